@@ -1,0 +1,61 @@
+"""edgerad: a plugin-based radar inference runtime. These names are its public API."""
+
+import os
+
+# onnxruntime sends telemetry and writes a device id unless this is set before its first import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+from edgerad.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
+from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
+from edgerad.examples import Examples, Fitted, TrainingSet
+from edgerad.files import replacing
+from edgerad.frames import Array, Chip, Fault, Pulses, Radar, WindowGrid, Windows
+from edgerad.hookspecs import hookimpl
+from edgerad.options import Configurable, option
+from edgerad.progress import progress
+from edgerad.readers import Reader, ReadOptions
+from edgerad.records import Records, Verdicts
+from edgerad.registry import plugins
+from edgerad.scorer import OnnxScorer
+from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
+
+__all__ = [
+    "CLUTTER",
+    "NEITHER",
+    "TARGET",
+    "Array",
+    "Capture",
+    "Chip",
+    "Classifier",
+    "Configurable",
+    "Decision",
+    "EdgeradError",
+    "Examples",
+    "Extractor",
+    "Fault",
+    "Fitted",
+    "InputError",
+    "ModelError",
+    "OnnxScorer",
+    "Pulses",
+    "Radar",
+    "ReadOptions",
+    "Reader",
+    "Records",
+    "Segment",
+    "Sink",
+    "Span",
+    "Tracker",
+    "TrainingSet",
+    "UsageError",
+    "Verdicts",
+    "WindowGrid",
+    "Windows",
+    "hookimpl",
+    "naming",
+    "needs_extra",
+    "option",
+    "plugins",
+    "progress",
+    "replacing",
+]

@@ -1,0 +1,62 @@
+"""The hooks that a plugin may implement. Each is called once, to discover what the plugin offers."""
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from edgerad.readers import Reader
+from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
+
+if TYPE_CHECKING:
+    import typer
+
+hookspec = pluggy.HookspecMarker("edgerad")
+hookimpl = pluggy.HookimplMarker("edgerad")
+
+
+@hookspec
+def register_extractors() -> Iterable[type[Extractor[Any]]]:
+    """Return classes that turn frames into features."""
+
+
+@hookspec
+def register_classifiers() -> Iterable[type[Classifier]]:
+    """Return classes that learn a graph from features to scores."""
+
+
+@hookspec
+def register_decisions() -> Iterable[type[Decision[Any]]]:
+    """Return classes that turn scores into verdicts."""
+
+
+@hookspec
+def register_trackers() -> Iterable[type[Tracker]]:
+    """Return classes that join detections into targets."""
+
+
+@hookspec
+def register_readers() -> Iterable[Reader]:
+    """Return readers of capture and chip formats."""
+
+
+@hookspec
+def register_sinks() -> Iterable[type[Sink]]:
+    """Return classes that deliver records."""
+
+
+@hookspec
+def register_recipes() -> Iterable[Path]:
+    """Return TOML recipes, which users name by their stems."""
+
+
+@hookspec
+def register_models() -> Iterable[Path]:
+    """Return model files, which users name by their stems."""
+
+
+@hookspec
+def register_commands(app: "typer.Typer") -> None:
+    """Add commands to the command line."""
