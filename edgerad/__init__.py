@@ -5,18 +5,23 @@ import os
 # onnxruntime sends telemetry and writes a device id unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+from edgerad.api import infer, train
 from edgerad.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
 from edgerad.examples import Examples, Fitted, TrainingSet
 from edgerad.files import replacing
 from edgerad.frames import Array, Chip, Fault, Pulses, Radar, WindowGrid, Windows
 from edgerad.hookspecs import hookimpl
+from edgerad.model import Model, load_model
 from edgerad.options import Configurable, option
+from edgerad.pipeline import Pipeline
 from edgerad.progress import progress
 from edgerad.readers import Reader, ReadOptions
 from edgerad.records import Records, Verdicts
 from edgerad.registry import plugins
 from edgerad.scorer import OnnxScorer
+from edgerad.sources import open_capture, open_chip
+from edgerad.sources.sigmf import write_capture
 from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
 
 __all__ = [
@@ -35,8 +40,10 @@ __all__ = [
     "Fault",
     "Fitted",
     "InputError",
+    "Model",
     "ModelError",
     "OnnxScorer",
+    "Pipeline",
     "Pulses",
     "Radar",
     "ReadOptions",
@@ -52,10 +59,16 @@ __all__ = [
     "WindowGrid",
     "Windows",
     "hookimpl",
+    "infer",
+    "load_model",
     "naming",
     "needs_extra",
+    "open_capture",
+    "open_chip",
     "option",
     "plugins",
     "progress",
     "replacing",
+    "train",
+    "write_capture",
 ]

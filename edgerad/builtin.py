@@ -1,1 +1,21 @@
 """The readers and sinks that come with the runtime, offered as any plugin offers them."""
+
+from collections.abc import Iterable
+
+from edgerad.hookspecs import hookimpl
+from edgerad.readers import Reader
+from edgerad.stages import Sink
+
+
+@hookimpl
+def register_readers() -> Iterable[Reader]:
+    from edgerad.sources.sigmf import SIGMF
+
+    return [SIGMF]
+
+
+@hookimpl
+def register_sinks() -> Iterable[type[Sink]]:
+    from edgerad.sinks.text import CsvSink, JsonLinesSink, TableSink
+
+    return [CsvSink, JsonLinesSink, TableSink]

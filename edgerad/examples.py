@@ -22,10 +22,12 @@ class Examples:
     truth: Array  # (window, cell) of CLUTTER, TARGET or NEITHER; or (chip,) indices of classes
     grid: WindowGrid | None = None
 
-    def rows(self) -> tuple[Array, Array]:
-        """(row, value) and (row,) of the examples that are sound and belong to a class."""
-        usable = (self.truth >= 0) & np.isfinite(self.values).all(-1)
-        return self.values[usable], self.truth[usable]
+    def rows(self, most: int | None = None) -> tuple[Array, Array]:
+        """(row, value) and (row,) of the examples that are sound and belong to a class, thinned to `most`."""
+        usable = np.flatnonzero((self.truth >= 0) & np.isfinite(self.values).all(-1))
+        if most is not None and len(usable) > most:
+            usable = usable[np.linspace(0, len(usable) - 1, most).astype(int)]
+        return self.values.reshape(self.truth.size, -1)[usable], self.truth.take(usable)
 
 
 @dataclass(frozen=True)
@@ -66,4 +68,4 @@ class Fitted:
     predict: Callable[[Array], Array]  # the same scores, from the estimator itself
     notes: dict[str, Any] = field(default_factory=dict)  # JSON values for `inspect` and `eval` to show
     tolerance: float = 1e-3  # of the graph against `predict`, as a share of the scores' spread
-    held_out: Examples | None = None  # SAR: out-of-sample scores, if known without fitting again
+    held_out: Sequence[Examples] = ()  # out-of-sample scores, where they are known without fitting again

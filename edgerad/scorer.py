@@ -1,7 +1,9 @@
 """Runs a model's graph in onnxruntime, on one core."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+
+import numpy as np
 
 from edgerad.errors import ModelError
 from edgerad.frames import Array
@@ -44,6 +46,19 @@ class OnnxScorer:
                 f"the graph failed on these features ({_gist(error)}); train it again"
             ) from error
         return scores.reshape(len(rows), -1)
+
+
+def score_features(scorer: Callable[[Array], Array], features: Array) -> Array:
+    """(..., feature) -> (..., score). A row that is not all finite scores NaN."""
+    rows = features.reshape(-1, features.shape[-1])
+    if np.isfinite(rows).all():
+        scores = scorer(rows)
+    else:
+        sound = np.isfinite(rows).all(1)
+        found = scorer(rows[sound] if sound.any() else np.zeros_like(rows[:1]))
+        scores = np.full((len(rows), found.shape[1]), np.nan, np.float32)
+        scores[sound] = found
+    return scores.reshape(*features.shape[:-1], -1)
 
 
 def _gist(error: Exception) -> str:

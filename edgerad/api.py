@@ -1,0 +1,64 @@
+"""The two calls that most programs need: `train` and `infer`."""
+
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edgerad.capture import Capture
+from edgerad.errors import EdgeradError, naming
+from edgerad.files import check_writable, replacing
+from edgerad.frames import Chip
+from edgerad.inference import Source, infer_records
+from edgerad.model import Model, load_model
+from edgerad.readers import ReadOptions
+
+if TYPE_CHECKING:
+    from edgerad.offline.dataset import Data
+
+
+def train(
+    recipe: str | PathLike[str],
+    data: "Data",
+    output: str | PathLike[str] | None = None,
+    *,
+    classifier: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    read_options: ReadOptions | None = None,
+) -> Model:
+    """Train a recipe on paths, captures or (chip, label) pairs, and save the model if `output` is given.
+
+    >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
+    """
+    from edgerad.offline.dataset import gather
+    from edgerad.offline.recipe import load_recipe
+    from edgerad.offline.training import fit_model
+
+    chosen = load_recipe(recipe, classifier, settings)
+    if output is not None:
+        check_writable(
+            Path(output), inputs=[item for item in (recipe, *data) if isinstance(item, str | PathLike)]
+        )
+    model = fit_model(chosen, gather(chosen, data, read_options or ReadOptions()))
+    if output is not None:
+        with naming(output), replacing(Path(output)) as file:
+            file.write(model.content)
+    return model
+
+
+def infer(
+    model: Model | str | PathLike[str],
+    *inputs: str | PathLike[str] | Capture | Chip,
+    everything: bool = False,
+    read_options: ReadOptions | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield the records of `edgerad infer`: one for each chip, detection or, with `everything`, window.
+
+    >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
+    """
+    loaded = model if isinstance(model, Model) else load_model(model)
+    sources: list[Source] = [item if isinstance(item, Capture | Chip) else Path(item) for item in inputs]
+    for result in infer_records(loaded, sources, everything, read_options or ReadOptions()):
+        if isinstance(result, EdgeradError):
+            raise result
+        yield from result

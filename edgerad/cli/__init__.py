@@ -1,0 +1,1 @@
+"""The command line. Commands parse and print; the work is in the library."""

@@ -1,0 +1,53 @@
+"""The arguments and the error reporting that commands share."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, TypeVar
+
+import typer
+
+from edgerad.errors import EdgeradError
+from edgerad.options import parse_settings
+
+log = logging.getLogger("edgerad")
+T = TypeVar("T")
+
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar.")
+]
+Format = Annotated[
+    Literal["table", "jsonl", "csv"], typer.Option("--format", help="How records are printed.")
+]
+Everything = Annotated[
+    bool, typer.Option("--all", help="Print every window of every cell, not only detections.")
+]
+Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to aim for, such as 0.001.")]
+Prf = Annotated[float | None, typer.Option(metavar="HZ", help="The PRF of files that do not state theirs.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change an option; `edgerad plugins NAME` lists them."),
+]
+
+
+def decision_options(pfa: float | None, settings: list[str] | None) -> dict[str, Any]:
+    """What --pfa and --set change in a trained model, where only the decision can change."""
+    changes = {key.removeprefix("decision."): value for key, value in parse_settings(settings or []).items()}
+    return changes if pfa is None else changes | {"pfa": pfa}
+
+
+class Failures:
+    """Reports bad inputs as they come, and ends the command with status 1 if there were any."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def sifted(self, results: Iterable[T | EdgeradError]) -> Iterator[T]:
+        for result in results:
+            if isinstance(result, EdgeradError):
+                log.error("%s", result)
+                self.count += 1
+            else:
+                yield result
+
+    def exit(self) -> None:
+        raise typer.Exit(1 if self.count else 0)

@@ -1,0 +1,52 @@
+"""`edgerad train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edgerad import api
+from edgerad.cli.common import Pfa, Prf, Settings, log
+from edgerad.options import parse_settings
+from edgerad.readers import ReadOptions
+
+Window = Annotated[int | None, typer.Option(metavar="N", help="Pulses in a window.")]
+Hop = Annotated[int | None, typer.Option(metavar="N", help="Pulses from one window to the next.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds every random choice.")]
+
+
+def train(
+    recipe: Annotated[
+        str, typer.Argument(help="A TOML file, or a name such as sea, dml-eocsvm, sar, svm-ksrc.")
+    ],
+    data: Annotated[
+        list[Path],
+        typer.Argument(metavar="DATA...", help="Captures; or a folder of class folders, or a CSV list."),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    classifier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Swap the recipe's classifier.")
+    ] = None,
+    window: Window = None,
+    hop: Hop = None,
+    pfa: Pfa = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    prf: Prf = None,
+) -> None:
+    """Train a recipe and write one ONNX model file.
+
+    Example: edgerad train dml-eocsvm pier.sigmf-meta --window 512 -o pier.onnx
+    """
+    changes = recipe_settings(window, hop, pfa, seed, settings)
+    model = api.train(
+        recipe, data, output, classifier=classifier, settings=changes, read_options=ReadOptions(prf)
+    )
+    log.info("wrote %s: %s, %.2f MB", output, model.id, len(model.content) / 1e6)
+
+
+def recipe_settings(
+    window: int | None, hop: int | None, pfa: float | None, seed: int | None, settings: list[str] | None
+) -> dict[str, Any]:
+    named = {"window": window, "hop": hop, "decision.pfa": pfa, "seed": seed}
+    return parse_settings(settings or []) | {key: value for key, value in named.items() if value is not None}

@@ -1,0 +1,75 @@
+"""Finds the windows that show a broken sensor rather than the sea, and fills in pulses that were lost."""
+
+import numpy as np
+
+from edgerad.frames import Array, Fault
+
+LARGEST_SAMPLE = 1e15  # beyond this, a window's power overflows float32
+DEAD_RUN = 16  # identical samples in a row, which receiver noise rules out
+SATURATED_SHARE = 0.5  # of a window's I and Q values, lying on its own extremes
+MOST_LOST_SHARE = 0.05
+_PROBE_STEP = 4
+
+
+def unusable_samples(iq: Array) -> Array | None:
+    """(pulse, cell), True for NaN and the absurdly large; None when there are none, as is usual."""
+    if iq.dtype.kind != "f" or -LARGEST_SAMPLE < float(iq.min()) <= float(iq.max()) < LARGEST_SAMPLE:
+        return None
+    return _pairs(np.abs(iq, dtype=np.float64) < LARGEST_SAMPLE) != 0x0101
+
+
+def sensor_faults(windows: Array) -> Array:
+    """(window, pulse, cell, I/Q) -> (window, cell) of Fault.NONE, DEAD or SATURATED.
+
+    Every fourth pulse is enough to clear nearly all cells; only the suspects are read in full.
+    """
+    probes = np.ascontiguousarray(windows[:, ::_PROBE_STEP].swapaxes(0, 1))
+    suspect = _repeats(probes, DEAD_RUN // _PROBE_STEP) | _on_rails(probes, SATURATED_SHARE / 2)
+    faults = np.zeros(suspect.shape, np.uint8)
+    if suspect.any():
+        window, cell = np.nonzero(suspect)
+        series = np.ascontiguousarray(windows[window, :, cell].swapaxes(0, 1))
+        dead = _repeats(series, DEAD_RUN)
+        highest = series.max((0, 2))
+        at_the_top = (highest >= probes.max((0, 2, 3))[window]) & (highest > probes.min((0, 2, 3))[window])
+        saturated = _on_rails(series, SATURATED_SHARE) & (at_the_top | ~dead)
+        faults[window, cell] = np.where(saturated, Fault.SATURATED, np.where(dead, Fault.DEAD, Fault.NONE))
+    return faults
+
+
+def fill_lost(iq: Array, lost: Array) -> Array:
+    """One window (pulse, cell, I/Q) as float32, with each lost sample on the line between its neighbours.
+
+    Zeros would not do: against the receiver's offset they are spikes, which look like targets.
+    """
+    filled = iq.astype(np.float32)
+    cell, pulse = np.nonzero(lost.T)
+    if not len(pulse):
+        return filled
+    starts = np.r_[True, (np.diff(pulse) != 1) | (np.diff(cell) != 0)]
+    run = np.cumsum(starts) - 1
+    before, after = pulse[starts][run] - 1, pulse[np.r_[starts[1:], True]][run] + 1
+    last = len(iq) - 1
+    left = filled[np.where(before < 0, after, before).clip(0, last), cell]
+    right = filled[np.where(after > last, before, after).clip(0, last), cell]
+    filled[pulse, cell] = left + (right - left) * ((pulse - before) / (after - before))[:, None]
+    return filled
+
+
+def _repeats(iq: Array, run: int) -> Array:
+    """(pulse, ..., I/Q) -> (...): whether one sample comes `run` times in a row, a power of two."""
+    same = _pairs(iq[1:] == iq[:-1]) == 0x0101
+    for shift in (1 << bit for bit in range(run.bit_length() - 2)):
+        same = same[shift:] & same[:-shift]
+    return (same[run // 2 - 1 :] & same[: len(same) - run // 2 + 1]).any(0)
+
+
+def _on_rails(iq: Array, share: float) -> Array:
+    """(pulse, ..., I/Q) -> (...): whether `share` of the values equal their channel's highest or lowest."""
+    counts = ((iq == iq.max(0)) | (iq == iq.min(0))).view(np.uint8).sum(0, np.uint16)
+    return counts[..., 0] + counts[..., 1] >= 2 * share * len(iq)
+
+
+def _pairs(flags: Array) -> Array:
+    """Each I/Q pair of flags as one number, since reducing an axis of two is slow."""
+    return flags.view(np.uint16)[..., 0]

@@ -1,0 +1,116 @@
+"""Runs a model over many inputs. A bad input's error takes its place in the results, and the rest go on."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from edgerad.capture import Capture
+from edgerad.errors import EdgeradError, InputError, naming
+from edgerad.extraction import CHIP_BATCH
+from edgerad.frames import Chip, Fault
+from edgerad.model import Model
+from edgerad.pipeline import Pipeline
+from edgerad.progress import progress
+from edgerad.readers import ReadOptions
+from edgerad.records import FAULT_NAMES, Records, Verdicts
+from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+
+log = logging.getLogger("edgerad")
+
+Source = Path | Capture | Chip
+T = TypeVar("T")
+
+
+def infer_records(
+    model: Model, sources: Sequence[Source], everything: bool, read_options: ReadOptions
+) -> Iterator[Records | EdgeradError]:
+    """Records in the order of `sources`. Folders and lists stand for what they hold."""
+    if model.task == "sea":
+        for item in expanded(sources, find_captures):
+            yield from _capture_records(model, item, everything, read_options)
+        return
+    items = expanded(sources, lambda path: [entry.path for entry in find_chips(path)])
+    batches = [items[start : start + CHIP_BATCH] for start in range(0, len(items), CHIP_BATCH)]
+    for batch in progress(batches, "Classifying", len(batches)):
+        yield from _chip_records(model, batch)
+
+
+def expanded(sources: Sequence[Source], find: Callable[[Path], list[T]]) -> list[T | Source | EdgeradError]:
+    items: list[T | Source | EdgeradError] = []
+    for source in sources:
+        try:
+            items += find(source) if isinstance(source, Path) else [source]
+        except EdgeradError as error:
+            items.append(error)
+    return items
+
+
+def capture_from(model: Model, item: Source | EdgeradError, read_options: ReadOptions) -> Capture:
+    if isinstance(item, EdgeradError):
+        raise item
+    if isinstance(item, Chip):
+        raise model.wrong_task("sar")
+    return item if isinstance(item, Capture) else open_capture(item, read_options)
+
+
+def judged(model: Model, capture: Capture) -> Iterator[Verdicts]:
+    """A capture's verdicts, with progress. Its sensor faults are logged at the end."""
+    if capture.stop_pulse - capture.first_pulse < model.window:
+        raise InputError(
+            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {model.window}; "
+            "give a longer capture"
+        )
+    faults = np.zeros((len(Fault), capture.cell_count), np.int64)
+    windows = capture.pulse_count / model.hop
+    for verdicts in progress(Pipeline(model).run(capture), capture.name, windows, lambda v: len(v.features)):
+        assert verdicts.grid is not None
+        if verdicts.grid.faults.any():
+            faults += (verdicts.grid.faults == np.arange(len(Fault))[:, None, None]).sum(1)
+        yield verdicts
+    for fault in (Fault.NOT_FINITE, Fault.DEAD, Fault.SATURATED, Fault.LOST_PULSES):
+        if len(cells := np.flatnonzero(faults[fault])):
+            where = ", ".join(map(str, cells[:8])) + (f" and {len(cells) - 8} more" if len(cells) > 8 else "")
+            message = "%s: fault %s left %d windows without a score, in cell %s; check the receiver"
+            log.warning(message, capture.name, FAULT_NAMES[fault], faults[fault].sum(), where)
+
+
+def _capture_records(
+    model: Model, item: Source | EdgeradError, everything: bool, read_options: ReadOptions
+) -> Iterator[Records | EdgeradError]:
+    try:
+        capture = capture_from(model, item, read_options)
+        for verdicts in judged(model, capture):
+            yield verdicts.records(capture.name, everything=everything)
+    except EdgeradError as error:
+        yield error
+
+
+def _chip_records(model: Model, batch: Sequence[Source | EdgeradError]) -> Iterator[Records | EdgeradError]:
+    chips, names = [], []
+    for item in batch:
+        try:
+            chips.append(chip_from(model, item))
+            names.append("chip" if isinstance(item, Chip) else str(item))
+        except EdgeradError as error:
+            yield error
+    if chips:
+        yield Pipeline(model).classify(chips).records(names)
+
+
+def chip_from(model: Model, item: Source | EdgeradError) -> Chip:
+    if isinstance(item, EdgeradError):
+        raise item
+    if isinstance(item, Capture):
+        raise model.wrong_task("sea")
+    chip = item if isinstance(item, Chip) else open_chip(item)
+    expected_m = model.header["input"].get("pixel_spacing_m")
+    if expected_m and chip.pixel_spacing_m and not 0.8 < chip.pixel_spacing_m / expected_m < 1.25:
+        with naming("chip" if isinstance(item, Chip) else item):
+            raise InputError(
+                f"its pixels are {chip.pixel_spacing_m:g} m apart, but the model is for {expected_m:g} m; "
+                "train a model on chips of this spacing"
+            )
+    return chip

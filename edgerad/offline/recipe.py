@@ -1,0 +1,77 @@
+"""A recipe: the TOML file that names a model's stages and their options."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from edgerad.errors import InputError, UsageError, naming
+from edgerad.faults import DEAD_RUN
+from edgerad.frames import MAX_WINDOW, Task
+from edgerad.options import Configurable, option
+from edgerad.registry import plugins
+
+ROLES = ("extractor", "classifier", "decision")
+
+
+@dataclass(kw_only=True)
+class Recipe(Configurable):
+    """Each stage's table holds its `name` and its options."""
+
+    name: str
+    task: Task
+    extractor: dict[str, Any]
+    classifier: dict[str, Any]
+    decision: dict[str, Any]
+    description: str = option("", "One line on what the recipe is for")
+    window: int = option(128, "Pulses in a window", minimum=DEAD_RUN, maximum=MAX_WINDOW)
+    hop: int = option(128, "Pulses from one window to the next", minimum=1, maximum=MAX_WINDOW)
+    seed: int = option(0, "Seeds every random choice", minimum=0, maximum=2**32 - 1)
+    folds: int = option(
+        3, "Consecutive blocks that the data is cut into for calibration", minimum=2, maximum=20
+    )
+    cross_fit: bool = option(
+        True,
+        "Calibrate on each block in turn, then fit on all; otherwise keep the last block for calibration",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for role in ROLES:
+            stage = self.new_stage(role)
+            if self.task not in stage.tasks:
+                raise UsageError(f"the {role} {stage.name} is not for {self.task} data; choose another")
+
+    def new_stage(self, role: str) -> Any:
+        options = dict(getattr(self, role))
+        return plugins().create(role, str(options.pop("name", "")), options)
+
+
+def load_recipe(
+    recipe: str | PathLike[str], classifier: str | None = None, settings: Mapping[str, Any] | None = None
+) -> Recipe:
+    """Read a recipe by path or name. `settings` has keys such as `window` and `decision.pfa`."""
+    path, bundled = Path(recipe), plugins().offers("recipe")
+    if not path.is_file():
+        if str(recipe) not in bundled:
+            raise UsageError(f"{recipe}: no such recipe; give a TOML file or one of: {', '.join(bundled)}")
+        path = bundled[str(recipe)].item
+    with naming(recipe):
+        try:
+            tables: dict[str, Any] = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"this is not TOML in UTF-8 ({error}); correct the file") from error
+        own = tables.get("classifier")
+        if classifier and not (isinstance(own, dict) and own.get("name") == classifier):
+            tables |= {"classifier": {"name": classifier}, "name": f"{tables['name']}+{classifier}"}
+        for key, value in (settings or {}).items():
+            *parents, leaf = key.split(".")
+            table: Any = tables
+            for parent in parents:
+                table = table.setdefault(parent, {})
+                if not isinstance(table, dict):
+                    raise UsageError(f"{parent} has no options, so {key} cannot be set; set {parent} itself")
+            table[leaf] = value
+        return Recipe.from_options(tables)
