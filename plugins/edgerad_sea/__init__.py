@@ -1,1 +1,37 @@
-"""A built-in plugin."""
+"""Detectors of small targets in sea clutter."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from edgerad import Classifier, Decision, Extractor, Tracker, hookimpl
+
+
+@hookimpl
+def register_extractors() -> Iterable[type[Extractor[Any]]]:
+    from edgerad_sea.extractor import SixFeatures
+    from edgerad_sea.trackbefore.extractor import WhitenedSpectrum
+
+    return [SixFeatures, WhitenedSpectrum]
+
+
+@hookimpl
+def register_classifiers() -> Iterable[type[Classifier]]:
+    from edgerad_sea.classifiers import DmlEocsvm, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents
+    from edgerad_sea.trackbefore.classifier import DopplerLines
+
+    return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents]
+
+
+@hookimpl
+def register_decisions() -> Iterable[type[Decision[Any]]]:
+    from edgerad_sea.threshold import Threshold
+    from edgerad_sea.trackbefore.decision import TrackBeforeDetect
+
+    return [Threshold, TrackBeforeDetect]
+
+
+@hookimpl
+def register_trackers() -> Iterable[type[Tracker]]:
+    from edgerad_sea.tracker import RangeTracker
+
+    return [RangeTracker]

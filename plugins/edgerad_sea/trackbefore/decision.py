@@ -1,0 +1,68 @@
+"""The decision of recipe `sea`: integrate along paths, then compare with a threshold that follows the sea."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
+from edgerad_sea.receiver import State
+from edgerad_sea.trackbefore import tail
+from edgerad_sea.trackbefore.paths import PathFilter, doppler_speeds_m_s
+from edgerad_sea.trackbefore.threshold import adapt, near_targets
+
+_LEAST_CLUTTER_WINDOWS = 50
+
+
+@dataclass(kw_only=True)
+class TrackBeforeDetect(Decision[WindowGrid]):
+    """Turns a log likelihood ratio for each Doppler state into the log odds of a target in each cell."""
+
+    name = "track-before-detect"
+    tasks = ("sea",)
+
+    pfa: float = option(0.01, "the share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
+    confirm_evidence: float = option(
+        6.0, "the lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+    )
+
+    def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
+        """Summarise clutter's scores, as the threshold's starting point."""
+        clutter = [np.empty(0)]
+        for sequence in held_out:
+            assert sequence.grid is not None
+            scores, _ = log_odds(sequence.values, sequence.grid, {})
+            usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
+            clear = usable & ~near_targets(scores, sequence.grid)
+            clutter.append(scores[clear if clear.any() else usable])
+        scores = np.concatenate(clutter)
+        if len(scores) < _LEAST_CLUTTER_WINDOWS:
+            raise InputError(f"only {len(scores)} windows of clutter to calibrate on; record for longer")
+        return tail.summarise(scores)
+
+    def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
+        score, state = log_odds(scores, frames, self.state)
+        threshold, evidence = adapt(score, frames, self.pfa, self._prior, self.state)
+        detected = score > threshold
+        speed_m_s = doppler_speeds_m_s(scores.shape[-1], frames.radar)[state]
+        speed_m_s[np.isnan(score)] = np.nan
+        return {
+            "score": score,
+            "detected": detected,
+            "threshold": threshold,
+            "doppler_m_s": speed_m_s,
+            "confirmed": detected & (evidence >= self.confirm_evidence),
+        }
+
+    @cached_property
+    def _prior(self) -> Array:
+        return tail.prior_steps(self.calibration["chances"], self.calibration["levels"])
+
+
+def log_odds(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array]:
+    """The score, NaN where there is none, and the likeliest Doppler state, each (window, cell)."""
+    scores, states = PathFilter().follow(log_ratios, grid, state)
+    scores[np.isnan(log_ratios[..., 0])] = np.nan
+    return scores, states

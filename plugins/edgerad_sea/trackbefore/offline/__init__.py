@@ -1,0 +1,1 @@
+"""Training of the line network. A board never imports this package."""

@@ -1,0 +1,52 @@
+"""Synthetic targets, added to recorded pulses so that clutter alone is enough to train on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from edgerad import Array, Radar
+from edgerad_sea.trackbefore.paths import wavelength_m
+
+_VISIT_S = 0.5
+_SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # most are put where the clutter is, since that is where it is hard
+_MOST_SWAY_M_S = 0.5
+_SWAY_PERIODS_S = (1.5, 4.0)
+_USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-25.0, 0.0), (0.0, 25.0), 0.1
+
+
+@dataclass(frozen=True)
+class Visits:
+    """In each of some cells, a run of short-lived targets, each with its own speed, rocking and strength."""
+
+    cycles_per_pulse: Array  # (pulse, cell): Doppler over PRF
+    amplitude: Array  # (pulse, cell), against the clutter's rms
+    pulses_per_visit: int
+
+    @classmethod
+    def draw(cls, pulses: int, cells: int, window: int, radar: Radar, rng: np.random.Generator) -> Self:
+        length = window * max(round(_VISIT_S * radar.prf_hz / window), 3)
+        shape = (-(-pulses // length), 1, cells)
+        per_m_s = 2 / wavelength_m(radar) / radar.prf_hz
+        slow = rng.random(shape) < _SLOW_SHARE
+        steady = np.where(slow, rng.normal(0, _SLOW_M_S * per_m_s, shape), rng.uniform(-0.5, 0.5, shape))
+        turns = np.arange(length)[:, None] / radar.prf_hz / rng.uniform(*_SWAY_PERIODS_S, shape)
+        sway = np.sin(2 * np.pi * (turns + rng.random(shape)), dtype=np.float32)
+        doppler = steady + sway * rng.uniform(0, _MOST_SWAY_M_S * per_m_s, shape)
+
+        strong = rng.random(shape) < _STRONG_SHARE
+        level_db = np.where(strong, rng.uniform(*_STRONG_DB, shape), rng.uniform(*_USUAL_DB, shape))
+        first, last = rng.rayleigh(0.5**0.5, (2, *shape)) * 10 ** (level_db / 20)
+        amplitude = first + (last - first) * np.linspace(0, 1, length)[:, None]
+        return cls(doppler.reshape(-1, cells)[:pulses], amplitude.reshape(-1, cells)[:pulses], length)
+
+    def echo(self) -> Array:
+        """Complex (pulse, cell)."""
+        phase_rad = (2 * np.pi * (self.cycles_per_pulse.cumsum(axis=0) % 1)).astype(np.float32)
+        return self.amplitude * (np.cos(phase_rad) + 1j * np.sin(phase_rad))
+
+    def states(self, first_pulses: Array, window: int, state_count: int) -> Array:
+        """(window, cell): the Doppler state at each window's middle; -1 if it straddles two visits."""
+        states = np.rint(self.cycles_per_pulse[first_pulses + window // 2] * state_count).astype(np.intp)
+        whole = first_pulses % self.pulses_per_visit + window <= self.pulses_per_visit
+        return np.where(whole[:, None], states % state_count, -1)

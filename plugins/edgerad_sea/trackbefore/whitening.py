@@ -1,0 +1,75 @@
+"""The sea's usual Doppler spectrum near each cell, which the extractor divides out."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edgerad import Array, WindowGrid
+from edgerad_sea.receiver import State, median_over_cells
+from edgerad_sea.trackbefore.neighbourhoods import RENEWAL_S, cell_groups, stretches, windows_in
+
+GROUP_CELLS = 32
+_SAMPLE_EVERY_S = 1.0
+_OUTVOTING_CELLS = 4
+_LINE_FREE_BINS = 9
+_SILENCE = np.float32(1e-20)
+
+
+def whiten(spectra: Array, grid: WindowGrid, memory_s: float, state: State) -> None:
+    """Divide amplitude spectra, (window, cell, bin), by the usual ones, in place.
+
+    Each cell keeps a running mean of its log spectrum, and the usual spectrum is the median of those
+    in its group. A target is outvoted, so it is never learned, however long it stays.
+    """
+    valid = grid.valid
+    if "age" not in state:
+        first = int(valid.any(axis=1).argmax()) if valid.any() else len(valid)
+        spectra[:first] = np.nan
+        spectra, valid = spectra[first:], valid[first:]
+        if not len(spectra):
+            return
+        state["age"] = np.array(0)
+        state["mean_log"] = np.zeros(spectra.shape[1:], np.float32)
+        state["samples"] = np.zeros((grid.cell_count, 1), np.float32)
+
+    age, every = int(state["age"]), windows_in(_SAMPLE_EVERY_S, grid)
+    memory = max(memory_s / _SAMPLE_EVERY_S, 1)
+    for stretch, renews in stretches(age, len(spectra), every * round(RENEWAL_S / _SAMPLE_EVERY_S)):
+        first = stretch.start
+        if renews:
+            _remember(spectra[first], valid[first], memory, state)
+            state["whitener"] = np.exp(-_usual_log_spectra(state))
+            first += 1
+        for row in range(first + -(age + first) % every, stretch.stop, every):
+            _remember(spectra[row], valid[row], memory, state)
+        spectra[stretch] *= state["whitener"]
+    state["age"] = np.array(age + len(spectra))
+
+
+def _remember(spectrum: Array, valid: Array, memory: float, state: State) -> None:
+    """Move the running mean of each valid cell towards one window's log spectrum, (cell, bin)."""
+    counted = valid[:, None]
+    state["samples"] = samples = np.minimum(state["samples"] + counted, memory)
+    change = np.log(spectrum + _SILENCE)
+    change -= state["mean_log"]
+    change *= counted / np.maximum(samples, 1)
+    state["mean_log"] += change
+
+
+def _usual_log_spectra(state: State) -> Array:
+    """(cell, bin). A group that has had no valid cell yet borrows from the whole swath."""
+    mean_log, known = state["mean_log"], state["samples"][:, 0] > 0
+    groups = cell_groups(len(mean_log), GROUP_CELLS)
+    voters = known[groups.members]
+    usual = median_over_cells(mean_log[groups.members].swapaxes(1, 2), voters[:, None])
+    votes = voters.sum(axis=1)
+    if votes.min() < _OUTVOTING_CELLS:
+        usual[votes == 0] = median_over_cells(mean_log.T, known)
+        few = votes < _OUTVOTING_CELLS
+        usual[few] = _without_lines(usual[few])
+    return usual[groups.of_cell]
+
+
+def _without_lines(log_spectra: Array) -> Array:
+    """A running median along Doppler: where too few cells can outvote a target, its neighbouring bins do."""
+    padded = np.pad(log_spectra, ((0, 0), (_LINE_FREE_BINS // 2,) * 2), mode="wrap")
+    return np.median(sliding_window_view(padded, _LINE_FREE_BINS, axis=1), axis=-1)
