@@ -1,14 +1,14 @@
 """Runs a model over many inputs. A bad input's error takes its place in the results, and the rest go on."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from edgerad.capture import Capture
-from edgerad.errors import EdgeradError, InputError, naming
+from edgerad.errors import EdgeradError, InputError, UsageError, naming
 from edgerad.extraction import CHIP_BATCH
 from edgerad.frames import Chip, Fault
 from edgerad.model import Model
@@ -16,9 +16,13 @@ from edgerad.pipeline import Pipeline
 from edgerad.progress import progress
 from edgerad.readers import ReadOptions
 from edgerad.records import FAULT_NAMES, Records, Verdicts
+from edgerad.registry import plugins
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.stages import Tracker
 
 log = logging.getLogger("edgerad")
+
+DEFAULT_TRACKER = "range"
 
 Source = Path | Capture | Chip
 T = TypeVar("T")
@@ -36,6 +40,32 @@ def infer_records(
     batches = [items[start : start + CHIP_BATCH] for start in range(0, len(items), CHIP_BATCH)]
     for batch in progress(batches, "Classifying", len(batches)):
         yield from _chip_records(model, batch)
+
+
+def infer_tracks(
+    model: Model, sources: Sequence[Source], tracker: Tracker, read_options: ReadOptions
+) -> Iterator[Records | EdgeradError]:
+    """Track events in the order of `sources`. Each capture's tracks end with it, and numbers go on."""
+    if model.task != "sea":
+        raise UsageError(f"the model {model.id} classifies SAR chips, which have no tracks; use a sea model")
+    for item in expanded(sources, find_captures):
+        name = ""
+        try:
+            capture = capture_from(model, item, read_options)
+            name = capture.name
+            for verdicts in judged(model, capture):
+                with naming(name):
+                    events = tracker.update(verdicts)
+                yield events.with_input(name)
+        except EdgeradError as error:
+            yield error
+        yield tracker.finish().with_input(name)
+
+
+def new_tracker(options: Mapping[str, Any]) -> Tracker:
+    """The tracker that `options` describes: an optional `name`, and that tracker's own options."""
+    own = dict(options)
+    return plugins().create("tracker", str(own.pop("name", DEFAULT_TRACKER)), own)
 
 
 def expanded(sources: Sequence[Source], find: Callable[[Path], list[T]]) -> list[T | Source | EdgeradError]:

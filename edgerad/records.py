@@ -23,6 +23,10 @@ class Records:
     def from_dicts(cls, kind: str, rows: Sequence[Mapping[str, Any]]) -> Self:
         return cls(kind, {name: [row[name] for row in rows] for name in (rows[0] if rows else ())})
 
+    def with_input(self, name: str) -> Self:
+        """The same records, led by an `input` column that names their source."""
+        return type(self)(self.kind, {"input": [name] * len(self), **self.columns})
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 

@@ -107,16 +107,27 @@ class Tracker(Stage):
     def update(self, verdicts: Verdicts) -> Records:
         """Return the track events that these windows cause."""
 
+    def finish(self) -> Records:
+        """The stream is over: return an end event for each open track. Numbers are not used again."""
+        return Records("track", {})
+
 
 @dataclass(kw_only=True)
 class Sink(Configurable, ABC):
-    """Somewhere that records go."""
+    """Somewhere that records go. `--sink NAME=VALUE` sets its first option, so let that say where."""
 
     name: ClassVar[str]
 
+    def open(self) -> None:
+        """Claim a file or a port, so that a mistake shows at the start. Never wait here for a peer."""
+
+    def carries(self, kind: str) -> bool:
+        """Whether `write` has any use for records of this kind: window, chip, track or status."""
+        return True
+
     @abstractmethod
     def write(self, records: Records) -> None:
-        """Deliver the records, or pass over those of a kind that this sink does not carry."""
+        """Deliver the records, passing over any kind not carried. After an OSError it is called again."""
 
     def close(self) -> None:
         """Flush, and release what the sink holds."""

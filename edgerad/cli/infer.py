@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import Everything, Failures, Format, ModelName, Pfa, Prf, Settings, decision_options
-from edgerad.inference import infer_records
+from edgerad.errors import UsageError
+from edgerad.inference import infer_records, infer_tracks, new_tracker
 from edgerad.model import load_model
 from edgerad.readers import ReadOptions
 from edgerad.registry import plugins
@@ -19,6 +20,9 @@ def infer(
     ],
     output_format: Format = "table",
     everything: Everything = False,
+    tracks: Annotated[
+        bool, typer.Option("--tracks", help="Print track events instead; --set tracker.KEY=VALUE tunes them.")
+    ] = False,
     pfa: Pfa = None,
     settings: Settings = None,
     prf: Prf = None,
@@ -27,8 +31,20 @@ def infer(
 
     Example: edgerad infer sea pier.sigmf-meta --pfa 0.001 --format jsonl
     """
-    loaded = load_model(model, **decision_options(pfa, settings))
+    if tracks and everything:
+        raise UsageError("--tracks and --all print different records; choose one")
+    options = decision_options(pfa, settings)
+    tracking = {
+        key.removeprefix("tracker."): options.pop(key) for key in [*options] if key.startswith("tracker.")
+    }
+    if tracking and not tracks:
+        raise UsageError("tracker options do nothing without --tracks; add it")
+    loaded, paths = load_model(model, **options), [*map(Path, inputs)]
+    if tracks:
+        results = infer_tracks(loaded, paths, new_tracker(tracking), ReadOptions(prf))
+    else:
+        results = infer_records(loaded, paths, everything, ReadOptions(prf))
     sink, failures = plugins().create("sink", output_format, {}), Failures()
-    for records in failures.sifted(infer_records(loaded, [*map(Path, inputs)], everything, ReadOptions(prf))):
+    for records in failures.sifted(results):
         sink.write(records)
     failures.exit()

@@ -1,0 +1,174 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edgerad
+import toys
+from edgerad import Fault, Verdicts, WindowGrid
+from edgerad_sea.tracker import RangeTracker
+
+HOP_S = 0.128
+
+
+def scene(seconds, *targets, cells=64, pfa=0.01, pd=0.9, seed=0):
+    """Detections (window, cell) of targets (first cell, range rate in m/s, from s, until s) in 15 m cells."""
+    rng = np.random.default_rng(seed)
+    time_s = np.arange(0, seconds, HOP_S)
+    detected = rng.random((len(time_s), cells)) < pfa
+    for cell, rate_m_s, from_s, until_s in targets:
+        path = np.rint(cell + rate_m_s * time_s / 15).astype(int)
+        seen = (time_s >= from_s) & (time_s < until_s) & (rng.random(len(time_s)) < pd)
+        seen &= (path >= 0) & (path < cells)
+        detected[seen, path[seen]] = True
+    return detected
+
+
+def verdicts(detected, first=0, radar=toys.RADAR, faults=None, model="m", hop=128, **columns):
+    faults = np.zeros(detected.shape, np.uint8) if faults is None else faults
+    grid = WindowGrid(radar, first * hop, 128, hop, faults, np.zeros(detected.shape))
+    return Verdicts(model, {"score": detected * 1.0, "detected": detected, **columns}, np.empty(0), grid)
+
+
+def events(detected, **options):
+    return list(RangeTracker(**options).update(verdicts(detected)))
+
+
+def kinds(found):
+    return [(event["event"], event["track"]) for event in found if event["event"] != "update"]
+
+
+def test_a_target_is_one_track_from_soon_after_it_comes_until_soon_after_it_goes():
+    found = events(scene(40, (20, 0, 5, 25)))
+    assert kinds(found) == [("new", 1), ("end", 1)]
+    assert 5 < found[0]["time_s"] < 6.5
+    assert 27.5 < found[-1]["time_s"] < 30
+    assert found[0]["range_rate_m_s"] is None
+    assert found[10]["range_m"] == pytest.approx(2300, abs=3)
+    assert found[10]["utc_s"] == pytest.approx(1.7e9 + found[10]["time_s"], abs=1e-5)
+    assert np.diff([event["time_s"] for event in found[:-1]]) == pytest.approx(1.024)
+
+
+@pytest.mark.parametrize("rate_m_s", [-20, -9, 0, 3, 12])
+def test_range_rate_is_right_past_the_doppler_wrap(rate_m_s):
+    found = events(scene(20, (32, rate_m_s, 0, 20)))
+    assert kinds(found) == [("new", 1)]
+    assert found[-1]["range_rate_m_s"] == pytest.approx(rate_m_s, abs=0.7)
+    assert found[-1]["range_m"] == pytest.approx(2480 + rate_m_s * found[-1]["time_s"], abs=8)
+
+
+def test_false_alarms_start_no_track():
+    assert events(scene(600)) == []
+
+
+def test_neighbouring_cells_are_one_target_and_distant_ones_two():
+    found = events(scene(10, (20, 0, 0, 10), (21, 0, 0, 10), (22, 0, 0, 10), (27, 0, 0, 10), pd=1))
+    assert {event["track"]: event["cell"] for event in found} == {1: 21, 2: 27}
+
+
+def test_a_plot_leans_towards_its_stronger_cell():
+    detected = scene(10, (20, 0, 0, 10), (21, 0, 0, 10), pd=1, pfa=0)
+    score = np.where(np.arange(64) == 21, 4.0, 2.0) * detected
+    found = RangeTracker().update(verdicts(detected, score=score, threshold=np.ones_like(score)))
+    assert found.columns["range_m"][-1] == pytest.approx(2000 + 15 * 20.75, abs=0.1)
+
+
+def test_a_boat_that_passes_a_buoy_keeps_its_number():
+    found = events(scene(50, (30, 0, 0, 50), (20, 6, 2, 50)))
+    assert kinds(found) == [("new", 1), ("new", 2)]
+    assert {event["track"]: event["cell"] for event in found} == {1: 30, 2: pytest.approx(40, abs=1)}
+
+
+def test_the_decisions_confirmation_starts_tracks_and_any_detection_continues_them():
+    detected = scene(20, (20, 0, 0, 20), (40, 0, 0, 20), pd=1)
+    confirmed = np.zeros_like(detected)
+    confirmed[30, 40] = True
+    found = list(RangeTracker().update(verdicts(detected, confirmed=confirmed)))
+    assert kinds(found) == [("new", 1)]
+    assert (found[0]["time_s"], found[-1]["cell"]) == (3.84, 40)
+    assert found[-1]["time_s"] > 18
+
+
+def test_overlapping_windows_are_not_fresh_evidence():
+    burst = scene(20, (20, 0, 2, 4), pd=1, pfa=0)
+    assert len(RangeTracker().update(verdicts(burst))) > 0
+    assert len(RangeTracker().update(verdicts(burst, hop=16))) == 0
+
+
+def test_masks_hide_targets_and_a_track_coasts_through_one():
+    found = events(scene(40, (30, 0, 0, 40), (20, 6, 0, 40)), masks_m=[[2435, 2465]])
+    assert kinds(found) == [("new", 1)]
+    assert found[-1]["range_rate_m_s"] == pytest.approx(6, abs=0.5)
+
+
+def test_a_track_outlasts_a_new_models_warm_up_but_not_a_long_outage():
+    tracker, detected = RangeTracker(), scene(10, (20, 0, 0, 10))
+    count = len(detected)
+    blind = np.full((40, 64), Fault.NO_REFERENCE, np.uint8)
+    assert kinds(tracker.update(verdicts(detected))) == [("new", 1)]
+    assert kinds(tracker.update(verdicts(blind == 0, count, faults=blind, model="next"))) == []
+    after = tracker.update(verdicts(detected, count + 40, model="next"))
+    assert (set(after.columns["track"]), set(after.columns["model"])) == ({1}, {"next"})
+    assert kinds(tracker.update(verdicts(detected, 5000))) == [("end", 1), ("new", 2)]
+
+
+def test_a_new_stream_ends_the_tracks_and_numbers_go_on():
+    tracker, detected = RangeTracker(), scene(5, (20, 0, 0, 5))
+    tracker.update(verdicts(detected))
+    other = replace(toys.RADAR, start_utc_s=1.8e9)
+    found = list(tracker.update(verdicts(detected[:, :32], radar=other)))
+    assert kinds(found) == [("end", 1), ("new", 2)]
+    assert found[0]["utc_s"] < 1.8e9 < found[1]["utc_s"]
+    assert kinds(tracker.finish()) == [("end", 2)]
+    assert kinds(tracker.finish()) == []
+
+
+@given(st.lists(st.integers(1, 155), unique=True, max_size=8), st.integers(0, 99))
+def test_batching_and_snapshots_change_nothing(cuts, seed):
+    detected = scene(20, (10, 5, 2, 12), (14, -2, 0, 20), pfa=0.08, seed=seed)
+    tracker, found, edges = RangeTracker(), [], [0, *sorted(cuts)]
+    for first, part in zip(edges, np.split(detected, edges[1:]), strict=True):
+        found += tracker.update(verdicts(part, first))
+        snapshot, tracker = tracker.snapshot(), RangeTracker()
+        tracker.restore(snapshot)
+    assert found == events(detected)
+
+
+def test_position_agrees_with_vincentys_worked_example():
+    # Flinders Peak to Buninyong: 54,972.271 m on 306 degrees 52' 05.37"
+    radar = replace(toys.RADAR, range_start_m=54_972.271 - 300)
+    tracker = RangeTracker(latitude_deg=-37.9510334, longitude_deg=144.4248679, bearing_deg=306.8681583)
+    event = next(iter(tracker.update(verdicts(scene(5, (20, 0, 0, 5), pfa=0), radar=radar))))
+    assert (event["latitude_deg"], event["longitude_deg"]) == pytest.approx(
+        (-37.652821, 143.926496), abs=2e-5
+    )
+
+
+def test_unknown_geometry_gives_nulls_and_refuses_masks():
+    bare = verdicts(scene(5, (20, 0, 0, 5)), radar=edgerad.Radar(1000.0))
+    event = next(iter(RangeTracker(latitude_deg=1, longitude_deg=2).update(bare)))
+    assert event["cell"] == 20
+    assert [event[key] for key in ("range_m", "utc_s", "bearing_deg", "latitude_deg")] == [None] * 4
+    with pytest.raises(edgerad.InputError, match="ranges are unknown"):
+        RangeTracker(masks_m=[[0, 10]]).update(bare)
+
+
+@pytest.mark.parametrize(
+    "options", [{"masks_m": [[9, 1]]}, {"masks_m": [1, 9]}, {"latitude_deg": 4}, {"confirm_hits": 21}]
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(edgerad.UsageError, match=next(iter(options))):
+        RangeTracker(**options)
+
+
+def test_infer_prints_tracks(cli, toy_model, tmp_path):
+    path = tmp_path / "pier.sigmf-meta"
+    edgerad.write_capture(toys.capture(16_384, target=2), path)
+    site = ["--set", "tracker.latitude_deg=44.6", "--set", "tracker.longitude_deg=-63.4"]
+    found = cli("infer", toy_model, path, path, "--tracks", "--format", "jsonl", *site).records
+    assert kinds(found) == [("new", 1), ("end", 1), ("new", 2), ("end", 2)]
+    assert (found[0]["input"], found[0]["cell"], found[0]["bearing_deg"]) == (str(path), 2, 128)
+    assert found[0]["latitude_deg"] == pytest.approx(44.5888, abs=1e-4)
+    assert cli("infer", toy_model, path, *site).status == 2
