@@ -1,0 +1,67 @@
+"""The equations of the paper's six features (section 2).
+
+Arrays are float32 (pulse, series) or (bin, series), where a series is one window of one cell, so that
+each step runs along contiguous memory. Entropies are in bits: nats differ by a constant factor, and
+take longer. RAA, RDPH and RVE are completed by `reference.relative_to_neighbours`.
+"""
+
+import numpy as np
+
+from edgerad import Array
+from edgerad_sea.entropy import entropy, sliding_sum, total
+
+FLOOR = np.float32(1e-18)  # keeps a logarithm finite; float32 still holds its square
+
+
+def magnitude(values: Array) -> Array:
+    """|x|, never zero."""
+    result = np.abs(values)
+    result += FLOOR
+    return result
+
+
+def average_amplitude(amplitude: Array) -> Array:
+    """The numerator of RAA, equation 1."""
+    return total(amplitude) / len(amplitude)
+
+
+def relative_peak_height(amplitude: Array, average: Array) -> Array:
+    """RPH, equation 2: the peak over the mean of the window's other amplitudes."""
+    peak, length = amplitude.max(axis=0), len(amplitude)
+    return peak * (length - 1) / np.maximum(average * length - peak, peak * 1e-6)
+
+
+def time_entropy_mean(amplitude: Array, width: int, step: int) -> Array:
+    """TEM, equations 3 and 4: the mean of the amplitude's entropy in a sliding window."""
+    weighted = np.log2(amplitude)
+    weighted *= amplitude
+    entropies = entropy(sliding_sum(amplitude, width, step), sliding_sum(weighted, width, step))
+    return total(entropies) / len(entropies)
+
+
+def doppler_peak_height(spectrum: Array, neighbour_bins: Array) -> Array:
+    """DPH, equations 6 and 7: the peak over the mean of the bins at these offsets from it."""
+    peak = spectrum.max(axis=0)
+    series_count = len(peak)
+    found = np.flatnonzero(spectrum == peak)  # several times quicker than argmax down a column
+    position = np.zeros(series_count, np.intp)
+    position[found % series_count] = found
+    neighbours = spectrum.take(position + series_count * neighbour_bins[:, None], mode="wrap")
+    return peak * len(neighbours) / total(neighbours)
+
+
+def vector_entropy(spectrum: Array, weighted_logs: Array) -> Array:
+    """VE, equation 9: the entropy of the whole amplitude spectrum s, given s log s."""
+    return entropy(total(spectrum), total(weighted_logs))
+
+
+def spectral_entropy_variance(spectrum: Array, weighted_logs: Array, width: int, step: int) -> Array:
+    """SOFE, equations 10 and 11: the variance of the energy's entropy in a sliding window.
+
+    It is given the amplitude spectrum s and s log s, and overwrites both.
+    """
+    weighted_logs *= spectrum
+    energy = np.square(spectrum, out=spectrum)
+    entropies = entropy(sliding_sum(energy, width, step), 2 * sliding_sum(weighted_logs, width, step))
+    entropies -= total(entropies) / len(entropies)
+    return total(np.square(entropies, out=entropies)) / len(entropies)

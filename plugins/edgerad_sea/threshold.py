@@ -1,0 +1,56 @@
+"""The decision that judges each window on its own, against a calibrated threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
+
+FEWEST_WINDOWS = 100
+FEWEST_EXCEEDING = 5  # windows above the highest threshold that is read straight from the data
+TAIL_WINDOWS = 50
+TABLE_ROWS = 64
+
+
+@dataclass(kw_only=True)
+class Threshold(Decision[WindowGrid]):
+    """Detect where the score exceeds what unfitted clutter exceeds at the rate `pfa`.
+
+    The calibration holds the clutter's whole upper tail, so `pfa` can be changed when a model is loaded.
+    """
+
+    name = "threshold"
+    tasks = ("sea",)
+
+    pfa: float = option(0.01, "False alarms for each window of each cell", minimum=1e-9, maximum=0.5)
+
+    def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
+        scores, truth = map(np.concatenate, zip(*(sequence.rows() for sequence in held_out), strict=True))
+        clutter = scores[truth == CLUTTER].max(axis=-1).astype(np.float64)
+        if len(clutter) < FEWEST_WINDOWS:
+            raise InputError(
+                f"only {len(clutter)} windows of clutter are left to set the threshold, of {FEWEST_WINDOWS} "
+                "needed; give a longer capture or more cells"
+            )
+        rates = np.geomspace(FEWEST_EXCEEDING / len(clutter), 0.5, TABLE_ROWS)
+        tail = np.sort(clutter)[-min(TAIL_WINDOWS, len(clutter) // 10) :]
+        return {
+            "clutter_windows": len(clutter),
+            "rates": rates.tolist(),
+            "thresholds": np.quantile(clutter, 1 - rates, method="higher").tolist(),
+            "tail_scale": float(np.mean(tail[1:] - tail[0])),
+        }
+
+    def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
+        score = scores[..., 0] if scores.shape[-1] == 1 else scores.max(axis=-1)
+        return {"score": score, "threshold": np.full_like(score, self.level), "detected": score > self.level}
+
+    @cached_property
+    def level(self) -> float:
+        """The threshold for `pfa`. Beyond what the clutter showed, its tail is taken as exponential."""
+        rates, thresholds = self.calibration["rates"], self.calibration["thresholds"]
+        beyond = self.calibration["tail_scale"] * max(np.log(rates[0] / self.pfa), 0)
+        return float(np.interp(np.log(self.pfa), np.log(rates), thresholds) + beyond)

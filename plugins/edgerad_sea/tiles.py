@@ -1,0 +1,61 @@
+"""Cut a batch of windows into tiles that fit the processor's cache."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edgerad import Array, Windows
+from edgerad_sea.receiver import dc_offset
+
+TILE_SAMPLES = 2**16
+WIDEST_TILE = 256  # longer rows fall on the same cache lines, which slows the transform
+LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
+OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
+OFFSET_SPAN_WINDOWS = 128
+
+
+def measure_in_tiles(
+    windows: Windows, state: dict[str, Array], measure: Callable[[Array], Array], value_count: int
+) -> Array:
+    """Apply `measure` to every window of every cell, and return (value, window, cell).
+
+    `measure` maps complex64 (pulse, series), free of the DC offset and its own to overwrite, to
+    (value, series). A series is one window of one cell.
+    """
+    counts = windows.cut(windows.iq)
+    sparse = _as_complex(counts[:, ::OFFSET_STRIDE])
+    offsets = dc_offset(sparse, windows.valid, OFFSET_SPAN_WINDOWS, state)
+    series = min(max(TILE_SAMPLES // windows.length, LANES), WIDEST_TILE)
+    parts = -(-windows.cell_count // series)
+    cell_step = -(-windows.cell_count // parts)
+    window_step = max(round(series / cell_step), 1)
+    values = np.empty((value_count, windows.count, windows.cell_count), np.float32)
+    for first_window in range(0, windows.count, window_step):
+        rows = slice(first_window, first_window + window_step)
+        for first_cell in range(0, windows.cell_count, cell_step):
+            cells = slice(first_cell, first_cell + cell_step)
+            part = values[:, rows, cells]
+            measured = measure(_tile(counts[rows, :, cells], offsets[rows]))
+            part[:] = measured[:, : part[0].size].reshape(part.shape)
+    return values
+
+
+def _tile(counts: Array, offsets: Array) -> Array:
+    """(window, pulse, cell, I/Q) -> (pulse, series), less each window's offset, padded to whole vectors."""
+    count, length, cells, _ = counts.shape
+    series = count * cells
+    if count == 1 and series % LANES == 0:
+        tile = _as_complex(counts[0])
+        tile -= offsets[0]
+        return tile
+    width = series + -series % LANES
+    padded = np.zeros((length, 2 * width), counts.dtype)
+    row = np.dtype((np.void, 2 * cells * counts.itemsize))  # moves a pulse's cells as one item
+    padded[:, : 2 * series].view(row)[:] = counts.reshape(count, length, -1).view(row)[..., 0].T
+    tile = _as_complex(padded.reshape(length, width, 2))
+    tile -= offsets.take(np.arange(width) // cells, mode="clip")
+    return tile
+
+
+def _as_complex(counts: Array) -> Array:
+    return counts.astype(np.float32, order="C").view(np.complex64)[..., 0]
