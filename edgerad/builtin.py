@@ -9,9 +9,9 @@ from edgerad.stages import Sink
 
 @hookimpl
 def register_readers() -> Iterable[Reader]:
-    from edgerad.sources.sigmf import SIGMF
+    from edgerad.sources.formats import READERS
 
-    return [SIGMF]
+    return READERS
 
 
 @hookimpl

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from edgerad.cli.common import Everything, Failures, Format, ModelName, Pfa, Prf, Settings, decision_options
+from edgerad.cli.common import Everything, Failures, Format, ModelName, Pfa, Settings, decision_options
+from edgerad.cli.read_options import with_read_options
 from edgerad.errors import UsageError
 from edgerad.inference import infer_records, infer_tracks, new_tracker
 from edgerad.model import load_model
@@ -13,6 +14,7 @@ from edgerad.readers import ReadOptions
 from edgerad.registry import plugins
 
 
+@with_read_options
 def infer(
     model: ModelName,
     inputs: Annotated[
@@ -25,7 +27,8 @@ def infer(
     ] = False,
     pfa: Pfa = None,
     settings: Settings = None,
-    prf: Prf = None,
+    *,
+    read_options: ReadOptions,
 ) -> None:
     """Run a model on captures or SAR chips.
 
@@ -41,9 +44,9 @@ def infer(
         raise UsageError("tracker options do nothing without --tracks; add it")
     loaded, paths = load_model(model, **options), [*map(Path, inputs)]
     if tracks:
-        results = infer_tracks(loaded, paths, new_tracker(tracking), ReadOptions(prf))
+        results = infer_tracks(loaded, paths, new_tracker(tracking), read_options)
     else:
-        results = infer_records(loaded, paths, everything, ReadOptions(prf))
+        results = infer_records(loaded, paths, everything, read_options)
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     for records in failures.sifted(results):
         sink.write(records)

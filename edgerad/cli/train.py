@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from edgerad import api
-from edgerad.cli.common import Pfa, Prf, Settings, log
+from edgerad.cli.common import Pfa, Settings, log
+from edgerad.cli.read_options import with_read_options
 from edgerad.options import parse_settings
 from edgerad.readers import ReadOptions
 
@@ -15,6 +16,7 @@ Hop = Annotated[int | None, typer.Option(metavar="N", help="Pulses from one wind
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds every random choice.")]
 
 
+@with_read_options
 def train(
     recipe: Annotated[
         str, typer.Argument(help="A TOML file, or a name such as sea, dml-eocsvm, sar, svm-ksrc.")
@@ -32,7 +34,8 @@ def train(
     pfa: Pfa = None,
     seed: Seed = None,
     settings: Settings = None,
-    prf: Prf = None,
+    *,
+    read_options: ReadOptions,
 ) -> None:
     """Train a recipe and write one ONNX model file.
 
@@ -40,7 +43,7 @@ def train(
     """
     changes = recipe_settings(window, hop, pfa, seed, settings)
     model = api.train(
-        recipe, data, output, classifier=classifier, settings=changes, read_options=ReadOptions(prf)
+        recipe, data, output, classifier=classifier, settings=changes, read_options=read_options
     )
     log.info("wrote %s: %s, %.2f MB", output, model.id, len(model.content) / 1e6)
 

@@ -1,18 +1,19 @@
 """Finds inputs on disk, and opens each with the reader that claims it."""
 
+import stat
 from pathlib import Path
-from typing import NamedTuple
 
 from edgerad.capture import Capture
 from edgerad.errors import InputError, naming
 from edgerad.frames import Chip, Task
-from edgerad.readers import Reader, ReadOptions
+from edgerad.readers import Reader, ReadOptions, wrong_task
 from edgerad.registry import plugins
+from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
+from edgerad.sources.folders import chips_in, files_under, one_spelling
 
+__all__ = ["ChipEntry", "find_captures", "find_chips", "one_spelling", "open_capture", "open_chip"]
 
-class ChipEntry(NamedTuple):
-    path: Path
-    label: str | None
+_NO_OPTIONS = ReadOptions()
 
 
 def find_captures(path: Path) -> list[Path]:
@@ -21,31 +22,62 @@ def find_captures(path: Path) -> list[Path]:
 
 
 def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
-    """The chip at `path`, or those in that folder or CSV list."""
-    if path.suffix != ".csv":
-        return [ChipEntry(path, None)]
-    import csv
-
-    with path.open() as file:
-        return [ChipEntry(path.parent / row["path"], row.get("label")) for row in csv.DictReader(file)]
+    """The chip at `path`, or those in that folder or CSV list. With `labelled`, each has its class."""
+    with naming(path):
+        if path.is_dir():
+            files = files_under(path)
+            entries = chips_in(path, [file for file in files if reader_for(file, "sar")], labelled)
+            if not entries:
+                raise _nothing_in(files, "sar")
+        elif is_list_name(path) and path.is_file() and (is_chip_list(path) or not reader_for(path, "sea")):
+            entries = read_list(path, labelled)
+        elif labelled:
+            open_chip(path)
+            raise InputError("one chip has no class; give a folder of class folders, or a CSV list")
+        else:
+            entries = [ChipEntry(path, None)]
+    return entries
 
 
 def open_capture(path: str | Path, options: ReadOptions | None = None) -> Capture:
-    capture = _read(Path(path), "sea", options)
+    """Open a capture in any format that a reader knows. Its samples are read as they are needed."""
+    capture = _read(Path(path), "sea", options or _NO_OPTIONS)
     assert isinstance(capture, Capture)
     return capture
 
 
 def open_chip(path: str | Path) -> Chip:
-    chip = _read(Path(path), "sar", None)
+    """Read a SAR chip in any format that a reader knows."""
+    chip = _read(path if isinstance(path, Path) else Path(path), "sar", _NO_OPTIONS)
     assert isinstance(chip, Chip)
     return chip
 
 
-def _read(path: Path, task: Task, options: ReadOptions | None) -> Capture | Chip:
+def reader_for(path: Path, task: Task) -> Reader | None:
+    for offer in plugins().offers("reader").values():
+        if offer.item.task == task and offer.item.claims(path):
+            return offer.item
+    return None
+
+
+def _read(path: Path, task: Task, options: ReadOptions) -> Capture | Chip:
     with naming(path):
-        for offer in plugins().offers("reader").values():
-            reader: Reader = offer.item
-            if reader.task == task and reader.claims(path):
-                return reader.read(path, options or ReadOptions())
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("this is not a regular file; name one")
+        if not status.st_size:
+            raise InputError("it is empty; copy it again")
+        if reader := reader_for(path, task):
+            return reader.read(path, options)
+        other: Task = "sar" if task == "sea" else "sea"
+        if reader_for(path, other):
+            raise wrong_task(other)
         raise InputError("no reader knows this format; `edgerad plugins` lists the readers")
+
+
+def _nothing_in(files: list[Path], task: Task) -> InputError:
+    other: Task = "sar" if task == "sea" else "sea"
+    if any(reader_for(file, other) for file in files):
+        return wrong_task(other)
+    kind = "captures" if task == "sea" else "chips"
+    return InputError(f"this folder holds no {kind}; `edgerad plugins` lists the formats that are read")
