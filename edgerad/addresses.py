@@ -1,0 +1,40 @@
+"""Network addresses as users write them. Leaving out the host means loopback."""
+
+import socket
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from edgerad.errors import UsageError
+
+LOOPBACK = "127.0.0.1"
+
+
+class Address(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self.host else socket.AF_INET
+
+
+def parse_address(text: str, default_ports: Mapping[str, int]) -> Address:
+    """Read `[SCHEME://][HOST][:PORT]`. `default_ports` lists the schemes allowed, the default one first."""
+    forms = " or ".join(f"{scheme}://HOST:{port}" for scheme, port in default_ports.items())
+    if "@" in text:  # not echoed, since it holds a password
+        raise UsageError(f"an address takes no user name or password; write {forms}")
+    try:
+        parts = urlsplit(text if "://" in text else f"{next(iter(default_ports))}://{text}")
+        host, port = parts.hostname or LOOPBACK, parts.port
+        host.encode("idna")  # as every socket call will
+        if host.isdigit() or parts.path.strip("/") or parts.query or parts.fragment:
+            raise ValueError
+        default_port = default_ports[parts.scheme]
+    except (ValueError, KeyError):
+        raise UsageError(f"{text!r} is no address; write {forms}") from None
+    return Address(parts.scheme, host, default_port if port is None else port)
