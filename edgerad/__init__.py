@@ -23,6 +23,8 @@ from edgerad.scorer import OnnxScorer
 from edgerad.sources import open_capture, open_chip
 from edgerad.sources.sigmf import write_capture
 from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
+from edgerad.tables import Estimate, Table
+from edgerad.workers import Workers
 
 __all__ = [
     "CLUTTER",
@@ -35,6 +37,7 @@ __all__ = [
     "Configurable",
     "Decision",
     "EdgeradError",
+    "Estimate",
     "Examples",
     "Extractor",
     "Fault",
@@ -52,12 +55,14 @@ __all__ = [
     "Segment",
     "Sink",
     "Span",
+    "Table",
     "Tracker",
     "TrainingSet",
     "UsageError",
     "Verdicts",
     "WindowGrid",
     "Windows",
+    "Workers",
     "hookimpl",
     "infer",
     "load_model",

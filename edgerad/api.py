@@ -12,6 +12,7 @@ from edgerad.frames import Chip
 from edgerad.inference import Source, infer_records
 from edgerad.model import Model, load_model
 from edgerad.readers import ReadOptions
+from edgerad.workers import Workers
 
 if TYPE_CHECKING:
     from edgerad.offline.dataset import Data
@@ -25,6 +26,7 @@ def train(
     classifier: str | None = None,
     settings: Mapping[str, Any] | None = None,
     read_options: ReadOptions | None = None,
+    workers: Workers | None = None,
 ) -> Model:
     """Train a recipe on paths, captures or (chip, label) pairs, and save the model if `output` is given.
 
@@ -39,7 +41,7 @@ def train(
         check_writable(
             Path(output), inputs=[item for item in (recipe, *data) if isinstance(item, str | PathLike)]
         )
-    model = fit_model(chosen, gather(chosen, data, read_options or ReadOptions()))
+    model = fit_model(chosen, gather(chosen, data, read_options, workers))
     if output is not None:
         with naming(output), replacing(Path(output)) as file:
             file.write(model.content)
@@ -51,6 +53,7 @@ def infer(
     *inputs: str | PathLike[str] | Capture | Chip,
     everything: bool = False,
     read_options: ReadOptions | None = None,
+    workers: Workers | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield the records of `edgerad infer`: one for each chip, detection or, with `everything`, window.
 
@@ -58,7 +61,9 @@ def infer(
     """
     loaded = model if isinstance(model, Model) else load_model(model)
     sources: list[Source] = [item if isinstance(item, Capture | Chip) else Path(item) for item in inputs]
-    for result in infer_records(loaded, sources, everything, read_options or ReadOptions()):
+    for result in infer_records(
+        loaded, sources, everything, read_options or ReadOptions(), workers or Workers()
+    ):
         if isinstance(result, EdgeradError):
             raise result
         yield from result

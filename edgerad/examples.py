@@ -9,6 +9,7 @@ import numpy as np
 
 from edgerad.capture import Capture
 from edgerad.frames import Array, Chip, Task, WindowGrid
+from edgerad.workers import Workers
 
 if TYPE_CHECKING:
     import onnx
@@ -44,6 +45,8 @@ class TrainingSet:
     feature_names: Sequence[str]
     features_of_capture: Callable[[Capture], list[Examples]]  # one sequence, or more after long gaps
     features_of_chips: Callable[[Sequence[Chip]], Array]
+    workers: Workers = field(default_factory=Workers)
+    is_fold: bool = False  # this fit only serves calibration, so its notes are not kept
     captures: Sequence[Capture] = ()
     chips: Sequence[Chip] = ()
     chip_classes: Array = field(default_factory=lambda: np.empty(0, int))
@@ -52,7 +55,7 @@ class TrainingSet:
     def sequences(self) -> list[Examples]:
         if self.task == "sar":
             return [Examples(self.features_of_chips(self.chips), self.chip_classes)]
-        return [sequence for capture in self.captures for sequence in self.features_of_capture(capture)]
+        return list(self.workers.chain(self.features_of_capture, self.captures))
 
     def rows(self) -> tuple[Array, Array]:
         """All usable features (row, feature) and their classes (row,), in order."""

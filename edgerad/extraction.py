@@ -8,6 +8,7 @@ import numpy as np
 from edgerad.errors import InputError
 from edgerad.frames import Array, Chip, Fault, Radar, Windows
 from edgerad.stages import Extractor
+from edgerad.workers import batches
 
 CHIP_BATCH = 64
 
@@ -46,8 +47,7 @@ def window_features(extractor: Extractor[Windows], windows: Windows) -> Array:
 
 def chip_features(extractor: Extractor[Sequence[Chip]], chips: Sequence[Chip]) -> Array:
     """(chip, feature)."""
-    starts = range(0, len(chips), CHIP_BATCH)
-    return _stacked([extractor.extract(chips[start : start + CHIP_BATCH]) for start in starts])
+    return _stacked([extractor.extract(batch) for batch in batches(chips, CHIP_BATCH)])
 
 
 def _stacked(parts: list[Array]) -> Array:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,27 +20,27 @@ from edgerad.records import FAULT_NAMES, Records, Verdicts
 from edgerad.registry import plugins
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
 from edgerad.stages import Tracker
+from edgerad.workers import Workers, batches
 
 log = logging.getLogger("edgerad")
 
 DEFAULT_TRACKER = "range"
+CHIPS_IN_TASK = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
 
 Source = Path | Capture | Chip
 T = TypeVar("T")
 
 
 def infer_records(
-    model: Model, sources: Sequence[Source], everything: bool, read_options: ReadOptions
+    model: Model, sources: Sequence[Source], everything: bool, read_options: ReadOptions, workers: Workers
 ) -> Iterator[Records | EdgeradError]:
     """Records in the order of `sources`. Folders and lists stand for what they hold."""
     if model.task == "sea":
-        for item in expanded(sources, find_captures):
-            yield from _capture_records(model, item, everything, read_options)
-        return
+        judge = partial(_capture_records, model, everything, read_options)
+        return workers.chain(judge, expanded(sources, find_captures))
     items = expanded(sources, lambda path: [entry.path for entry in find_chips(path)])
-    batches = [items[start : start + CHIP_BATCH] for start in range(0, len(items), CHIP_BATCH)]
-    for batch in progress(batches, "Classifying", len(batches)):
-        yield from _chip_records(model, batch)
+    results = workers.chain(partial(_chip_records, model), batches(items, CHIPS_IN_TASK))
+    return progress(results, "Classifying", len(items), lambda r: len(r) if isinstance(r, Records) else 1)
 
 
 def infer_tracks(
@@ -108,7 +109,7 @@ def judged(model: Model, capture: Capture) -> Iterator[Verdicts]:
 
 
 def _capture_records(
-    model: Model, item: Source | EdgeradError, everything: bool, read_options: ReadOptions
+    model: Model, everything: bool, read_options: ReadOptions, item: Source | EdgeradError
 ) -> Iterator[Records | EdgeradError]:
     try:
         capture = capture_from(model, item, read_options)
@@ -118,16 +119,18 @@ def _capture_records(
         yield error
 
 
-def _chip_records(model: Model, batch: Sequence[Source | EdgeradError]) -> Iterator[Records | EdgeradError]:
-    chips, names = [], []
-    for item in batch:
-        try:
-            chips.append(chip_from(model, item))
-            names.append("chip" if isinstance(item, Chip) else str(item))
-        except EdgeradError as error:
-            yield error
-    if chips:
-        yield Pipeline(model).classify(chips).records(names)
+def _chip_records(model: Model, items: Sequence[Source | EdgeradError]) -> Iterator[Records | EdgeradError]:
+    pipeline = Pipeline(model)
+    for batch in batches(items, CHIP_BATCH):
+        chips, names = [], []
+        for item in batch:
+            try:
+                chips.append(chip_from(model, item))
+                names.append("chip" if isinstance(item, Chip) else str(item))
+            except EdgeradError as error:
+                yield error
+        if chips:
+            yield pipeline.classify(chips).records(names)
 
 
 def chip_from(model: Model, item: Source | EdgeradError) -> Chip:

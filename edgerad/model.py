@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,10 @@ class Model:
         self._decision_options = dict(decision_options or {})
         self.new_decision()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers are sent the file's bytes, and load them once."""
+        return _shared_model, (self.content, json.dumps(self._decision_options))
+
     def new_extractor(self) -> Extractor[Any]:
         return self._new_stage("extractor")
 
@@ -92,6 +97,11 @@ class Model:
         if not alike(self.score(reference.features), reference.scores):
             raise ModelError("its graph gives other scores here than it did in training; train it again")
         self.feature_count: int = np.shape(reference.features)[-1]
+
+
+@lru_cache(maxsize=2)
+def _shared_model(content: bytes, decision_options: str) -> Model:
+    return Model(content, json.loads(decision_options))
 
 
 def model_path(model: str | PathLike[str]) -> Path:

@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+hidden = ContextVar("hidden", default=False)  # set in workers, whose bars would draw over each other
 
 
 def progress(
     items: Iterable[T], label: str, total: float | None = None, size: Callable[[T], float] = lambda item: 1
 ) -> Iterator[T]:
     """Yield `items` under a bar on standard error. Each moves it by its `size`, out of `total`."""
-    if not sys.stderr.isatty():
+    if hidden.get() or not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console

@@ -8,6 +8,8 @@ import typer
 
 from edgerad.errors import EdgeradError
 from edgerad.options import parse_settings
+from edgerad.registry import plugins
+from edgerad.tables import Table
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")
@@ -27,6 +29,21 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change an option; `edgerad plugins NAME` lists them."),
 ]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Spread the work over N processes.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask scheduler's cluster.")
+]
+
+
+def print_tables(tables: Iterable[Table], output_format: str) -> None:
+    if output_format == "table":
+        print("\n".join(table.text() for table in tables), end="")
+        return
+    sink = plugins().create("sink", output_format, {})
+    for table in tables:
+        sink.write(table.records())
 
 
 def decision_options(pfa: float | None, settings: list[str] | None) -> dict[str, Any]:
@@ -41,11 +58,15 @@ class Failures:
     def __init__(self) -> None:
         self.count = 0
 
+    def report(self, errors: Iterable[EdgeradError]) -> None:
+        for error in errors:
+            log.error("%s", error)
+            self.count += 1
+
     def sifted(self, results: Iterable[T | EdgeradError]) -> Iterator[T]:
         for result in results:
             if isinstance(result, EdgeradError):
-                log.error("%s", result)
-                self.count += 1
+                self.report([result])
             else:
                 yield result
 

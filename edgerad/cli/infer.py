@@ -5,13 +5,24 @@ from typing import Annotated
 
 import typer
 
-from edgerad.cli.common import Everything, Failures, Format, ModelName, Pfa, Settings, decision_options
+from edgerad.cli.common import (
+    Everything,
+    Failures,
+    Format,
+    Jobs,
+    ModelName,
+    Pfa,
+    Scheduler,
+    Settings,
+    decision_options,
+)
 from edgerad.cli.read_options import with_read_options
 from edgerad.errors import UsageError
 from edgerad.inference import infer_records, infer_tracks, new_tracker
 from edgerad.model import load_model
 from edgerad.readers import ReadOptions
 from edgerad.registry import plugins
+from edgerad.workers import Workers
 
 
 @with_read_options
@@ -27,6 +38,8 @@ def infer(
     ] = False,
     pfa: Pfa = None,
     settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     *,
     read_options: ReadOptions,
 ) -> None:
@@ -46,7 +59,7 @@ def infer(
     if tracks:
         results = infer_tracks(loaded, paths, new_tracker(tracking), read_options)
     else:
-        results = infer_records(loaded, paths, everything, read_options)
+        results = infer_records(loaded, paths, everything, read_options, Workers(jobs, scheduler))
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     for records in failures.sifted(results):
         sink.write(records)

@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import log
+from edgerad.cli.compare import compare
+from edgerad.cli.evaluate import evaluate
 from edgerad.cli.infer import infer
+from edgerad.cli.plugins import list_plugins
 from edgerad.cli.train import train
 from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
@@ -28,6 +31,9 @@ def build_app() -> typer.Typer:
     app.callback()(_overview)
     app.command()(train)
     app.command()(infer)
+    app.command("eval")(evaluate)
+    app.command()(compare)
+    app.command("plugins")(list_plugins)
     plugins().add_commands(app)
     return app
 

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from edgerad import api
-from edgerad.cli.common import Pfa, Settings, log
+from edgerad.cli.common import Jobs, Pfa, Scheduler, Settings, log
 from edgerad.cli.read_options import with_read_options
 from edgerad.options import parse_settings
 from edgerad.readers import ReadOptions
+from edgerad.workers import Workers
 
 Window = Annotated[int | None, typer.Option(metavar="N", help="Pulses in a window.")]
 Hop = Annotated[int | None, typer.Option(metavar="N", help="Pulses from one window to the next.")]
@@ -34,6 +35,8 @@ def train(
     pfa: Pfa = None,
     seed: Seed = None,
     settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     *,
     read_options: ReadOptions,
 ) -> None:
@@ -43,7 +46,13 @@ def train(
     """
     changes = recipe_settings(window, hop, pfa, seed, settings)
     model = api.train(
-        recipe, data, output, classifier=classifier, settings=changes, read_options=read_options
+        recipe,
+        data,
+        output,
+        classifier=classifier,
+        settings=changes,
+        read_options=read_options,
+        workers=Workers(jobs, scheduler),
     )
     log.info("wrote %s: %s, %.2f MB", output, model.id, len(model.content) / 1e6)
 

@@ -1,6 +1,22 @@
 """Training, export and evaluation. Running any of it needs the `train` extra."""
 
+from edgerad.offline.contracts import check_plugin
+from edgerad.offline.evaluation.comparison import Comparison, Split, compare, domain_variants, make_splits
+from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
 from edgerad.offline.export import IR_VERSION, OPSET
 from edgerad.offline.recipe import Recipe, load_recipe
 
-__all__ = ["IR_VERSION", "OPSET", "Recipe", "load_recipe"]
+__all__ = [
+    "IR_VERSION",
+    "OPSET",
+    "Comparison",
+    "Evaluation",
+    "Recipe",
+    "Split",
+    "check_plugin",
+    "compare",
+    "domain_variants",
+    "evaluate",
+    "load_recipe",
+    "make_splits",
+]

@@ -19,6 +19,7 @@ from edgerad.progress import progress
 from edgerad.readers import ReadOptions
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
 from edgerad.windowing import Windower
+from edgerad.workers import Workers
 
 Data = Sequence[str | PathLike[str] | Capture | tuple[Chip, str]]
 
@@ -27,7 +28,9 @@ MIN_WINDOWS_IN_FOLD = 8
 MIN_CHIPS_IN_CLASS = 3
 
 
-def gather(recipe: Recipe, data: Data, read_options: ReadOptions) -> TrainingSet:
+def gather(
+    recipe: Recipe, data: Data, read_options: ReadOptions | None = None, workers: Workers | None = None
+) -> TrainingSet:
     """Open every input and check that together they are enough for the recipe."""
     extractor = recipe.new_stage("extractor")
     empty = TrainingSet(
@@ -37,6 +40,7 @@ def gather(recipe: Recipe, data: Data, read_options: ReadOptions) -> TrainingSet
         feature_names=extractor.feature_names,
         features_of_capture=partial(_sequences, recipe),
         features_of_chips=partial(chip_features, extractor),
+        workers=workers or Workers(),
     )
     if not data:
         raise InputError("there is no training data; give at least one input")
@@ -47,7 +51,7 @@ def gather(recipe: Recipe, data: Data, read_options: ReadOptions) -> TrainingSet
     return replace(empty, captures=captures)
 
 
-def open_captures(data: Data, read_options: ReadOptions) -> list[Capture]:
+def open_captures(data: Data, read_options: ReadOptions | None = None) -> list[Capture]:
     captures = []
     for item in data:
         if isinstance(item, tuple):
@@ -74,13 +78,13 @@ def folds(data: TrainingSet, count: int) -> Iterator[tuple[TrainingSet, Training
             continue
         fit, held_out = [], []
         for capture in data.captures:
-            start, stop = (_pulse_at(capture, share / count) for share in (fold, fold + 1))
+            start, stop = (pulse_at(capture, share / count) for share in (fold, fold + 1))
             fit += [capture.between(capture.first_pulse, start), capture.between(stop, capture.stop_pulse)]
             held_out.append(capture.between(start, stop))
         yield replace(data, captures=[c for c in fit if c.segments]), replace(data, captures=held_out)
 
 
-def _pulse_at(capture: Capture, share: float) -> int:
+def pulse_at(capture: Capture, share: float) -> int:
     """The pulse that has `share` of the stored pulses before it."""
     left = round(share * capture.pulse_count)
     for segment in capture.segments:
@@ -113,7 +117,7 @@ def _check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
         )
 
 
-def _with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
+def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chip, str]]:
     labelled: list[tuple[Chip, str]] = []
     for item in data:
         if isinstance(item, Capture):
@@ -122,9 +126,14 @@ def _with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
             labelled.append(item)
             continue
         entries = find_chips(Path(item), labelled=True)
-        for entry in progress(entries, "Reading chips", len(entries)):
-            labelled.append((open_chip(entry.path), str(entry.label)))
-    chips, labels = zip(*labelled, strict=True)
+        chips = (workers or Workers()).map(open_chip, [entry.path for entry in entries])
+        for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
+            labelled.append((chip, str(entry.label)))
+    return labelled
+
+
+def _with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
+    chips, labels = zip(*labelled_chips(data, empty.workers), strict=True)
     classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
     with naming("the chips" if isinstance(data[0], tuple) else data[0]):
         if len(classes) < 2:

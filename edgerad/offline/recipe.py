@@ -2,7 +2,8 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.faults import DEAD_RUN
 from edgerad.frames import MAX_WINDOW, Task
+from edgerad.model import Model
 from edgerad.options import Configurable, option
 from edgerad.registry import plugins
 
@@ -75,3 +77,24 @@ def load_recipe(
                     raise UsageError(f"{parent} has no options, so {key} cannot be set; set {parent} itself")
             table[leaf] = value
         return Recipe.from_options(tables)
+
+
+def recipe_of(model: Model) -> Recipe:
+    """The recipe that made a model, with its decision's options as they are now."""
+    header = model.header
+    tables = {role: {"name": stage["name"], **stage["options"]} for role, stage in header["stages"].items()}
+    tables["decision"] |= model.new_decision().options()
+    settings = {key: header["training"][key] for key in ("seed", "folds", "cross_fit")}
+    windows = {"window": model.window, "hop": model.hop} if model.task == "sea" else {}
+    return Recipe.from_options(
+        {"name": header["recipe"], "task": model.task, **tables, **settings, **windows}
+    )
+
+
+def classifiers_for(recipe: Recipe) -> list[str]:
+    """The other installed classifiers that can take this recipe's place with their default options."""
+    names = []
+    for name in sorted(set(plugins().offers("classifier")) - {recipe.classifier["name"]}):
+        with suppress(UsageError):
+            names.append(replace(recipe, classifier={"name": name}).classifier["name"])
+    return names

@@ -34,7 +34,7 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
             held_out += fitted.held_out
         elif recipe.cross_fit:
             for to_fit, unseen in progress(splits, "Calibrating", len(splits)):
-                held_out += _scored(_fit(recipe, to_fit)[1], unseen)
+                held_out += _scored(_fit(recipe, replace(to_fit, is_fold=True))[1], unseen)
         elif splits:
             held_out += _scored(scorer, splits[-1][1])
         header = _header(recipe, data, fitted) | {"calibration": decision.calibrate(held_out)}

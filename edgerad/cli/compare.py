@@ -1,0 +1,92 @@
+"""`edgerad compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from edgerad.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
+from edgerad.cli.evaluate import LabelledData, Report, report_writer
+from edgerad.cli.read_options import with_read_options
+from edgerad.cli.train import Hop, Seed, Window, recipe_settings
+from edgerad.errors import UsageError
+from edgerad.model import Model, load_model
+from edgerad.readers import ReadOptions
+from edgerad.workers import Workers
+
+if TYPE_CHECKING:
+    from edgerad.offline import Recipe
+
+
+@with_read_options
+def compare(
+    data: LabelledData,
+    recipes: Annotated[
+        list[str] | None,
+        typer.Option("--recipe", "-r", metavar="RECIPE", help="Train this recipe. Repeatable."),
+    ] = None,
+    classifiers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--classifier",
+            "-c",
+            metavar="NAME",
+            help="Also train the first recipe with this one, or with `all`.",
+        ),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", "-m", metavar="MODEL", help="Also measure this trained model."),
+    ] = None,
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="Test on this, and not on the last 30% of each capture or class."),
+    ] = None,
+    each: Annotated[bool, typer.Option("--each", help="Train on each capture by itself.")] = False,
+    report: Report = None,
+    output_format: Format = "table",
+    window: Window = None,
+    hop: Hop = None,
+    pfa: Pfa = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    *,
+    read_options: ReadOptions,
+) -> None:
+    """Train and measure recipes or classifiers on the same splits.
+
+    Example: edgerad compare pier.sigmf-meta -r dml-eocsvm -r sea -c cart -c svm --report pier.html
+    """
+    from edgerad import offline
+
+    write_report = report_writer(report, [*data, *(test or []), *(models or []), *(recipes or [])])
+    changes = recipe_settings(window, hop, pfa, seed, settings)
+    candidates: dict[str, Recipe | Model] = {**_recipes(recipes or [], classifiers or [], changes)}
+    for name in models or []:
+        candidates[f"{name} (as trained)"] = load_model(name, **({} if pfa is None else {"pfa": pfa}))
+    tasks = {candidate.task for candidate in candidates.values()}
+    if len(tasks) != 1:
+        raise UsageError("give --recipe or --model at least once, all for sea or all for SAR")
+    splits = offline.make_splits(tasks.pop(), data, test or [], each=each, read_options=read_options)
+    comparison = offline.compare(candidates, splits, Workers(jobs, scheduler), noise=report is not None)
+    failures = Failures()
+    failures.report(comparison.errors)
+    if comparison.results:
+        print_tables([comparison.table()], output_format)
+        if write_report:
+            write_report("Comparison", [comparison.table()], comparison.evaluations())
+    failures.exit()
+
+
+def _recipes(names: list[str], classifiers: list[str], changes: dict[str, Any]) -> dict[str, "Recipe"]:
+    from edgerad.offline.recipe import classifiers_for, load_recipe
+
+    recipes = {name: load_recipe(name, settings=changes) for name in names}
+    if classifiers and not names:
+        raise UsageError("--classifier swaps a recipe's classifier; add --recipe")
+    if "all" in classifiers:
+        classifiers = classifiers_for(recipes[names[0]])
+    shared = {key: value for key, value in changes.items() if not key.startswith("classifier.")}
+    return recipes | {f"{names[0]}+{name}": load_recipe(names[0], name, shared) for name in classifiers}

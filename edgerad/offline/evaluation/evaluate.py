@@ -1,0 +1,101 @@
+"""Runs a model over labelled data of either job. A bad input is noted, and the rest go on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from edgerad.capture import Capture
+from edgerad.errors import EdgeradError
+from edgerad.extraction import CHIP_BATCH
+from edgerad.frames import Chip
+from edgerad.inference import CHIPS_IN_TASK, capture_from, chip_from, expanded
+from edgerad.model import Model
+from edgerad.offline.dataset import Data
+from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
+from edgerad.offline.evaluation.sea import SeaOutcome, sea_outcome, sea_tables
+from edgerad.progress import progress
+from edgerad.readers import ReadOptions
+from edgerad.sources import find_captures, find_chips
+from edgerad.tables import Table
+from edgerad.workers import Workers, batches
+
+
+@dataclass
+class Evaluation:
+    """A model's outcome on each capture or chip, and the errors of the inputs that had none."""
+
+    model: Model
+    captures: list[SeaOutcome] = field(default_factory=list)
+    chips: list[ChipOutcome] = field(default_factory=list)
+    errors: list[EdgeradError] = field(default_factory=list)
+
+    def add(self, result: SeaOutcome | ChipOutcome | EdgeradError) -> None:
+        if isinstance(result, SeaOutcome):
+            self.captures.append(result)
+        elif isinstance(result, ChipOutcome):
+            self.chips.append(result)
+        else:
+            self.errors.append(result)
+
+    def tables(self) -> list[Table]:
+        """What was measured here, then what the model noted in training."""
+        if not (self.captures or self.chips):
+            return []
+        tables = (
+            sea_tables(self.model, self.captures) if self.captures else sar_tables(self.model, self.chips)
+        )
+        notes = self.model.header["training"]["notes"]
+        tables += [Table(title, rows) for title, rows in notes.get("tables", {}).items()]
+        losses = [{"iteration": step, "loss": loss} for step, loss in enumerate(notes.get("loss", ()))]
+        return tables + [Table("Loss in training", losses)] * bool(losses)
+
+
+def evaluate(
+    model: Model,
+    data: Data,
+    read_options: ReadOptions | None = None,
+    workers: Workers | None = None,
+    *,
+    noise: bool = True,
+) -> Evaluation:
+    """Measure a model on paths, captures or (chip, label) pairs. `noise` adds the sweep for SAR."""
+    workers, evaluation = workers or Workers(), Evaluation(model)
+    sources: list[Any] = [item if isinstance(item, Capture | tuple) else Path(item) for item in data]
+    if model.task == "sea":
+        judge = partial(_capture_outcome, model, read_options or ReadOptions())
+        for outcome in workers.map(judge, expanded(sources, find_captures)):
+            evaluation.add(outcome)
+        return evaluation
+    entries = list(enumerate(expanded(sources, partial(find_chips, labelled=True))))
+    results = workers.chain(partial(_chip_outcomes, model, noise), batches(entries, CHIPS_IN_TASK))
+    for result in progress(results, "Evaluating", len(entries)):
+        evaluation.add(result)
+    return evaluation
+
+
+def _capture_outcome(model: Model, read_options: ReadOptions, item: Any) -> SeaOutcome | EdgeradError:
+    try:
+        return sea_outcome(
+            model, capture_from(model, item[0] if isinstance(item, tuple) else item, read_options)
+        )
+    except EdgeradError as error:
+        return error
+
+
+def _chip_outcomes(
+    model: Model, noise: bool, entries: Sequence[tuple[int, Any]]
+) -> Iterator[ChipOutcome | EdgeradError]:
+    for batch in batches(entries, CHIP_BATCH):
+        chips, seeds = [], []
+        for index, entry in batch:
+            source, truth = entry[:2] if isinstance(entry, tuple) else (entry, None)
+            try:
+                name = f"chip {index}" if isinstance(source, Chip) else str(source)
+                chips.append(LabelledChip(name, chip_from(model, source), str(truth)))
+                seeds.append(index)
+            except EdgeradError as error:
+                yield error
+        if chips:
+            yield from chip_outcomes(model, chips, seeds if noise else ())
