@@ -8,7 +8,7 @@ take longer. RAA, RDPH and RVE are completed by `reference.relative_to_neighbour
 import numpy as np
 
 from edgerad import Array
-from edgerad_sea.entropy import entropy, sliding_sum, total
+from edgerad_sea.columns import highest, peak_row, sliding_sum, total
 
 FLOOR = np.float32(1e-18)  # keeps a logarithm finite; float32 still holds its square
 
@@ -27,7 +27,7 @@ def average_amplitude(amplitude: Array) -> Array:
 
 def relative_peak_height(amplitude: Array, average: Array) -> Array:
     """RPH, equation 2: the peak over the mean of the window's other amplitudes."""
-    peak, length = amplitude.max(axis=0), len(amplitude)
+    peak, length = highest(amplitude), len(amplitude)
     return peak * (length - 1) / np.maximum(average * length - peak, peak * 1e-6)
 
 
@@ -41,11 +41,9 @@ def time_entropy_mean(amplitude: Array, width: int, step: int) -> Array:
 
 def doppler_peak_height(spectrum: Array, neighbour_bins: Array) -> Array:
     """DPH, equations 6 and 7: the peak over the mean of the bins at these offsets from it."""
-    peak = spectrum.max(axis=0)
-    series_count = len(peak)
-    found = np.flatnonzero(spectrum == peak)  # several times quicker than argmax down a column
-    position = np.zeros(series_count, np.intp)
-    position[found % series_count] = found
+    series_count = spectrum.shape[1]
+    position = peak_row(spectrum) * series_count + np.arange(series_count)
+    peak = spectrum.take(position)
     neighbours = spectrum.take(position + series_count * neighbour_bins[:, None], mode="wrap")
     return peak * len(neighbours) / total(neighbours)
 
@@ -65,3 +63,11 @@ def spectral_entropy_variance(spectrum: Array, weighted_logs: Array, width: int,
     entropies = entropy(sliding_sum(energy, width, step), 2 * sliding_sum(weighted_logs, width, step))
     entropies -= total(entropies) / len(entropies)
     return total(np.square(entropies, out=entropies)) / len(entropies)
+
+
+def entropy(sums: Array, weighted_logs: Array) -> Array:
+    """-sum(p log p) for p = x / sum(x), given sum(x) and sum(x log x). It overwrites both."""
+    weighted_logs /= sums
+    np.log2(sums, out=sums)
+    sums -= weighted_logs
+    return sums

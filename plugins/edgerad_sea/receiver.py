@@ -19,6 +19,9 @@ def median_over_cells(values: NDArray[np.float32], valid: NDArray[np.bool_]) -> 
     `valid` broadcasts against `values`.
     """
     ordered = np.sort(np.where(valid, values, np.float32(np.nan)), axis=-1)
+    if not np.isnan(ordered[..., -1]).any():
+        cells = ordered.shape[-1]
+        return (ordered[..., (cells - 1) // 2] + ordered[..., cells // 2]) / 2
     count = np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True)
     middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1)
     median: NDArray[np.float32] = np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)

@@ -11,6 +11,7 @@ from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, 
 
 FEWEST_WINDOWS = 100
 FEWEST_EXCEEDING = 5  # windows above the highest threshold that is read straight from the data
+STRETCHES = 3
 TAIL_WINDOWS = 50
 TABLE_ROWS = 64
 
@@ -19,7 +20,8 @@ TABLE_ROWS = 64
 class Threshold(Decision[WindowGrid]):
     """Detect where the score exceeds what unfitted clutter exceeds at the rate `pfa`.
 
-    The calibration holds the clutter's whole upper tail, so `pfa` can be changed when a model is loaded.
+    The sea drifts, so the rate must hold in the worst third of the training time. The calibration keeps
+    the clutter's whole upper tail, so `pfa` can be changed when a model is loaded.
     """
 
     name = "threshold"
@@ -35,12 +37,14 @@ class Threshold(Decision[WindowGrid]):
                 f"only {len(clutter)} windows of clutter are left to set the threshold, of {FEWEST_WINDOWS} "
                 "needed; give a longer capture or more cells"
             )
-        rates = np.geomspace(FEWEST_EXCEEDING / len(clutter), 0.5, TABLE_ROWS)
+        stretches = np.array_split(clutter, STRETCHES)
+        rates = np.geomspace(FEWEST_EXCEEDING / len(stretches[0]), 0.5, TABLE_ROWS)
+        thresholds = [np.quantile(stretch, 1 - rates, method="higher") for stretch in stretches]
         tail = np.sort(clutter)[-min(TAIL_WINDOWS, len(clutter) // 10) :]
         return {
             "clutter_windows": len(clutter),
             "rates": rates.tolist(),
-            "thresholds": np.quantile(clutter, 1 - rates, method="higher").tolist(),
+            "thresholds": np.max(thresholds, axis=0).tolist(),
             "tail_scale": float(np.mean(tail[1:] - tail[0])),
         }
 

@@ -7,8 +7,8 @@ import numpy as np
 from edgerad import Array, Windows
 from edgerad_sea.receiver import dc_offset
 
-TILE_SAMPLES = 2**16
-WIDEST_TILE = 256  # longer rows fall on the same cache lines, which slows the transform
+TILE_SAMPLES = 2**17
+WIDEST_TILE = 768
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 OFFSET_SPAN_WINDOWS = 128
@@ -44,16 +44,19 @@ def _tile(counts: Array, offsets: Array) -> Array:
     """(window, pulse, cell, I/Q) -> (pulse, series), less each window's offset, padded to whole vectors."""
     count, length, cells, _ = counts.shape
     series = count * cells
-    if count == 1 and series % LANES == 0:
-        tile = _as_complex(counts[0])
-        tile -= offsets[0]
-        return tile
+    pulses = _as_complex(counts)
+    with np.errstate():  # restores the buffer size; a larger one would be filled with copies of the offsets
+        np.setbufsize(512)
+        pulses -= offsets[:, None, None]
     width = series + -series % LANES
-    padded = np.zeros((length, 2 * width), counts.dtype)
-    row = np.dtype((np.void, 2 * cells * counts.itemsize))  # moves a pulse's cells as one item
-    padded[:, : 2 * series].view(row)[:] = counts.reshape(count, length, -1).view(row)[..., 0].T
-    tile = _as_complex(padded.reshape(length, width, 2))
-    tile -= offsets.take(np.arange(width) // cells, mode="clip")
+    if width % 512 == 0:  # such rows would all fall on the same cache lines, and slow the transform
+        width += LANES
+    if count == 1 and width == series:
+        return pulses[0]
+    tile = np.empty((length, width), np.complex64)
+    tile[:, series:] = 1
+    row = np.dtype((np.void, cells * tile.itemsize))  # moves a pulse's cells as one item
+    tile[:, :series].view(row)[:] = pulses.view(row)[..., 0].T
     return tile
 
 

@@ -7,10 +7,9 @@ from scipy.linalg import block_diag
 from skl2onnx import update_registered_converter
 from skl2onnx.algebra import onnx_ops as ops
 from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
-from sklearn.metrics.pairwise import rbf_kernel
 
 from edgerad import Array
-from edgerad_sea.offline.eocsvm import FAINTEST_SUPPORT, EnsembleOneClassSVM
+from edgerad_sea.offline.eocsvm import FAINTEST_SUPPORT, EnsembleOneClassSVM, gaussian_kernel
 from edgerad_sea.offline.projection import MetricProjection
 
 
@@ -60,7 +59,7 @@ def _convert_ensemble(scope: Any, operator: Any, container: Any) -> None:
     vectors = np.concatenate([m.support_vectors_ for m in machines]) - ensemble.centre_
     to_mean = block_diag(*(np.full(len(m.support_), 1 / len(m.support_)) for m in machines))
     to_support = block_diag(*(m.dual_coef_ / m.offset_ for m in machines))
-    among_vectors = np.diag(to_mean @ rbf_kernel(vectors, gamma=gamma) @ to_mean.T)
+    among_vectors = np.diag(to_mean @ gaussian_kernel(vectors, vectors, gamma) @ to_mean.T)
     exponent_weights = gamma * np.c_[2 * vectors, -np.ones_like(vectors)]
     exponent_bias = -gamma * (vectors**2).sum(axis=1)
 

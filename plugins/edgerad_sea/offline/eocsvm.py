@@ -4,9 +4,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.cluster import KMeans
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import OneClassSVM
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,10 +16,15 @@ SMALLEST_CLUSTER = 10
 FAINTEST_SUPPORT = 1e-30  # keeps the logarithm finite, in float32 too
 
 
+def gaussian_kernel(rows: Matrix, others: Matrix, gamma: float) -> Matrix:
+    """Equation 19, with gamma = 1 / (2 sigma^2): (row, other)."""
+    return np.exp(-gamma * cdist(rows, others, "sqeuclidean"))
+
+
 def kernel_distance(rows: Matrix, support_vectors: Matrix, gamma: float) -> Matrix:
     """Squared distance in kernel space to the mean of the support vectors, equation 22."""
-    among_vectors = rbf_kernel(support_vectors, gamma=gamma).mean()
-    to_vectors = rbf_kernel(rows, support_vectors, gamma=gamma).mean(axis=1)
+    among_vectors = gaussian_kernel(support_vectors, support_vectors, gamma).mean()
+    to_vectors = gaussian_kernel(support_vectors, rows, gamma).mean(axis=0)
     distance: Matrix = 1 + among_vectors - 2 * to_vectors
     return distance
 
