@@ -5,8 +5,10 @@ import os
 # onnxruntime sends telemetry and writes a device id unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+from edgerad.addresses import Address, parse_address
 from edgerad.api import infer, train
 from edgerad.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
+from edgerad.cli.read_options import with_read_options
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
 from edgerad.examples import Examples, Fitted, TrainingSet
 from edgerad.files import replacing
@@ -16,11 +18,11 @@ from edgerad.model import Model, load_model
 from edgerad.options import Configurable, option
 from edgerad.pipeline import Pipeline
 from edgerad.progress import progress
-from edgerad.readers import Reader, ReadOptions
+from edgerad.readers import Reader, ReadOptions, WrongTaskError
 from edgerad.records import Records, Verdicts
 from edgerad.registry import plugins
 from edgerad.scorer import OnnxScorer
-from edgerad.sources import open_capture, open_chip
+from edgerad.sources import find_chips, open_capture, open_chip
 from edgerad.sources.sigmf import write_capture
 from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
 from edgerad.tables import Estimate, Table
@@ -30,6 +32,7 @@ __all__ = [
     "CLUTTER",
     "NEITHER",
     "TARGET",
+    "Address",
     "Array",
     "Capture",
     "Chip",
@@ -63,6 +66,8 @@ __all__ = [
     "WindowGrid",
     "Windows",
     "Workers",
+    "WrongTaskError",
+    "find_chips",
     "hookimpl",
     "infer",
     "load_model",
@@ -71,9 +76,11 @@ __all__ = [
     "open_capture",
     "open_chip",
     "option",
+    "parse_address",
     "plugins",
     "progress",
     "replacing",
     "train",
+    "with_read_options",
     "write_capture",
 ]
