@@ -1,5 +1,6 @@
 """The one pipeline: frames -> extractor -> classifier -> decision -> verdicts."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -27,14 +28,18 @@ class Pipeline:
     def push(self, block: Pulses) -> Iterator[Verdicts]:
         """Judge each window that this block completes. Use up the iterator before pushing again."""
         if not self.windower.continues(block):
-            if self.model.task != "sea":
-                raise self.model.wrong_task("sea")
-            check_radar(self.extractor, self.model.prf_hz, block.radar, block.cell_count)
+            self.check(block)
             if not self._restored:
                 for stage in self._stages.values():
                     stage.reset()
             self._restored = False
         return map(self._judge, self.windower.push(block))
+
+    def check(self, block: Pulses) -> None:
+        """Refuse a stream that the model cannot judge."""
+        if self.model.task != "sea":
+            raise self.model.wrong_task("sea")
+        check_radar(self.extractor, self.model.prf_hz, block.radar, block.cell_count)
 
     def run(self, capture: Capture) -> Iterator[Verdicts]:
         """Judge a whole capture."""
@@ -54,19 +59,34 @@ class Pipeline:
 
     def snapshot(self) -> dict[str, Array]:
         """The stages' memory after the latest window, in a form that `numpy.savez` takes."""
-        return {
-            f"{role}.{key}": value
-            for role, stage in self._stages.items()
-            for key, value in stage.snapshot().items()
-        }
+        memory = {role: np.array(meaning) for role, meaning in self._meanings().items()}
+        for role, stage in self._stages.items():
+            memory |= {f"{role}.{key}": value for key, value in stage.snapshot().items()}
+        return memory
 
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
+    def restore(self, snapshot: Mapping[str, Array]) -> list[str]:
         """Go on from a snapshot. The next block starts at the first pulse of the window that followed it."""
         self.reset()
         self._restored = True
-        for role, stage in self._stages.items():
+        for stage in self._stages.values():
+            stage.reset()
+        return self.adopt(snapshot)
+
+    def adopt(self, snapshot: Mapping[str, Array]) -> list[str]:
+        """Take over each stage's memory if it means the same to this model, and name the stages that did."""
+        roles = [role for role, meaning in self._meanings().items() if str(snapshot.get(role)) == meaning]
+        for role in roles:
             own = [key for key in snapshot if key.startswith(f"{role}.")]
-            stage.restore({key.partition(".")[2]: snapshot[key] for key in own})
+            self._stages[role].restore({key.partition(".")[2]: snapshot[key] for key in own})
+        return roles
+
+    def _meanings(self) -> dict[str, str]:
+        """All that each stage's memory depends on, apart from the samples."""
+        model = self.model
+        return {
+            "extractor": json.dumps([model.header["stages"]["extractor"], model.window, model.hop]),
+            "decision": json.dumps([model.digest, self.decision.options()]),
+        }
 
     def _judge(self, windows: Windows) -> Verdicts:
         grid = windows.grid

@@ -23,7 +23,8 @@ class Windower:
     def __init__(self, length: int, hop: int) -> None:
         self.length, self.hop = length, hop
         self._held: list[Pulses] = []
-        self._next_window = 0
+        self.next_window = 0  # the first pulse of the window that comes out next
+        self.seams: set[int] = set()  # a batch never holds windows from both sides of these pulses
 
     def continues(self, block: Pulses) -> bool:
         """Whether `block` belongs to the stream so far."""
@@ -35,11 +36,11 @@ class Windower:
 
     def held(self) -> list[Pulses]:
         """The pulses that wait for the next window to fill."""
-        return [block.between(self._next_window, block.stop_pulse) for block in self._held]
+        return [block.between(self.next_window, block.stop_pulse) for block in self._held]
 
     def push(self, block: Pulses) -> Iterator[Windows]:
         if not self.continues(block):
-            self._held, self._next_window = [], -(-block.first_pulse // self.hop) * self.hop
+            self._held, self.next_window = [], -(-block.first_pulse // self.hop) * self.hop
         elif (stop := self._held[-1].stop_pulse) < block.first_pulse:
             for first in range(stop, block.first_pulse, self.length):
                 shape = (min(self.length, block.first_pulse - first), block.cell_count)
@@ -48,13 +49,13 @@ class Windower:
         yield from self._take(block)
 
     def _take(self, block: Pulses) -> Iterator[Windows]:
-        count = (block.stop_pulse - self._next_window - self.length) // self.hop + 1
+        count = (block.stop_pulse - self.next_window - self.length) // self.hop + 1
         if count <= 0:
             self._held.append(_copy(block))
             return
-        pulses = _joined([*self._held, block]).between(self._next_window, block.stop_pulse)
-        self._next_window += count * self.hop
-        self._held = [_copy(pulses.between(min(self._next_window, block.stop_pulse), block.stop_pulse))]
+        pulses = _joined([*self._held, block]).between(self.next_window, block.stop_pulse)
+        self.next_window += count * self.hop
+        self._held = [_copy(pulses.between(min(self.next_window, block.stop_pulse), block.stop_pulse))]
         for start, stop in self._batches(pulses, count):
             first = pulses.first_pulse + start * self.hop
             yield self._screened(pulses.between(first, first + (stop - start - 1) * self.hop + self.length))
@@ -62,6 +63,8 @@ class Windower:
     def _batches(self, pulses: Pulses, count: int) -> Iterator[tuple[int, int]]:
         """Runs of windows. One with a loss goes alone, to be filled from its own samples only."""
         edges = {*range(0, count, max(1, BATCH_SAMPLES // (self.length * pulses.cell_count))), count}
+        seams = (-((pulses.first_pulse - seam) // self.hop) for seam in self.seams)
+        edges.update(seam for seam in seams if 0 < seam < count)
         if pulses.lost is not None:
             lossy = np.flatnonzero(self._sliding(np.asarray(pulses.lost.any(1))).any(-1))
             edges.update(lossy.tolist(), (lossy + 1).tolist())

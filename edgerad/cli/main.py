@@ -11,6 +11,8 @@ from edgerad.cli.compare import compare
 from edgerad.cli.evaluate import evaluate
 from edgerad.cli.infer import infer
 from edgerad.cli.plugins import list_plugins
+from edgerad.cli.run import run
+from edgerad.cli.swap import swap
 from edgerad.cli.train import train
 from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
@@ -31,6 +33,8 @@ def build_app() -> typer.Typer:
     app.callback()(_overview)
     app.command()(train)
     app.command()(infer)
+    app.command()(run)
+    app.command()(swap)
     app.command("eval")(evaluate)
     app.command()(compare)
     app.command("plugins")(list_plugins)

@@ -1,0 +1,94 @@
+"""`edgerad run`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from edgerad.cli.common import Everything, Pfa, Settings, log
+from edgerad.errors import UsageError
+from edgerad.options import parse_settings
+from edgerad.sinks import parse_sink
+
+Source = Annotated[
+    str | None,
+    typer.Option(metavar="udp://HOST:PORT", help="The address to listen on. [default: udp://127.0.0.1:4991]"),
+]
+Control = Annotated[str | None, typer.Option(metavar="PATH", help="The socket between `run` and `swap`.")]
+_POLL_S = 0.1
+
+
+def run(
+    model: Annotated[
+        str | None, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Settings, which options override.")
+    ] = None,
+    source: Source = None,
+    output_format: Annotated[
+        Literal["table", "jsonl", "csv", "none"] | None,
+        typer.Option("--format", help="How records are printed. [default: table, unless there are sinks]"),
+    ] = None,
+    everything: Everything = False,
+    records: Annotated[
+        str | None,
+        typer.Option(metavar="KINDS", help="Print these of window,chip,track,status."),
+    ] = None,
+    sink: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=WHERE[,KEY=VALUE]", help="Such as jsonl=tracks.jsonl or mqtt=HOST."),
+    ] = None,
+    pfa: Pfa = None,
+    settings: Settings = None,
+    clips: Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep a clip of each alarm.")] = None,
+    control: Control = None,
+) -> None:
+    """Run a model on a live stream, until SIGTERM or Ctrl-C.
+
+    Example: edgerad run sea --source udp://127.0.0.1:4991 --format jsonl --records track
+    """
+    from edgerad.live import RunSettings, Runtime
+    from edgerad.live.service import background_log, leave_stuck_output, stop_signals
+
+    if model is None and config is None:
+        raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
+    given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
+    given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
+    changes = _with_settings(
+        {key: value for key, value in given.items() if value is not None}, settings or []
+    )
+    chosen = RunSettings.from_options(changes) if config is None else RunSettings.from_file(config, changes)
+    if output_format != "none" and (output_format or everything or records or not chosen.sinks):
+        kinds = {"records": records.split(",")} if records else {}
+        chosen.sinks.append({"name": output_format or "table", "all": everything, **kinds})
+    with stop_signals() as caught:
+        with background_log():
+            with Runtime(chosen) as runtime:
+                while not caught and runtime.wait(_POLL_S):
+                    pass
+            log.info("stopped after %s", _summary(runtime.status()))
+        leave_stuck_output()
+
+
+def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:
+    """Add --set's keys. As in `infer`, one that names no table and no setting is the decision's."""
+    from edgerad.live import RunSettings
+
+    known = {declared.name for declared in RunSettings.declared_options()}
+    for key, value in parse_settings(settings).items():
+        table, dot, name = key.partition(".")
+        if dot and table not in ("decision", "tracker", "clips"):
+            raise UsageError(f"--set {key}: there is no such table; use decision, tracker or clips")
+        if dot or key not in known:
+            changes.setdefault(table if dot else "decision", {})[name or key] = value
+        else:
+            changes[key] = value
+    return changes
+
+
+def _summary(status: dict[str, Any]) -> str:
+    names = ["pulses", "chips", "detections", "tracks", "lost_samples", "lost_chips", "malformed"]
+    names += ["shed_blocks", "refused_frames", "dropped_records"]
+    counts = [f"{name.replace('_', ' ')} {status[name]:,}" for name in names if status[name]]
+    return f"{status['uptime_s']:g} s: {', '.join(counts) or 'no frame arrived'}"

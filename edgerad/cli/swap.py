@@ -1,0 +1,24 @@
+"""`edgerad swap`."""
+
+from pathlib import Path
+
+from edgerad import modelfile
+from edgerad.cli.common import ModelName, Pfa, Settings, decision_options, log
+from edgerad.cli.run import Control
+from edgerad.errors import naming
+from edgerad.model import model_path
+
+
+def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: Settings = None) -> None:
+    """Change the model of a running `edgerad run`, without losing a window.
+
+    The change lasts until `run` ends. To keep it, replace the file that `run` was started with instead.
+
+    Example: edgerad swap pier.onnx --pfa 0.001
+    """
+    from edgerad.live.control import find_control_path, request_swap
+
+    with naming(model):
+        content = modelfile.read_bytes(model_path(model))
+    path = find_control_path() if control is None else Path(control)
+    log.info("the model is now %s", request_swap(path, model, content, decision_options(pfa, settings)))

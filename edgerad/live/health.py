@@ -1,0 +1,132 @@
+"""What the runtime says of itself: one status record, and a log line when its state changes."""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from edgerad.records import Verdicts
+
+log = logging.getLogger("edgerad")
+
+GAUGES = {
+    "uptime_s": "Seconds since the start",
+    "cells": "Range cells in the stream",
+    "load": "The share of one core that the process uses",
+    "backlog_s": "How long the oldest queued frame has waited",
+    "alarm_rate": "Detections for each scored window of a cell, over the last minute",
+}
+COUNTERS = {
+    "packets": "Datagrams received",
+    "malformed": "Datagrams dropped as malformed",
+    "unknown": "Packets of a kind that edgerad does not use",
+    "late": "Packets that came twice, or after their pulse was given up",
+    "stray": "Packets that do not belong to the stream",
+    "no_context": "Data packets that came before the context that explains them",
+    "restarts": "Times that the front-end began a new stream",
+    "lost_samples": "Samples that never arrived",
+    "lost_chips": "Chips that never arrived whole",
+    "shed_blocks": "Blocks and chips dropped because detection fell behind",
+    "shed_pulses": "Pulses in those blocks",
+    "refused_frames": "Blocks and chips that the model could not take",
+    "pulses": "Pulses taken in",
+    "chips": "Chips classified",
+    "windows": "Windows of a cell that got a score",
+    "unscored": "Windows of a cell that got none",
+    "detections": "Windows of a cell that were detections",
+    "tracks": "Tracks started",
+    "dropped_records": "Records that a slow or failed sink did not get",
+    "sink_errors": "Failed writes to sinks",
+    "swaps": "Models swapped in",
+    "swaps_refused": "Models refused",
+    "clips": "Alarm clips started",
+}
+_RATE_SPAN_S = 60
+_FAULT_HOLD_S = 3.0
+
+
+class Health:
+    def __init__(self, source: str, silence_s: float) -> None:
+        self.counts = Counter[str]()
+        self.cells: int | None = None
+        self._source, self._silence_s = source, silence_s
+        self._started_s = time.monotonic()
+        self._heard_s: float | None = None
+        self._packets_when_heard = 0
+        self._refusal, self._refused_s, self._shed_s = "", -np.inf, -np.inf
+        self._shed_blocks = 0
+        self._samples = deque([(self._started_s, time.process_time(), 0, 0)], maxlen=_RATE_SPAN_S)
+        self._logged = "waiting"
+
+    def heard(self) -> None:
+        self._heard_s = time.monotonic()
+
+    def refused(self, cause: str) -> None:
+        self.counts["refused_frames"] += 1
+        self._refusal, self._refused_s = cause, time.monotonic()
+
+    def judged(self, verdicts: Verdicts) -> None:
+        if verdicts.grid is None:
+            self.counts["chips"] += len(verdicts.features)
+            return
+        unscored = int(np.count_nonzero(verdicts.grid.faults))
+        detections = int(np.count_nonzero(verdicts.columns["detected"]))
+        self.counts.update(
+            windows=verdicts.grid.faults.size - unscored, unscored=unscored, detections=detections
+        )
+
+    def tick(self, others: Mapping[str, int]) -> tuple[str, str | None]:
+        """Once a second: take a sample for the rates, and return and log the state."""
+        now_s, counts = time.monotonic(), self.counts
+        self._samples.append((now_s, time.process_time(), counts["windows"], counts["detections"]))
+        if others.get("shed_blocks", 0) > self._shed_blocks:
+            self._shed_blocks, self._shed_s = others["shed_blocks"], now_s
+        if self._heard_s is not None and now_s - self._heard_s < 1.5:
+            self._packets_when_heard = others.get("packets", 0)
+        state, fault = self._state(others)
+        if state != self._logged and (fault or self._logged != "waiting"):
+            log.log(
+                logging.WARNING if fault else logging.INFO, "%s: %s", self._source, fault or "all is well"
+            )
+        self._logged = state
+        return state, fault
+
+    def status(self, model: str, backlog_s: float, others: Mapping[str, int]) -> dict[str, Any]:
+        samples = self._samples.copy()
+        span_s, cpu_s, *_ = np.subtract(samples[-1], samples[max(0, len(samples) - 4)]).tolist()
+        *_, windows, detections = np.subtract(samples[-1], samples[0]).tolist()
+        state, fault = self._state(others)
+        return {
+            "utc_s": round(time.time(), 3),
+            "input": self._source,
+            "model": model,
+            "state": state,
+            "fault": fault,
+            "uptime_s": round(time.monotonic() - self._started_s, 1),
+            "cells": self.cells,
+            "load": round(cpu_s / span_s, 3) if span_s else 0.0,
+            "backlog_s": round(backlog_s, 3),
+            "alarm_rate": round(detections / windows, 7) if windows else None,
+            **{name: int(self.counts[name] + others.get(name, 0)) for name in COUNTERS},
+        }
+
+    def _state(self, others: Mapping[str, int]) -> tuple[str, str | None]:
+        now_s = time.monotonic()
+        if now_s - (self._heard_s or self._started_s) > self._silence_s:
+            if others.get("packets", 0) > self._packets_when_heard:
+                return "silent", "packets arrive but make no frame; check the front-end's packet format"
+            return (
+                "silent",
+                f"the radar is silent for over {self._silence_s:g} s; check it and its link",
+            )
+        if now_s - self._refused_s < _FAULT_HOLD_S:
+            return "refused", self._refusal
+        if now_s - self._shed_s < _FAULT_HOLD_S:
+            return (
+                "overloaded",
+                "detection falls behind and sheds frames; send fewer (see `edgerad bench`)",
+            )
+        return ("waiting" if self._heard_s is None else "ok"), None

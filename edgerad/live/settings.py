@@ -1,0 +1,98 @@
+"""Everything that `edgerad run` can be told, from options or from one TOML file."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from edgerad.errors import InputError, UsageError, naming
+from edgerad.live.address import DEFAULT_SOURCE, udp_address
+from edgerad.options import Configurable, option
+
+Kind = Literal["window", "chip", "track", "status"]
+_LARGEST_FILE_BYTES = 2**20
+
+
+@dataclass(kw_only=True)
+class Routing(Configurable):
+    """The keys of a [[sinks]] table that are the runtime's. The rest are the sink's own options."""
+
+    records: tuple[Kind, ...] | None = option(None, "The kinds of record that the sink gets")
+    all: bool = option(False, "Give it every window, not only detections")
+
+
+@dataclass(kw_only=True)
+class ClipSettings(Configurable):
+    folder: str
+    on: Literal["track", "detection"] = option("track", "What counts as an alarm")
+    before_s: float = option(3.0, "Seconds kept before an alarm", minimum=0, maximum=60)
+    after_s: float = option(3.0, "Seconds kept after it", minimum=0, maximum=60)
+    quota_mb: float = option(1000.0, "Past this, the oldest clips are deleted", minimum=1, maximum=1e9)
+
+
+@dataclass(kw_only=True)
+class RunSettings(Configurable):
+    model: str
+    source: str = option(DEFAULT_SOURCE, "The address to listen on")
+    pfa: float | None = option(None, "The false-alarm rate to aim for")
+    decision: dict[str, Any] = option({}, "Changes to the options of the model's decision")  # noqa: RUF009
+    tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
+    sinks: list[dict[str, Any]] = option([], "Each sink's name and options")  # noqa: RUF009
+    clips: dict[str, Any] = option({}, "Where and when clips of alarms are kept")  # noqa: RUF009
+    view: str | None = option(None, "The address of the live view, which is off without one")
+    control: str | bool = option(True, "The socket for `edgerad swap`: a path, the usual place, or none")
+    watch: bool = option(True, "Swap when the model's file is replaced")
+    silence_s: float = option(5.0, "Silence for longer than this is a fault", minimum=0.1, maximum=1e6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        udp_address(self.source)
+
+    @property
+    def decision_options(self) -> dict[str, Any]:
+        return self.decision if self.pfa is None else self.decision | {"pfa": self.pfa}
+
+    @classmethod
+    def from_file(cls, path: Path, changes: Mapping[str, Any] | None = None) -> Self:
+        """Read a TOML file, whose paths are relative to it. `changes` add to its tables and its sinks."""
+        with naming(path):
+            table = _read_toml(path)
+            _anchor_paths(table, path.parent)
+            for key, value in (changes or {}).items():
+                old = table.get(key)
+                if isinstance(old, dict) and isinstance(value, dict):
+                    value = old | value
+                table[key] = old + value if isinstance(old, list) and isinstance(value, list) else value
+            return cls.from_options(table)
+
+
+def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
+    """A [[sinks]] table as its routing and the rest."""
+    own = dict(table)
+    with naming(f"sink {own.get('name', '')}"):
+        return Routing.from_options({key: own.pop(key) for key in ("records", "all") if key in own}), own
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_FILE_BYTES + 1)
+    if len(content) > _LARGEST_FILE_BYTES:
+        raise InputError("it is too large for a settings file; name the TOML file")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError("it is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"it is not valid TOML ({error}); correct that line") from error
+
+
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    sinks = table.get("sinks")
+    places = [(table, "control"), (table.get("clips"), "folder")]
+    places += [(sink, "path") for sink in sinks] if isinstance(sinks, list) else []
+    if not str(table.get("model")).replace("-", "_").isidentifier():  # a bare name is a bundled model
+        places.append((table, "model"))
+    for holder, key in places:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str) and holder[key] != "-":
+            holder[key] = str(folder / Path(holder[key]).expanduser())
