@@ -16,6 +16,10 @@ def register_readers() -> Iterable[Reader]:
 
 @hookimpl
 def register_sinks() -> Iterable[type[Sink]]:
+    from edgerad.sinks.asterix import AsterixSink
+    from edgerad.sinks.mqtt import MqttSink
+    from edgerad.sinks.nmea import NmeaSink
+    from edgerad.sinks.prometheus import PrometheusSink
     from edgerad.sinks.text import CsvSink, JsonLinesSink, TableSink
 
-    return [CsvSink, JsonLinesSink, TableSink]
+    return [AsterixSink, CsvSink, JsonLinesSink, MqttSink, NmeaSink, PrometheusSink, TableSink]

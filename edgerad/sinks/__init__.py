@@ -1,25 +1,27 @@
 """Where records go."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from edgerad.errors import UsageError
+from edgerad.options import parse_settings
 from edgerad.registry import plugins
 from edgerad.stages import Sink
 
 
-def new_sink(description: str | Mapping[str, Any], options: Mapping[str, Any] | None = None) -> Sink:
-    """A sink, not yet open, from `NAME`, `NAME=WHERE`, or a table of `name` and options.
+def parse_sink(text: str) -> dict[str, Any]:
+    """Read `NAME[=WHERE][,KEY=VALUE...]` as the table that TOML would give. WHERE is the first option."""
+    first, *settings = re.split(r",(?=\w+=)", text)
+    name, _, where = first.partition("=")
+    table = {"name": name}
+    declared = plugins().find("sink", name).declared_options()
+    if where and not declared:
+        raise UsageError(f"sink {name} has no options; write its name alone")
+    return table | ({declared[0].name: where} if where else {}) | parse_settings(settings)
 
-    `options` are those that a command line adds.
-    """
-    if isinstance(description, str):
-        name, _, where = description.partition("=")
-        declared = plugins().find("sink", name).declared_options()
-        if where and not declared:
-            raise UsageError(f"sink {name} has no options; write its name alone")
-        given = {declared[0].name: where} if where else {}
-    else:
-        given = dict(description)
-        name = str(given.pop("name", ""))
-    return plugins().create("sink", name, given | dict(options or {}))
+
+def new_sink(table: Mapping[str, Any]) -> Sink:
+    """A sink, not yet open, from its `name` and its options."""
+    options = dict(table)
+    return plugins().create("sink", str(options.pop("name", "")), options)

@@ -3,16 +3,23 @@
 import csv
 import io
 import json
+import logging
+import re
 import sys
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
+from edgerad.errors import naming
 from edgerad.options import option
 from edgerad.records import Records
+from edgerad.sinks.appending import AppendedFile, first_line
 from edgerad.stages import Sink
 
+log = logging.getLogger("edgerad")
+
+_NOT_IN_TABLES = ("model", "utc_s")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -23,27 +30,53 @@ def printable(text: str) -> str:
 
 @dataclass(kw_only=True)
 class TextSink(Sink):
-    """Appends to a file, or writes to standard output."""
+    """Appends to a file, or writes to standard output.
+
+    A file is continued only by lines like its first. Others go to NAME.2.EXT, NAME.3.EXT and so on.
+    """
 
     path: str = option("-", "The file to append to, or - for standard output")
-    _file: TextIO | None = field(default=None, init=False)
-    _columns: tuple[str, ...] = field(default=(), init=False)
+    _files: dict[str, AppendedFile] = field(default_factory=dict, init=False)  # by how they start
+    _printed: tuple[str, ...] = field(default=(), init=False)
+
+    def open(self) -> None:
+        path = Path(self.path)
+        if self.path != "-" and not path.is_fifo():  # opening a pipe waits for its reader
+            with naming(path):
+                path.open("ab").close()
 
     def write(self, records: Records) -> None:
         if not len(records):
             return
-        if self._file is None and self.path != "-":
-            self._file = Path(self.path).open("a", encoding="utf-8", errors="backslashreplace", newline="")  # noqa: SIM115
-            self._columns = tuple(records.columns) if self._file.tell() else ()
-        file = self._file or sys.stdout
-        file.write(self.lines(records, with_header=tuple(records.columns) != self._columns))
-        file.flush()
-        self._columns = tuple(records.columns)
+        if self.path == "-":
+            sys.stdout.write(self.lines(records, with_header=tuple(records.columns) != self._printed))
+            sys.stdout.flush()
+            self._printed = tuple(records.columns)
+            return
+        start = self.start(records)
+        if start in self._files and not self._files[start].is_current:
+            self._files.pop(start).close()
+        if start not in self._files:
+            self._files[start] = AppendedFile(self._path_for(start))
+        self._files[start].append(self.lines(records, with_header=self._files[start].is_empty))
 
     def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
-            self._file = None
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def _path_for(self, start: str) -> Path:
+        asked = path = Path(self.path)
+        number = 1
+        while (line := first_line(path)) and not re.match(start, line):
+            number += 1
+            path = asked.with_name(f"{asked.stem}.{number}{asked.suffix}")
+        if path != asked:
+            log.warning("%s holds lines of another layout, so these go to %s", asked, path)
+        return path
+
+    @abstractmethod
+    def start(self, records: Records) -> str:
+        """A pattern for the first line of a file that these records may be added to."""
 
     @abstractmethod
     def lines(self, records: Records, with_header: bool) -> str: ...
@@ -54,6 +87,9 @@ class JsonLinesSink(TextSink):
     """One JSON object on each line."""
 
     name = "jsonl"
+
+    def start(self, records: Records) -> str:
+        return r'\{"'
 
     def lines(self, records: Records, with_header: bool) -> str:
         # Encoding column by column takes a third of the time of encoding record by record.
@@ -75,6 +111,9 @@ class CsvSink(TextSink):
 
     name = "csv"
 
+    def start(self, records: Records) -> str:
+        return re.escape(",".join(records.columns)) + r"\s*$"
+
     def lines(self, records: Records, with_header: bool) -> str:
         text = io.StringIO()
         writer = csv.writer(text)
@@ -91,10 +130,14 @@ class TableSink(TextSink):
     name = "table"
     _widths: dict[str, int] = field(default_factory=dict, init=False)
 
+    def start(self, records: Records) -> str:
+        names = [re.escape(name) for name in records.columns if name not in _NOT_IN_TABLES]
+        return rf" *{' +'.join(names)}\s*$"
+
     def lines(self, records: Records, with_header: bool) -> str:
         columns = []
         for name, column in records.columns.items():
-            if name not in ("model", "utc_s"):
+            if name not in _NOT_IN_TABLES:
                 cells = [name] * with_header + [*map(shown, column)]
                 width = self._widths[name] = max(self._widths.get(name, 7), *map(len, cells))
                 align = str.ljust if name == "input" else str.rjust

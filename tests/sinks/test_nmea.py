@@ -1,0 +1,81 @@
+import datetime
+import socket
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pynmeagps import VALCKSUM, NMEAReader
+
+import edgerad
+from edgerad.sinks.nmea import NmeaSink
+from edgerad.sinks.outlets import MAX_CLIENTS
+from samples import MIDNIGHT_S, status, track
+
+
+def parsed(sentence):
+    assert sentence.endswith(b"\r\n")
+    assert len(sentence) <= 82
+    message = NMEAReader.parse(sentence, validate=VALCKSUM)
+    assert (message.talker, message.msgID) == ("RA", "TTM")
+    return [value for name, value in vars(message).items() if not name.startswith("_")]
+
+
+def test_pynmeagps_reads_what_was_meant(sent):
+    unknown = dict.fromkeys(["range_m", "bearing_deg", "range_rate_m_s"])
+    records = [
+        track(),
+        track(event="new", track=108, **unknown),
+        track(event="end", utc_s=MIDNIGHT_S - 0.001),
+    ]
+    full, bare, last = map(parsed, sent("nmea", records))
+    at = datetime.time(1, 0, 0, 500_000)
+    assert full == [7, 1.434, 128.0, "T", 9.7, 308.0, "T", "", "", "N", "T7", "T", "", at, "A"]
+    assert bare == [8, "", "", "", "", "", "", "", "", "N", "T108", "Q", "", at, "A"]
+    assert (last[11], last[13]) == ("L", datetime.time(0))
+
+
+@given(st.floats(0, 3e5), st.floats(0, 360), st.floats(-500, 500), st.floats(0, 4e9), st.integers(1, 10**9))
+def test_any_track_makes_a_sound_sentence(range_m, bearing_deg, rate_m_s, utc_s, number):
+    (event,) = track(
+        range_m=range_m, bearing_deg=bearing_deg, range_rate_m_s=rate_m_s, utc_s=utc_s, track=number
+    )
+    fields = parsed(NmeaSink().track_message(event))
+    assert fields[1] * 1852 == pytest.approx(range_m, abs=1)
+    assert 0 <= fields[2] < 360
+    assert isinstance(fields[13], datetime.time)
+
+
+def test_open_tracks_never_share_a_number():
+    sink = NmeaSink()
+
+    def number(**changes):
+        return sink.track_message(*track(**changes))[7:9]
+
+    assert [number(track=n) for n in (7, 107, 7, 107)] == [b"07", b"08", b"07", b"08"]
+    assert len({number(track=n) for n in range(200, 298)} | {b"07", b"08"}) == 100
+    assert number(track=999) == b""
+    assert (number(track=107, event="end"), number(track=999)) == (b"08", b"08")
+    assert number(track=1234, time_s=100.0) == b"34"
+
+
+def test_tcp_serves_each_client_on_loopback_and_outlives_them(opened):
+    sink = opened("nmea=tcp://:0")
+    address = sink.outlet.address[1:]
+    assert address[0] == "127.0.0.1"
+    for _ in range(2 * MAX_CLIENTS):
+        socket.create_connection(address).close()
+        sink.write(status())
+    with socket.create_connection(address, 5) as one, socket.create_connection(address, 5) as other:
+        one.sendall(b"$GPGGA chatter\r\n")
+        sink.write(track())
+        assert parsed(one.recv(100)) == parsed(other.recv(100))
+    with pytest.raises(edgerad.EdgeradError, match=f"cannot listen on tcp://127.0.0.1:{address[1]}"):
+        opened(f"nmea=tcp://:{address[1]}")
+
+
+def test_a_client_that_stops_reading_is_dropped_and_never_waited_for(opened):
+    outlet = opened("nmea=tcp://:0").outlet
+    with socket.create_connection(outlet.address[1:], 5) as stuck:
+        for _ in range(64):
+            outlet.send([bytes(2**20)])
+        assert 0 < len(stuck.makefile("rb").read()) < 64 * 2**20
