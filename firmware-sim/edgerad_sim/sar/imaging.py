@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgerad import Array, Chip
+from edgerad_sim.limits import check_within
 from edgerad_sim.noise import generator, white_noise
 from edgerad_sim.sar.vehicles import VEHICLES, Body, body_of
 
@@ -25,6 +26,10 @@ class Sensor:
     size: int = 128
     pixel_spacing_m: float = 0.2
     resolution_m: float = 0.3
+
+    def __post_init__(self) -> None:
+        check_within("the depression in degrees", self.depression_deg, 5, 80)
+        check_within("a chip's side in pixels", self.size, 16, 1024)
 
 
 class Look(NamedTuple):

@@ -1,8 +1,12 @@
 """Named scenes without targets: sea states, and things that trouble a detector."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea
+from edgerad import UsageError
+from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Target
 
 _MODERATE = Sea()
 _CALM = Sea(
@@ -57,3 +61,26 @@ CONDITIONS: dict[str, Scene] = {
     "rising": Scene(replace(_MODERATE, clutter_to_noise_db=12, rise_db=15)),
     "clipping": Scene(_ROUGH, receiver=Receiver(noise_counts=1.5, bits=8)),
 }
+
+
+def named_scene(condition: str, targets: Sequence[str] | None = None, **changes: Any) -> Scene:
+    """A condition with targets as the command line gives them. By default one floats and one approaches."""
+    if condition not in CONDITIONS:
+        raise UsageError(f"there is no condition {condition!r}; choose from: {', '.join(CONDITIONS)}")
+    scene = replace(CONDITIONS[condition], **changes)
+    if targets is None:
+        return replace(scene, targets=(Target(scene.cells // 4), Target(scene.cells - 1, -5, -3)))
+    return replace(scene, targets=tuple(_parse_target(text, scene) for text in targets))
+
+
+def _parse_target(text: str, scene: Scene) -> Target:
+    try:
+        numbers = [float(word) for word in text.split(",")]
+    except ValueError:
+        numbers = []
+    if not 1 <= len(numbers) <= 5 or not all(map(math.isfinite, numbers)):
+        raise UsageError(f"{text!r} is no target; write CELL[,DB[,M/S[,FROM[,TO]]]], such as 20,-5,3")
+    target = Target(*numbers)
+    if not 0 <= target.cell <= scene.cells - 1:
+        raise UsageError(f"the target {text} is out of range; give a cell from 0 to {scene.cells - 1}")
+    return target

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgerad import Radar, Span
+from edgerad_sim.limits import check_within
 
 LIGHT_M_S = 299_792_458.0
 
@@ -91,6 +92,11 @@ class Target:
     fade_s: float = 0.7  # correlation time of both
     reach_cells: float = 1.0  # its echo vanishes this far away; above 1 the range is oversampled
 
+    def __post_init__(self) -> None:
+        check_within("a target's power in dB", self.signal_to_clutter_db, -200, 100)
+        check_within("a target's range rate in m/s", self.range_rate_m_s, -1000, 1000)
+        check_within("a target's last second", self.end_s, self.start_s, math.inf)
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -107,6 +113,12 @@ class Scene:
     rain: Rain | None = None
     interference: Interference | None = None
     receiver: Receiver = Receiver()
+
+    def __post_init__(self) -> None:
+        check_within("the number of cells", self.cells, 1, 16_384)
+        check_within("the PRF in Hz", self.prf_hz, 50, 50_000)
+        check_within("the carrier in Hz", self.carrier_hz, 4e8, 1e11)
+        check_within("the range step in m", self.range_step_m, 0.1, 1000)
 
     @property
     def radar(self) -> Radar:

@@ -1,0 +1,253 @@
+"""`edgerad sim` and `edgerad demo`. Every start of edgerad imports this, so the work is imported late."""
+
+import itertools
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from edgerad import (
+    ReadOptions,
+    UsageError,
+    WrongTaskError,
+    find_chips,
+    naming,
+    open_capture,
+    open_chip,
+    parse_address,
+    progress,
+    with_read_options,
+)
+
+if TYPE_CHECKING:
+    from edgerad_sim.sender import Burst, Link
+
+log = logging.getLogger("edgerad")
+sim = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Simulate a radar front-end, to files or over UDP.\n\nExample: edgerad sim sea -o practice",
+)
+
+ENDLESS_S = 1e9
+To = Annotated[
+    str | None, typer.Option(metavar="udp://HOST:PORT", help="Send to this address, in real time.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same data and the same faults.")]
+Rate = Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1e4, help="Chips sent each second.")]
+Speed = Annotated[float, typer.Option(metavar="X", help="Send at this multiple of real time.")]
+Mtu = Annotated[int, typer.Option(metavar="BYTES", help="The largest IP packet.")]
+Drop = Annotated[float, typer.Option(metavar="SHARE", help="Lose this share of the packets.")]
+Repeat = Annotated[float, typer.Option(metavar="SHARE", help="Send this share of them twice.")]
+Reorder = Annotated[float, typer.Option(metavar="SHARE", help="Delay this share of them by up to 5 ms.")]
+StallEvery = Annotated[float | None, typer.Option(metavar="S", help="Fall silent this often.")]
+RestartEvery = Annotated[
+    float | None, typer.Option(metavar="S", help="Fall silent and start a new run this often.")
+]
+Outage = Annotated[float, typer.Option(metavar="S", help="How long each stall or restart lasts.")]
+
+
+@sim.command()
+def sea(
+    context: typer.Context,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Write a labelled SigMF capture.")
+    ] = None,
+    to: To = None,
+    condition: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="calm, moderate, rough, high, land, rain, falloff, interference, rising or clipping.",
+        ),
+    ] = "moderate",
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CELL[,DB[,M/S[,FROM[,TO]]]]",
+            help="A target: its cell, power against the clutter, range rate, and first and last second. "
+            "Repeatable. By default one floats and one approaches.",
+        ),
+    ] = None,
+    clutter_only: Annotated[bool, typer.Option("--clutter-only", help="No targets.")] = False,
+    seconds: Annotated[
+        float | None, typer.Option(help="By default 60 to a file, and endless over UDP.")
+    ] = None,
+    cells: Annotated[int, typer.Option(help="Range cells.")] = 64,
+    prf: Annotated[float, typer.Option(metavar="HZ", help="Pulses each second.")] = 1000,
+    carrier: Annotated[float, typer.Option(metavar="HZ", help="The carrier frequency.")] = 9.39e9,
+    range_step: Annotated[float, typer.Option(metavar="M", help="The distance between cells.")] = 15,
+    seed: Seed = 0,
+    speed: Speed = 1,
+    mtu: Mtu = 1500,
+    drop: Drop = 0,
+    repeat: Repeat = 0,
+    reorder: Reorder = 0,
+    stall_every: StallEvery = None,
+    restart_every: RestartEvery = None,
+    outage: Outage = 1,
+) -> None:
+    """Simulate a staring radar over the sea.
+
+    Example: edgerad sim sea --to udp://127.0.0.1:4991 --condition rough --target 20,-5 --drop 0.01
+    """
+    from edgerad_sim.folders import write_sea
+    from edgerad_sim.sea import sea_capture
+    from edgerad_sim.sea.conditions import named_scene
+    from edgerad_sim.sender import pulse_bursts
+
+    link = _link(context, output, to)
+    if target and clutter_only:
+        raise UsageError("--clutter-only allows no --target; choose one")
+    radar = {"cells": cells, "prf_hz": prf, "carrier_hz": carrier, "range_step_m": range_step}
+    scene = named_scene(condition, [] if clutter_only else target, **radar)
+    if seconds is not None and not 1 / prf <= seconds <= ENDLESS_S:
+        raise UsageError(f"--seconds is {seconds:g}; give a time from one pulse to {ENDLESS_S:g}")
+    capture = sea_capture(scene, seconds or (60 if output else ENDLESS_S), seed)
+    if output:
+        log.info("wrote %s", write_sea(capture, output, f"Simulated: {condition} sea, seed {seed}"))
+    else:
+        _send(pulse_bursts(capture, link), to, link, seconds)
+
+
+@sim.command()
+def sar(
+    context: typer.Context,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Write a folder of class folders.")
+    ] = None,
+    to: To = None,
+    per_class: Annotated[
+        int | None, typer.Option(min=1, max=10**6, help="By default 100 to a folder, and endless over UDP.")
+    ] = None,
+    depression: Annotated[float, typer.Option(metavar="DEG", help="The angle below the horizon.")] = 17,
+    size: Annotated[int, typer.Option(metavar="PIXELS", help="A chip's side, at 0.2 m a pixel.")] = 128,
+    strangers: Annotated[bool, typer.Option("--strangers", help="Add bare ground and a hut.")] = False,
+    seed: Seed = 0,
+    rate: Rate = 5,
+    speed: Speed = 1,
+    mtu: Mtu = 1500,
+    drop: Drop = 0,
+    repeat: Repeat = 0,
+    reorder: Reorder = 0,
+    stall_every: StallEvery = None,
+    restart_every: RestartEvery = None,
+    outage: Outage = 1,
+) -> None:
+    """Simulate SAR chips of six invented vehicles.
+
+    Example: edgerad sim sar -o chips --per-class 200 --depression 15
+    """
+    from edgerad_sim.folders import write_sar
+    from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
+    from edgerad_sim.sender import chip_bursts
+
+    link = _link(context, output, to)
+    labels = [*VEHICLES, *(STRANGERS if strangers else ())]
+    count = len(labels) * (per_class or 100)
+    looks = sar_looks(seed, Sensor(depression, size), labels)
+    if output:
+        write_sar(itertools.islice(looks, count), count, output)
+        log.info("wrote %d chips to %s", count, output)
+    else:
+        chips = (look.chip for look in itertools.islice(looks, per_class and count))
+        _send(chip_bursts(chips, rate, link), to, link, per_class and count / rate)
+
+
+@sim.command()
+@with_read_options
+def replay(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A capture; or a chip, or a folder or list of them.")
+    ],
+    to: Annotated[str, typer.Option(metavar="udp://HOST:PORT", help="Where to send it.")],
+    now: Annotated[bool, typer.Option("--now", help="Stamp it with the present time, not its own.")] = False,
+    seed: Seed = 0,
+    rate: Rate = 5,
+    speed: Speed = 1,
+    mtu: Mtu = 1500,
+    drop: Drop = 0,
+    repeat: Repeat = 0,
+    reorder: Reorder = 0,
+    stall_every: StallEvery = None,
+    restart_every: RestartEvery = None,
+    outage: Outage = 1,
+    *,
+    read_options: ReadOptions,
+) -> None:
+    """Send a recording as a front-end would, sample for sample.
+
+    Example: edgerad sim replay pier.sigmf-meta --to udp://127.0.0.1:4991 --speed 4
+    """
+    from edgerad_sim.sender import chip_bursts, pulse_bursts
+
+    link = _link(context, None, to)
+    try:
+        capture = None if file.is_dir() else open_capture(file, read_options)
+    except WrongTaskError:
+        capture = None
+    if capture is None:
+        entries = find_chips(file)
+        _send(
+            chip_bursts((open_chip(entry.path) for entry in entries), rate, link),
+            to,
+            link,
+            len(entries) / rate,
+        )
+        return
+    if now:
+        capture = replace(capture, radar=replace(capture.radar, start_utc_s=None))
+    with naming(file):
+        _send(
+            pulse_bursts(capture, link),
+            to,
+            link,
+            (capture.stop_pulse - capture.first_pulse) / capture.radar.prf_hz,
+        )
+
+
+def demo(
+    task: Annotated[Literal["sea", "sar"], typer.Argument(help="Which job to show.")] = "sea",
+    model: Annotated[str | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
+    seed: Seed = 1000,
+    speed: Speed = 1,
+) -> None:
+    """Watch a model judge a simulated front-end, over UDP on this machine, beside the truth.
+
+    Example: edgerad demo sar
+    """
+    from edgerad_sim.demo import run_demo
+
+    run_demo(task, model or task, seed, speed)
+
+
+def _link(context: typer.Context, output: Path | None, to: str | None) -> "Link":
+    """The link that the command's flags describe."""
+    from edgerad_sim.sender import Link
+
+    if (output is None) == (to is None):
+        raise UsageError("give either -o, to write, or --to udp://HOST:PORT, to send")
+    flags: dict[str, Any] = {option.name: context.params[option.name] for option in Link.declared_options()}
+    link = Link(**flags)
+    if output and link != Link(seed=link.seed):
+        raise UsageError("speed and faults belong to the link, not to files; leave them out or use --to")
+    return link
+
+
+def _send(bursts: Iterable["Burst"], to: str | None, link: "Link", seconds: float | None) -> None:
+    from edgerad.live import DEFAULT_PORT
+    from edgerad_sim.sender import send
+
+    address, shown_s = parse_address(str(to), {"udp": DEFAULT_PORT}), 0.0
+
+    def advance_s(burst: "Burst") -> float:
+        nonlocal shown_s
+        step_s, shown_s = burst.time_s - shown_s, burst.time_s
+        return step_s
+
+    count = send(progress(bursts, f"Sending to {address}", seconds, advance_s), address, link)
+    log.info("sent %d packets to %s", count, address)

@@ -1,0 +1,86 @@
+"""The demo: the front-end as a process of its own, the real runtime, and its answers beside the truth."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+
+from edgerad import EdgeradError, Records, Sink, UsageError, load_model
+from edgerad.live import RunSettings, Runtime, stop_signals
+from edgerad_sim.demo_views import SarView, SeaView
+from edgerad_sim.sender import Link
+
+_POLL_S = 0.1
+_START_UP_S = 8.0  # allowed for the front-end, beyond the time that it sends for
+
+
+@dataclass(kw_only=True)
+class _Handover(Sink):
+    """Passes records from the runtime's thread to the one that prints."""
+
+    name = "demo"
+    put: Callable[[Records], None]
+
+    def __post_init__(self) -> None:
+        """It has no options to check."""
+
+    def write(self, records: Records) -> None:
+        self.put(records)
+
+
+def run_demo(task: str, model: str, seed: int, speed: float) -> None:
+    link = Link(speed=speed)
+    if (found := load_model(model).task) != task:
+        raise UsageError(f"{model}: this is a {found} model; run: edgerad demo {found} --model {model}")
+    view = SeaView() if task == "sea" else SarView(seed)
+    arrivals: SimpleQueue[Records] = SimpleQueue()
+
+    def show_arrivals(wait_s: float) -> None:
+        try:
+            while True:
+                sys.stdout.writelines(f"{line}\n" for line in view.lines(arrivals.get(timeout=wait_s)))
+                sys.stdout.flush()
+                wait_s = 0
+        except Empty:
+            return
+
+    settings = RunSettings(model=model, source="udp://127.0.0.1:0", control=False, watch=False)
+    with (
+        stop_signals() as caught,
+        Runtime(settings, [_Handover(put=arrivals.put)], everything=True) as runtime,
+    ):
+        print(view.heading(), flush=True)
+        deadline_s = time.monotonic() + view.seconds / link.speed + _START_UP_S
+        with _front_end(
+            "sim", task, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
+        ) as process:
+            while process.poll() is None and not caught and time.monotonic() < deadline_s:
+                show_arrivals(_POLL_S)
+            if process.returncode and not caught:
+                raise EdgeradError(
+                    f"the simulated front-end failed: {process.communicate()[1].strip()[-300:]}"
+                )
+    show_arrivals(0)
+    status = runtime.status()
+    if not (caught or status["windows"] or status["chips"]):
+        raise EdgeradError(
+            f"{runtime.source}: nothing was scored; check that this machine allows UDP to itself"
+        )
+    print(view.summary())
+    lost = "lost_samples" if task == "sea" else "lost_chips"
+    print(f"Link: {status['packets']:,} packets, with {status[lost]:,} {lost.replace('_', ' ')}.")
+
+
+@contextmanager
+def _front_end(*words: object) -> Iterator["subprocess.Popen[str]"]:
+    """`edgerad WORDS` as a process that never outlives the block."""
+    # -P keeps a folder named edgerad in the working directory from standing in for the installed one.
+    command = [sys.executable, "-P", "-m", "edgerad", *map(str, words)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

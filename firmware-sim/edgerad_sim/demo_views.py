@@ -1,0 +1,129 @@
+"""What the demo simulates, and how it prints a model's records beside the truth."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edgerad import Records
+from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
+from edgerad_sim.sea.conditions import named_scene
+
+_ROW_S = 0.5
+_CLEAR_CELLS = 3  # a detection this far from every target is a false alarm
+
+
+class SeaView:
+    """A waterfall of range against time, the truth on the left and detections on the right."""
+
+    seconds = 16
+    _cells, _condition = 24, "moderate"
+    _targets = "5,-5,0,3,11", "21,-5,-6,2"
+
+    def __init__(self) -> None:
+        self.flags = ["--condition", self._condition, "--cells", self._cells, "--seconds", self.seconds]
+        self.flags += [f"--target={target}" for target in self._targets]
+        self._scene = named_scene(self._condition, self._targets, cells=self._cells)
+        self._row = 0
+        self._in_row: list[tuple[Any, ...]] = []  # each window's detected and scored cells
+        self._events: list[str] = []
+        self._target_windows = np.zeros((2, len(self._targets)), int)  # detected, present
+        self._clutter_windows = np.zeros(2, int)  # detected, scored
+
+    def heading(self) -> str:
+        near_m, far_m = self._scene.range_m([0, self._cells - 1])
+        return (
+            f"A simulated sea from {near_m:.0f} m (left) to {far_m:.0f} m, for {self.seconds} s.\n"
+            "Targets: o floats and < approaches at 6 m/s, each 5 dB below the clutter.\n"
+            "Detections: # in most windows of the row, + in some, . no score yet.\n\n"
+            f"time   {'truth':{self._cells}}   detected"
+        )
+
+    def lines(self, records: Records) -> Iterator[str]:
+        if records.kind == "track":
+            self._events += [
+                f"track {r['track']} at {r['range_m']:.0f} m" for r in records if r["event"] == "new"
+            ]
+        if records.kind != "window":
+            return
+        for pulse, same in itertools.groupby(records, lambda record: record["pulse"]):
+            detected, scored = np.array([(r["detected"], r["score"] is not None) for r in same]).T
+            if (row := int(pulse / self._scene.prf_hz / _ROW_S)) != self._row and self._in_row:
+                yield self._drawn_row()
+            self._row = row
+            self._in_row.append((detected, scored))
+            truth = self._scene.truth([pulse])[0]
+            present = truth >= 0
+            self._target_windows += [detected[truth] & present, present]
+            clear = (abs(np.arange(self._cells) - truth[present, None]) >= _CLEAR_CELLS).all(0) & scored
+            self._clutter_windows += [detected[clear].sum(), clear.sum()]
+
+    def summary(self) -> str:
+        lines = [self._drawn_row(), ""] if self._in_row else [""]
+        for name, (found, present) in zip(("Floating", "Approaching"), self._target_windows.T, strict=True):
+            lines.append(f"{name} target: detected in {_share(found, present)} windows.")
+        lines.append(f"False alarms away from both: {_share(*self._clutter_windows)} windows.")
+        return "\n".join(lines)
+
+    def _drawn_row(self) -> str:
+        detected, scored = np.mean(self._in_row, axis=0)
+        answers = np.select([detected >= 0.5, detected > 0, scored == 0], ["#", "+", "."], " ")
+        truth = [" "] * self._cells
+        middle = round((self._row + 0.5) * _ROW_S * self._scene.prf_hz)
+        for cell, mark in zip(self._scene.truth([middle])[0], "o<", strict=True):
+            if cell >= 0:
+                truth[cell] = mark
+        events, self._events, self._in_row = ", ".join(self._events), [], []
+        return f"{self._row * _ROW_S:4.1f}  |{''.join(truth)}| |{''.join(answers)}| {events}".rstrip()
+
+
+class SarView:
+    """A line for each chip. They are matched with their truth by their order."""
+
+    seconds = 8
+    _per_class, _sensor = 4, Sensor(depression_deg=15)
+
+    def __init__(self, seed: int) -> None:
+        labels = [*VEHICLES, *STRANGERS]
+        self.flags: list[object] = ["--strangers", "--per-class", self._per_class]
+        self.flags += [
+            "--depression",
+            self._sensor.depression_deg,
+            "--rate",
+            len(labels) * self._per_class / self.seconds,
+        ]
+        self._looks = sar_looks(seed, self._sensor, labels)
+        self._counts: Counter[tuple[bool, bool]] = Counter()  # by (a vehicle, answered rightly)
+
+    def heading(self) -> str:
+        return (
+            f"Simulated SAR chips of {len(VEHICLES)} vehicles at {self._sensor.depression_deg:g} degrees.\n"
+            f"The right answer for {' and '.join(STRANGERS)} is unknown.\n\n"
+            f"{'truth':10} {'aspect':>6}   {'answer':10} confidence"
+        )
+
+    def lines(self, records: Records) -> Iterator[str]:
+        for record in records if records.kind == "chip" else ():
+            look = next(self._looks)
+            vehicle = look.label in VEHICLES
+            right = record["label"] == (look.label if vehicle else None)
+            self._counts[vehicle, right] += 1
+            answer = (
+                f"{record['label']!s:10} {record['confidence']:10.2f}"
+                if record["label"]
+                else f"{'unknown':21}"
+            )
+            yield f"{look.label:10} {look.aspect_deg:6.0f}   {answer}{'' if right else '   wrong'}".rstrip()
+
+    def summary(self) -> str:
+        vehicles, others = (
+            _share(self._counts[kind, True], self._counts[kind, True] + self._counts[kind, False])
+            for kind in (True, False)
+        )
+        return f"\nVehicles recognised: {vehicles} chips.\nOthers called unknown: {others} chips."
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / max(total, 1):.1%})"
