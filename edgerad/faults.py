@@ -23,16 +23,17 @@ def sensor_faults(windows: Array) -> Array:
 
     Every fourth pulse is enough to clear nearly all cells; only the suspects are read in full.
     """
-    probes = np.ascontiguousarray(windows[:, ::_PROBE_STEP].swapaxes(0, 1))
+    probes = _pulses_first(windows[:, ::_PROBE_STEP])
     suspect = _repeats(probes, DEAD_RUN // _PROBE_STEP) | _on_rails(probes, SATURATED_SHARE / 2)
     faults = np.zeros(suspect.shape, np.uint8)
     if suspect.any():
         window, cell = np.nonzero(suspect)
-        series = np.ascontiguousarray(windows[window, :, cell].swapaxes(0, 1))
-        dead = _repeats(series, DEAD_RUN)
-        highest = series.max((0, 2))
-        at_the_top = (highest >= probes.max((0, 2, 3))[window]) & (highest > probes.min((0, 2, 3))[window])
-        saturated = _on_rails(series, SATURATED_SHARE) & (at_the_top | ~dead)
+        series = _as_items(windows, 1)[window, :, cell].T.copy()[..., None].view(windows.dtype)
+        dead, saturated = _repeats(series, DEAD_RUN), _on_rails(series, SATURATED_SHARE)
+        if (stuck := np.flatnonzero(dead & saturated)).size:  # saturated only if stuck at the very top
+            highest = series.max(0)[stuck].max(1)
+            top, bottom = probes.max(0).max((1, 2))[window[stuck]], probes.min(0).min((1, 2))[window[stuck]]
+            saturated[stuck] = (highest >= top) & (highest > bottom)
         faults[window, cell] = np.where(saturated, Fault.SATURATED, np.where(dead, Fault.DEAD, Fault.NONE))
     return faults
 
@@ -54,6 +55,18 @@ def fill_lost(iq: Array, lost: Array) -> Array:
     right = filled[np.where(after > last, before, after).clip(0, last), cell]
     filled[pulse, cell] = left + (right - left) * ((pulse - before) / (after - before))[:, None]
     return filled
+
+
+def _pulses_first(windows: Array) -> Array:
+    """A C-ordered copy as (pulse, window, cell, I/Q), over which reductions run fastest."""
+    count, pulses, cells, _ = windows.shape
+    return _as_items(windows, 2).T.copy().view(windows.dtype).reshape(pulses, count, cells, 2)
+
+
+def _as_items(values: Array, axes: int) -> Array:
+    """View the last `axes` axes as single items, which NumPy copies far faster than short rows."""
+    rows = values.reshape(*values.shape[:-axes], -1)
+    return rows.view(f"V{rows.shape[-1] * rows.itemsize}")[..., 0]
 
 
 def _repeats(iq: Array, run: int) -> Array:
