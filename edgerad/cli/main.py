@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from edgerad.cli.bench import bench
+from edgerad.cli.bundle import bundle
 from edgerad.cli.common import log
 from edgerad.cli.compare import compare
 from edgerad.cli.evaluate import evaluate
@@ -37,6 +39,8 @@ def build_app() -> typer.Typer:
     app.command()(swap)
     app.command("eval")(evaluate)
     app.command()(compare)
+    app.command()(bench)
+    app.command()(bundle)
     app.command("plugins")(list_plugins)
     plugins().add_commands(app)
     return app
