@@ -22,8 +22,9 @@ from edgerad.readers import Reader, ReadOptions, WrongTaskError
 from edgerad.records import Records, Verdicts
 from edgerad.registry import plugins
 from edgerad.scorer import OnnxScorer
-from edgerad.sources import find_chips, open_capture, open_chip
-from edgerad.sources.sigmf import write_capture
+from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.sources.phoenix import phoenix_header
+from edgerad.sources.sigmf_writing import write_capture
 from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
 from edgerad.tables import Estimate, Table
 from edgerad.workers import Workers
@@ -67,6 +68,7 @@ __all__ = [
     "Windows",
     "Workers",
     "WrongTaskError",
+    "find_captures",
     "find_chips",
     "hookimpl",
     "infer",
@@ -77,6 +79,7 @@ __all__ = [
     "open_chip",
     "option",
     "parse_address",
+    "phoenix_header",
     "plugins",
     "progress",
     "replacing",

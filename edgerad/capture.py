@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -42,6 +43,7 @@ class Capture:
     segments: Sequence[Segment]
     read_rows: Callable[[int, int], Array]  # (first, stop) -> (pulse, cell, I/Q) of any real type
     spans: Sequence[Span] = ()
+    state_path: Path | None = None  # what the stages remembered at a clip's first pulse
 
     def __post_init__(self) -> None:
         if not 0 < self.cell_count <= MAX_CELLS:

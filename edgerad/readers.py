@@ -59,7 +59,7 @@ class ReadOptions:
         known = {name: value for name, value in stated.items() if value is not None}
         given = {name: value for name in _RADAR_FIELDS if (value := getattr(self, name)) is not None}
         if "prf_hz" not in known | given:
-            raise InputError("it does not state its PRF; give --prf HZ")
+            raise NoPrfError("it does not state its PRF; give --prf HZ")
         radar = Radar(**given | known)
         if self.polarisation and str(radar.polarisation).upper() != self.polarisation:
             raise InputError(f"it holds only {radar.polarisation}; leave out --polarisation")
@@ -78,6 +78,10 @@ class Reader:
     description: str
     claims: Callable[[Path], bool]  # a quick guess, from the name or the first bytes
     read: Callable[[Path, ReadOptions], Capture | Chip]
+
+
+class NoPrfError(InputError):
+    """Neither the file nor the user gave the PRF."""
 
 
 class WrongTaskError(InputError):

@@ -9,16 +9,27 @@ from edgerad.frames import Chip, Task
 from edgerad.readers import Reader, ReadOptions, wrong_task
 from edgerad.registry import plugins
 from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
-from edgerad.sources.folders import chips_in, files_under, one_spelling
+from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
 
 __all__ = ["ChipEntry", "find_captures", "find_chips", "one_spelling", "open_capture", "open_chip"]
 
 _NO_OPTIONS = ReadOptions()
+_REMEDIES = {
+    "sea": "give SigMF, NetCDF, MATLAB, NumPy or text with I and Q columns, or --datatype for raw I/Q",
+    "sar": "give Phoenix, JPEG, PNG, TIFF, NumPy or MATLAB chips",
+}
 
 
 def find_captures(path: Path) -> list[Path]:
-    """The capture at `path`, or those in that folder."""
-    return sorted(path.rglob("*.sigmf-meta")) if path.is_dir() else [path]
+    """The capture at `path`, or those in and below that folder."""
+    if not path.is_dir():
+        return [path]
+    with naming(path):
+        files = files_under(path)
+        captures = captures_in(path, [file for file in files if reader_for(file, "sea")])
+        if not captures:
+            raise _nothing_in(files, "sea")
+    return captures
 
 
 def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
@@ -70,9 +81,11 @@ def _read(path: Path, task: Task, options: ReadOptions) -> Capture | Chip:
         if reader := reader_for(path, task):
             return reader.read(path, options)
         other: Task = "sar" if task == "sea" else "sea"
-        if reader_for(path, other):
+        if reader_for(path, other) or (task == "sea" and is_list_name(path) and is_chip_list(path)):
             raise wrong_task(other)
-        raise InputError("no reader knows this format; `edgerad plugins` lists the readers")
+        if task == "sea" and options.datatype:
+            return plugins().find("reader", "raw").read(path, options)
+        raise InputError(f"no reader knows this format; {_REMEDIES[task]}")
 
 
 def _nothing_in(files: list[Path], task: Task) -> InputError:
@@ -80,4 +93,4 @@ def _nothing_in(files: list[Path], task: Task) -> InputError:
     if any(reader_for(file, other) for file in files):
         return wrong_task(other)
     kind = "captures" if task == "sea" else "chips"
-    return InputError(f"this folder holds no {kind}; `edgerad plugins` lists the formats that are read")
+    return InputError(f"this folder holds no {kind}; {_REMEDIES[task]}")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from edgerad.sources.chip_lists import ChipEntry
+from edgerad.sources.sigmf import DATA, META, STATE
 
 log = logging.getLogger("edgerad")
 
@@ -45,6 +46,15 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[tuple[Path, bool]]:
             yield from _walk(folder / entry.name, seen)
         elif entry.is_file():
             yield folder / entry.name, entry.is_symlink()
+
+
+def captures_in(folder: Path, paths: list[Path]) -> list[Path]:
+    """The captures among these files of `folder`. A SigMF pair stands for every other file of its name."""
+    stems = {path.with_suffix("") for path in paths if path.suffix.lower() == META}
+    own = [path for path in paths if path.suffix.lower() == META or path.with_suffix("") not in stems]
+    if converted := [p for p in set(paths) - set(own) if p.suffix.lower() != DATA]:
+        log.info("%s: left out %d files that have a SigMF twin", folder, len(converted))
+    return [path for path in own if not path.name.endswith(STATE)]
 
 
 def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]:

@@ -14,7 +14,7 @@ from edgerad.sources.pixels import check_size, magnitudes
 
 MAX_HEADER_BYTES = 2**14
 _START, _END = b"[PhoenixHeaderVer", b"[EndofPhoenixHeader]"
-_FIELD = re.compile(r"^(\w+)= *(\S+)", re.MULTILINE)
+_FIELD = re.compile(r"^(\w+)= *(.*\S)", re.MULTILINE)
 
 
 def is_phoenix(path: Path) -> bool:
@@ -27,23 +27,27 @@ def is_phoenix(path: Path) -> bool:
         return _START in file.read(32)
 
 
-def read_phoenix(path: Path, options: ReadOptions) -> Chip:
+def phoenix_header(path: Path) -> dict[str, str] | None:
+    """The header's fields, such as TargetSerNum, or None if the file has no whole Phoenix header."""
     with path.open("rb") as file:
         text, end, _ = file.read(MAX_HEADER_BYTES).partition(_END)
-        if _START not in text or not end:
-            raise InputError("its Phoenix header is missing or cut short; copy it again")
-        header = dict(_FIELD.findall(text.decode("latin-1")))
-        rows, columns = _count(header, "NumberOfRows"), _count(header, "NumberOfColumns")
-        check_size(rows, columns)
-        start, native = _count(header, "PhoenixHeaderLength"), _count(header, "native_header_length", "0")
-        size = path.stat().st_size
-        # Chips hold float32; whole scenes hold 16-bit counts, and always have a native header.
-        dtype = np.dtype(">u2" if native and size == start + native + 4 * rows * columns else ">f4")
-        expected = start + native + 2 * dtype.itemsize * rows * columns
-        if size != expected:
-            raise InputError(f"it has {size:,} bytes, but its header calls for {expected:,}; copy it again")
-        file.seek(start)
-        body = file.read()
+    return dict(_FIELD.findall(text.decode("latin-1"))) if _START in text and end else None
+
+
+def read_phoenix(path: Path, options: ReadOptions) -> Chip:
+    header = phoenix_header(path)
+    if header is None:
+        raise InputError("its Phoenix header is missing or cut short; copy it again")
+    rows, columns = _count(header, "NumberOfRows"), _count(header, "NumberOfColumns")
+    check_size(rows, columns)
+    start, native = _count(header, "PhoenixHeaderLength"), _count(header, "native_header_length", "0")
+    size = path.stat().st_size
+    # Chips hold float32; whole scenes hold 16-bit counts, and always have a native header.
+    dtype = np.dtype(">u2" if native and size == start + native + 4 * rows * columns else ">f4")
+    expected = start + native + 2 * dtype.itemsize * rows * columns
+    if size != expected:
+        raise InputError(f"it has {size:,} bytes, but its header calls for {expected:,}; copy it again")
+    body = path.read_bytes()[start:]
     checksum = header.get("Chip_MD5_CheckSum")
     if checksum and hashlib.md5(body, usedforsecurity=False).hexdigest() != checksum.lower().zfill(32):
         raise InputError("its pixels do not match the checksum in its header; copy it again")
