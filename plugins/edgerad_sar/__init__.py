@@ -1,1 +1,27 @@
-"""A built-in plugin."""
+"""Recognises vehicles in SAR chips."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from edgerad import Classifier, Decision, Extractor, hookimpl
+
+
+@hookimpl
+def register_extractors() -> Iterable[type[Extractor[Any]]]:
+    from edgerad_sar.extractor import VehicleImage
+
+    return [VehicleImage]
+
+
+@hookimpl
+def register_classifiers() -> Iterable[type[Classifier]]:
+    from edgerad_sar.classifiers import SvmKsrcFusion
+
+    return [SvmKsrcFusion]
+
+
+@hookimpl
+def register_decisions() -> Iterable[type[Decision[Any]]]:
+    from edgerad_sar.decision import OpenSet
+
+    return [OpenSet]

@@ -1,0 +1,86 @@
+"""Turns class scores into a label, a calibrated confidence, or the answer that the chip is unknown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edgerad import Array, Chip, Decision, Examples, option
+
+SHARES = np.linspace(0, 1, 201)
+
+
+@dataclass(kw_only=True)
+class OpenSet(Decision[Sequence[Chip]]):
+    """Names the closest class, and calls a chip unknown if few of the trained vehicles look as strange.
+
+    It takes a score for each class, on any scale. One further column, if there is one, tells how like
+    the training chips this one is; without it the top score stands in.
+    """
+
+    name = "open-set"
+    tasks = ("sar",)
+
+    unknown_share: float = option(
+        0.02, "Share of the trained vehicles' chips that may be called unknown", minimum=0, maximum=0.5
+    )
+    closest: int = option(0, "How many of the closest classes a record lists", minimum=0)
+
+    def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
+        scores, truth = (np.concatenate(part) for part in zip(*(e.rows() for e in held_out), strict=True))
+        by_class, likeness = self._split(scores)
+        return {
+            "sharpness": best_sharpness(by_class, truth),
+            "likeness_quantiles": np.quantile(likeness, SHARES).tolist(),
+            "held_out_chips": len(truth),
+            "held_out_accuracy": float(np.mean(by_class.argmax(1) == truth)),
+        }
+
+    def decide(self, scores: Array, frames: Sequence[Chip]) -> dict[str, Array]:
+        empty = np.isnan(scores[:, 0])
+        by_class, likeness = self._split(np.where(empty[:, None], 0, scores))
+        quantiles = np.array(self.calibration["likeness_quantiles"])
+        shortfall = np.maximum(np.interp(self.unknown_share, SHARES, quantiles) - likeness, 0)
+        # Scores mean less the further a chip is from all that was calibrated on, so they fade to a tie.
+        trust = np.exp(-((shortfall / (np.median(quantiles) - quantiles[0] + 1e-9)) ** 2))
+        chances = np.exp(log_softmax(by_class * (self.calibration["sharpness"] * trust)[:, None]))
+        best = np.array(self.classes, object)[by_class.argmax(1)]
+        columns = {
+            "label": np.where(empty | (shortfall > 0), np.array(None), best),
+            "best": best,
+            "confidence": chances.max(1),
+            "familiarity": np.where(empty, 0, np.interp(likeness, quantiles, SHARES)).round(3),
+        }
+        if self.closest:
+            columns["closest"] = self._closest_classes(by_class, chances)
+        return columns
+
+    def _split(self, scores: Array) -> tuple[Array, Array]:
+        by_class = scores[:, : len(self.classes)].astype(np.float64)
+        return by_class, scores[:, -1] if scores.shape[1] > len(self.classes) else by_class.max(1)
+
+    def _closest_classes(self, by_class: Array, chances: Array) -> Array:
+        ranks = np.argsort(-by_class, kind="stable")[:, : self.closest].tolist()
+        lists = (
+            [{"label": self.classes[index], "confidence": row[index]} for index in rank]
+            for rank, row in zip(ranks, chances.round(4).tolist(), strict=True)
+        )
+        return np.fromiter(lists, object, len(ranks))
+
+
+def log_softmax(scores: Array) -> Array:
+    shifted = scores - scores.max(1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+
+
+def best_sharpness(scores: Array, truth: Array) -> float:
+    """The inverse temperature of least log loss on (chip, class) scores.
+
+    By the rule of succession one chip more is taken to be wrong, so a few easy chips give no certainty.
+    """
+    count, classes = scores.shape
+    doubt = 1 / (count + 2)
+    targets = np.where(np.arange(classes) == truth[:, None], 1 - doubt, doubt / (classes - 1))
+    trials = np.geomspace(0.01, 100, 300) / (scores.std(1).mean() + 1e-9)
+    return float(max(trials, key=lambda sharpness: np.vdot(targets, log_softmax(sharpness * scores))))

@@ -1,0 +1,69 @@
+"""Turns a chip of any size and gain into a small image of the vehicle and its shadow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from edgerad import Array, Chip, Extractor, option
+from edgerad_sar.locating import gaussian_taps, locate, windows
+
+CHIPS_IN_CACHE = 16
+PHASES = 8  # registration is to an eighth of a pixel
+LOWEST_GROUND = 0.1  # of the vehicle's brightness: 8-bit files round darker ground to zero
+
+
+@dataclass(kw_only=True)
+class VehicleImage(Extractor[Sequence[Chip]]):
+    """A square crop in which ground is 0, the vehicle about 1 and its shadow negative."""
+
+    name = "vehicle-image"
+    tasks = ("sar",)
+
+    window_px: int = option(96, "Side of the chip's middle part, which is searched", minimum=24, maximum=512)
+    samples: int = option(40, "Samples on a side of the crop", minimum=8, maximum=96)
+    step_px: float = option(1.6, "Pixels from one sample to the next", minimum=0.5, maximum=16)
+    smoothing_px: float = option(0.9, "Sigma of the Gaussian smoothing; 0 for none", minimum=0, maximum=16)
+    register: bool = option(True, "Centre the crop on the vehicle, not on the chip")
+    shadow_side_px: float = option(7, "How far the crop is moved up, to the shadow", minimum=0, maximum=128)
+    shadow_weight: float = option(1, "The value of a black shadow, negated", minimum=0, maximum=10)
+    min_contrast: float = option(
+        2.5, "Standard deviations above the ground below which a chip is empty; 0 keeps all", minimum=0
+    )
+
+    def extract(self, frames: Sequence[Chip]) -> Array:
+        """(chip, sample * sample), row by row. The row of an empty chip is NaN."""
+        images = np.empty((len(frames), self.samples, self.samples), np.float32)
+        for start in range(0, len(frames), CHIPS_IN_CACHE):
+            some = slice(start, start + CHIPS_IN_CACHE)
+            self._draw(windows(frames[some], self.window_px), images[some])
+        return images.reshape(len(frames), self.samples**2)
+
+    def _draw(self, magnitudes: Array, images: Array) -> None:
+        roots = np.sqrt(magnitudes, out=magnitudes)
+        found = locate(roots)
+        middle = np.full(len(roots), (self.window_px - 1) / 2)
+        row, column = (found.row, found.column) if self.register else (middle, middle)
+        np.matmul(self._taps(row - self.shadow_side_px) @ roots, self._taps(column).mT, out=images)
+        images -= found.ground[:, None, None]
+        # The vehicle is measured against itself and the shadow against the ground, so that their
+        # ratio, which tells of the field and not of the vehicle, drops out.
+        shadow_scale = self.shadow_weight / np.maximum(found.ground, LOWEST_GROUND * found.brightness)
+        shadow = np.minimum(images, 0)
+        images -= shadow
+        images /= found.brightness[:, None, None]
+        shadow *= shadow_scale[:, None, None]
+        images += shadow
+        images[found.contrast < self.min_contrast] = np.nan
+
+    def _taps(self, centres_px: Array) -> Array:
+        """(chip, sample, pixel) weights that crop, shift and smooth along one axis at once."""
+        table = _tap_table(self.window_px, self.smoothing_px)
+        offsets = (np.arange(self.samples) - (self.samples - 1) / 2) * self.step_px
+        return table.take(np.rint((centres_px[:, None] + offsets) * PHASES).astype(np.intp), 0, mode="clip")
+
+
+@cache
+def _tap_table(side_px: int, sigma_px: float) -> Array:
+    return gaussian_taps(np.arange((side_px - 1) * PHASES + 1) / PHASES, side_px, sigma_px)

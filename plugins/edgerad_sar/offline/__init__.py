@@ -1,0 +1,1 @@
+"""Training and export for SAR. Needs the `train` extra."""

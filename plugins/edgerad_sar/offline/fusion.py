@@ -1,0 +1,115 @@
+"""The SAR paper's classifier as a scikit-learn estimator that skl2onnx can convert."""
+
+from typing import Any, Self
+
+import numpy as np
+from skl2onnx import update_registered_converter
+from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import normalize
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from edgerad import Array
+from edgerad_sar.offline.graph import Graph
+from edgerad_sar.offline.projection import KernelPrincipalComponents, PrincipalComponents
+from edgerad_sar.offline.sparse import SparseSimilarity
+from edgerad_sar.offline.svm import SvmSimilarity
+
+
+class SvmKsrc(ClassifierMixin, BaseEstimator):
+    """fs(i) = w s1(i) + (1 - w) s2(i): the similarities of an SVM and of a sparse coder, fused.
+
+    Rows are images, flattened, and are scaled to unit length. A side with no weight is left out.
+    The parameters are the options of the `svm-ksrc` classifier.
+    """
+
+    def __init__(
+        self,
+        *,
+        svm_weight: float = 0.5,
+        svm_features: str = "kpca",
+        coder_features: str = "pca",
+        components: int = 120,
+        whitening: float = 0.5,
+        landmarks: int = 512,
+        kpca_gamma: float = 0.5,
+        svm_gamma: float = 1.0,
+        svm_c: float = 10.0,
+        coder_gamma: float = 0.5,
+        candidates: int = 24,
+        sparsity: int = 6,
+        random_state: int | None = None,
+    ) -> None:
+        self.svm_weight, self.svm_features, self.coder_features = svm_weight, svm_features, coder_features
+        self.components, self.whitening, self.landmarks = components, whitening, landmarks
+        self.kpca_gamma, self.svm_gamma, self.svm_c = kpca_gamma, svm_gamma, svm_c
+        self.coder_gamma, self.candidates, self.sparsity = coder_gamma, candidates, sparsity
+        self.random_state = random_state
+
+    def fit(self, X: Array, y: Array) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        rows, self.classes_ = normalize(X), np.unique(y)
+        svm = SvmSimilarity(self.svm_c, self.svm_gamma)
+        coder = SparseSimilarity(self.coder_gamma, self.candidates, self.sparsity)
+        sides = (self.svm_weight, self.svm_features, svm), (1 - self.svm_weight, self.coder_features, coder)
+        self.sides_ = []
+        for weight, features, judge in sides:
+            if weight:
+                projection = self._projection(features)
+                self.sides_.append((float(weight), projection, judge.fit(projection.fit_transform(rows), y)))
+        return self
+
+    def scores(self, X: Array) -> Array:
+        """(row, class + 1): the fused similarities, then the last side's likeness to the training rows."""
+        check_is_fitted(self)
+        rows, fused = normalize(validate_data(self, X, dtype=np.float64, reset=False)), 0
+        for weight, projection, judge in self.sides_:
+            similarity, likeness = judge.judge(projection.transform(rows))
+            fused += weight * similarity
+        return np.column_stack([fused, likeness])
+
+    def predict_proba(self, X: Array) -> Array:
+        """The fused similarities. They sum to one, but are not calibrated."""
+        return self.scores(X)[:, :-1]
+
+    def predict(self, X: Array) -> Array:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def emit_scores(self, graph: Graph, rows: str) -> str:
+        rows, weighted = graph.unit_length(rows), []
+        for weight, projection, judge in self.sides_:
+            similarity, likeness = judge.emit(graph, projection.emit(graph, rows))
+            weighted.append(graph("Mul", similarity, weight))
+        return graph("Concat", graph("Sum", *weighted), likeness, axis=1)
+
+    def _projection(self, features: str) -> PrincipalComponents | KernelPrincipalComponents:
+        if features == "pca":
+            return PrincipalComponents(self.components, self.whitening)
+        return KernelPrincipalComponents(
+            self.components, self.whitening, self.kpca_gamma, self.landmarks, self.random_state
+        )
+
+
+def _convert(scope: Any, operator: Any, container: Any) -> None:
+    from onnx.helper import get_attribute_value
+
+    estimator, graph = operator.raw_operator, Graph(scope.get_unique_operator_name("SvmKsrc"))
+    fused = graph("Slice", estimator.emit_scores(graph, operator.inputs[0].full_name), [0], [-1], [1])
+    classes = estimator.classes_.astype(np.int64 if estimator.classes_.dtype.kind in "biuf" else object)
+    label = graph("Gather", classes, graph("ArgMax", fused, axis=1, keepdims=0))
+    container.initializers.extend(graph.weights)
+    for node in graph.nodes:
+        attributes = {attribute.name: get_attribute_value(attribute) for attribute in node.attribute}
+        container.add_node(node.op_type, list(node.input), list(node.output), name=node.name, **attributes)
+    for result, output in zip((label, fused), operator.outputs, strict=True):
+        container.add_node("Identity", result, output.full_name, name=f"{result}_out")
+
+
+update_registered_converter(
+    SvmKsrc,
+    "EdgeradSvmKsrc",
+    calculate_linear_classifier_output_shapes,
+    _convert,
+    options={"zipmap": [True, False], "nocl": [True, False], "output_class_labels": [False, True]},
+)

@@ -1,0 +1,78 @@
+"""Sparse representation classification, linear (SRC) or in a kernel's space (KSRC)."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
+
+from edgerad import Array
+from edgerad_sar.offline.graph import Graph
+from edgerad_sar.offline.pursuit import emit_pursuit, pursue
+
+LEAST_RESIDUAL = 1e-2  # below this a chip is a training chip, and the rest is rounding
+
+
+class SparseSimilarity(BaseEstimator):
+    """Codes a row with a few training rows, and asks how well each class's share of them rebuilds it.
+
+    The solver chooses among the `candidates` nearest atoms, so no Gram matrix of all atoms is ever made.
+    A `gamma` of 0 stands for the linear kernel.
+    """
+
+    def __init__(self, gamma: float = 0.5, candidates: int = 24, sparsity: int = 6) -> None:
+        self.gamma, self.candidates, self.sparsity = gamma, candidates, sparsity
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.atoms_ = normalize(X)
+        self.owners_ = (y[:, None] == np.unique(y)).astype(np.float32)  # (atom, class)
+        self.candidates_ = min(self.candidates, len(X))
+        self.sparsity_ = min(self.sparsity, self.candidates_)
+        return self
+
+    def judge(self, X: Array) -> tuple[Array, Array]:
+        """Similarities (row, class), and the share of the row that the best class rebuilds (row, 1)."""
+        cosines = normalize(X) @ self.atoms_.T
+        nearest = np.argsort(-cosines, kind="stable")[:, : self.candidates_]
+        atoms = self.atoms_[nearest]
+        gram, products = self._kernel(atoms @ atoms.mT), self._kernel(np.take_along_axis(cosines, nearest, 1))
+        residuals = class_residuals(
+            gram, products, pursue(gram, products, self.sparsity_), self.owners_[nearest]
+        )
+        return similarities(residuals), 1 - residuals.min(1, keepdims=True)
+
+    def emit(self, graph: Graph, rows: str) -> tuple[str, str]:
+        dictionary = graph.constant(self.atoms_)
+        cosines = graph("Gemm", graph.unit_length(rows), dictionary, transB=1)
+        cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates_])
+        atoms = graph("Gather", dictionary, nearest)
+        gram = self._emit_kernel(graph, graph("MatMul", atoms, graph("Transpose", atoms, perm=[0, 2, 1])))
+        products = graph("Unsqueeze", self._emit_kernel(graph, cosines), [1])
+        code = emit_pursuit(graph, gram, products, self.candidates_, self.sparsity_)
+        owners = graph("Transpose", graph("Gather", self.owners_, nearest), perm=[0, 2, 1])
+        own = graph("Mul", owners, code)  # (row, class, atom)
+        change = graph("Mul", own, graph("Sub", graph("MatMul", own, gram), graph("Mul", products, 2.0)))
+        residuals = graph("Add", graph("ReduceSum", change, [2], keepdims=0), 1.0)
+        closeness = graph("Pow", graph("Max", residuals, LEAST_RESIDUAL), -2.0)
+        rebuilt = graph("Sub", 1.0, graph("ReduceMin", residuals, axes=[1]))
+        return graph("LpNormalization", closeness, axis=1, p=1), rebuilt
+
+    def _kernel(self, cosines: Array) -> Array:
+        """Between unit vectors the RBF kernel depends on the cosine alone."""
+        return np.exp(2 * self.gamma * (cosines - 1)) if self.gamma else cosines
+
+    def _emit_kernel(self, graph: Graph, cosines: str) -> str:
+        if not self.gamma:
+            return cosines
+        return graph("Exp", graph("Mul", graph("Sub", cosines, 1.0), 2.0 * self.gamma))
+
+
+def class_residuals(gram: Array, products: Array, code: Array, owners: Array) -> Array:
+    """r(i) = k(y, y) - 2 a'k + a'Ka, where a keeps only class i's part of the code: (row, class)."""
+    own = code[..., None] * owners
+    return 1 + (own * (gram @ own - 2 * products[..., None])).sum(1)
+
+
+def similarities(residuals: Array) -> Array:
+    """s(i) = r(i)^-2 / sum of r(j)^-2: they fall as the residual grows, and sum to one."""
+    return normalize(np.maximum(residuals, LEAST_RESIDUAL) ** -2, "l1")
