@@ -11,7 +11,7 @@ from edgerad.frames import Array, Pulses
 from edgerad.live.wire import PICOSECONDS, Setup
 
 MAX_HELD_BYTES = 2**23
-DOUBT_S = 0.25  # how long a packet that nothing bears out is kept
+DOUBT_S = 0.25  # the longest that a packet waits, for a hole before it or to be borne out
 # A timestamp is believed when WITNESSES of the last RECENT pulses to arrive lie within NEAR of it.
 RECENT, WITNESSES, NEAR = 8, 4, 8
 # A pulse with under this share of its packets is a gap, so that little input never makes much output.
@@ -39,7 +39,7 @@ class _Held(NamedTuple):
     payload: Array
 
     def only(self, chosen: Array) -> Self:
-        return self._make(column[chosen] for column in self)
+        return type(self)(*(column[chosen] for column in self))
 
 
 class PulseStream:
@@ -112,7 +112,7 @@ class PulseStream:
         order = np.lexsort((held.part, held.pulse))
         pulse, part = held.pulse[order], held.part[order]
         order = order[np.append((pulse[1:] != pulse[:-1]) | (part[1:] != part[:-1]), True)]
-        stop = self._stop_pulse(held, held.pulse[order], now_s - hold_s)
+        stop = self._stop_pulse(held, held.pulse[order], now_s, hold_s)
         going = order[held.pulse[order] < stop]
         staying = held.pulse >= stop
         self.counts["late"] += len(staying) - int(staying.sum()) - len(going)
@@ -134,14 +134,16 @@ class PulseStream:
         borne_out = ((distance > 0) & (distance <= NEAR)).sum(1) >= WITNESSES
         return borne_out[changed.cumsum()] | (self._started & (pulse < self.next_pulse + NEAR))
 
-    def _stop_pulse(self, held: _Held, ordered: Array, overdue_s: float) -> int:
+    def _stop_pulse(self, held: _Held, ordered: Array, now_s: float, hold_s: float) -> int:
         """Where giving out ends. `ordered` is each distinct packet's pulse, ascending."""
-        believed = held.pulse[held.believed]
-        overdue = believed[held.arrived_s[held.believed] <= overdue_s]
-        stop = int(overdue.max(initial=self.next_pulse - 1)) + 1
+        believed, arrived_s = held.pulse[held.believed], held.arrived_s[held.believed]
+        newest = int(believed.max(initial=self.next_pulse - 1))
+        # The stream must have moved on as well as the clock, or a sender that pauses would lose packets.
+        passed = (arrived_s <= now_s - hold_s) & (believed <= newest - hold_s * self.radar.prf_hz)
+        stop = int(believed[passed | (arrived_s <= now_s - DOUBT_S)].max(initial=self.next_pulse - 1)) + 1
         rest = ordered[np.searchsorted(ordered, stop) :]
         unbroken = np.append(rest == stop + np.arange(len(rest)) // self.setup.parts, False).argmin()
-        return min(stop + int(unbroken) // self.setup.parts, int(believed.max(initial=stop - 1)) + 1)
+        return min(stop + int(unbroken) // self.setup.parts, newest + 1)
 
     def _blocks(self, going: _Held, stop: int) -> list[Pulses]:
         """Blocks from distinct packets in order, split where whole pulses are missing."""

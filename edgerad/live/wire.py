@@ -180,7 +180,7 @@ class PulsePacker:
         first_cells = np.arange(0, setup.cell_count, setup.cells_per_packet)
         times = self._timestamps(pulses)
         parts = []
-        for first, words in zip(first_cells, setup.packet_words(first_cells), strict=True):
+        for first, words in zip(first_cells.tolist(), setup.packet_words(first_cells), strict=True):
             cells = slice(first, first + setup.cells_per_packet)
             iq = block.iq[:, cells]
             packets = np.zeros(len(pulses), _packet_dtype(setup.dtype, iq.shape[1:], 4 * words))

@@ -78,15 +78,25 @@ def test_every_datatype_comes_back_exactly(dtype, cells):
     assert counts == {"packets": len(run.sent)}
 
 
-def test_a_whole_pulse_comes_out_at_once_and_a_hole_waits_briefly():
+def test_a_whole_pulse_comes_out_at_once_even_if_its_sender_pauses():
     run, assembler = Run(12, 400), Assembler()
     packets = [packet for _, packet in run.sent]
     assert feed(assembler, packets[:-6], 0)[-1].stop_pulse == 9
-    assert feed(assembler, packets[-6:-5], 0) == []
-    assert feed(assembler, packets[-5:-4], 0)[0].stop_pulse == 10
-    assert feed(assembler, packets[-3:], 0.001) == assembler.flush(0.015) == []
-    (block,) = assembler.flush(0.022)
+    assert feed(assembler, packets[-6:-5], 0) == assembler.flush(0.1) == []
+    assert feed(assembler, packets[-5:-4], 0.1)[0].stop_pulse == 10
+    assert feed(assembler, packets[-3:], 0.1) == []
+    (block,) = assembler.flush(0.36)
     assert (block.first_pulse, block.lost.sum(1).tolist()) == (10, [361, 0])
+
+
+def test_a_hole_holds_a_running_stream_up_for_the_hold_time():
+    run, assembler = Run(60), Assembler(hold_s=0.0195)
+    out_ms = {
+        block.first_pulse: round(time_s * 1000)
+        for time_s, packet in run.sent[:32] + run.sent[33:]
+        for block in feed(assembler, [packet], time_s)
+    }
+    assert (out_ms[29], out_ms[31], out_ms[52]) == (29, 51, 52)
 
 
 @pytest.mark.parametrize("seed", range(8))

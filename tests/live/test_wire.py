@@ -2,12 +2,15 @@
 
 import struct
 import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from edgerad import Chip, InputError, Pulses, Radar
+from edgerad.live import RunSettings, Runtime
 from edgerad.live.wire import DEFAULT_PORT, PulsePacker, chip_packets
 from programs import program
 
@@ -79,3 +82,13 @@ def test_what_the_wire_cannot_carry_is_refused():
         PulsePacker(RADAR, 4, np.int16, mtu=100)
     with pytest.raises(InputError, match="crop it"):
         chip_packets(Chip(np.zeros((2000, 2000), np.float32)), 0)
+
+
+def test_the_documented_front_end_is_understood():
+    program_text = (
+        (Path(__file__).parents[2] / "docs" / "wire.md").read_text().split("```")[1].removeprefix("python")
+    )
+    with Runtime(RunSettings(model="sea", source="udp://127.0.0.1:0", control=False)) as runtime:
+        subprocess.run([sys.executable, "-c", program_text, runtime.source.rpartition(":")[2]], check=True)
+    status = runtime.status()
+    assert (status["pulses"], status["cells"], status["malformed"], status["unknown"]) == (1024, 16, 0, 0)

@@ -93,6 +93,7 @@ def echo_of(target, scene, pulses):
 )
 def test_clutter_has_the_measured_statistics(name, measured):
     figures = describe(read(replace(CONDITIONS[name], cells=16), 131072, seed=1))
+    print(name, {key: round(float(value), 2) for key, value in figures.items()})
     assert {
         key: figures[key] for key, (low, high) in measured.items() if not low <= figures[key] <= high
     } == {}

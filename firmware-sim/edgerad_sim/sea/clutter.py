@@ -101,12 +101,12 @@ class SeaClutter:
         sea = self._sea
         swell = self._swell.height(time_s)
         local, crests = self._local.read(len(time_s)), self._crests.read(len(time_s))
-        rise = 10 ** (sea.rise_db / 20 * np.minimum(time_s / sea.rise_s, 1, dtype=np.float32))
+        rise: Array = 10 ** (sea.rise_db / 20 * np.minimum(time_s / sea.rise_s, 1, dtype=np.float32))
         level = rise[:, None] * self._level
 
         # Water moves fastest towards the radar at a crest. Speeds grow far more slowly than power.
         orbit = _blend(swell, local.imag, sea.swell_share)
-        closing_m_s = (sea.drift_m_s + sea.orbital_m_s * orbit) * rise[:, None] ** 0.3
+        closing_m_s: Array = (sea.drift_m_s + sea.orbital_m_s * orbit) * rise[:, None] ** 0.3
         texture = log_normal_amplitude(_blend(swell, local.real, sea.swell_share), sea.texture_db)
         echo = self._ripples.echo(texture * level * math.sqrt(1 - sea.spike_share), closing_m_s)
 
