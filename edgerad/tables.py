@@ -26,6 +26,11 @@ class Table:
     rows: Sequence[Mapping[str, Any]]
     note: str = ""
 
+    @property
+    def is_series(self) -> bool:
+        """Long and narrow, so that it is better folded."""
+        return len(self.rows) > 15 and len(self.rows[0]) == 2
+
     def cells(self) -> list[list[str]]:
         """The header and each row, as a person reads them."""
         header = list(dict.fromkeys(name for row in self.rows for name in row))
@@ -35,7 +40,7 @@ class Table:
         cells = self.cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)) for row in cells]
-        if len(lines) > 16 and len(lines[0]) < 20:  # a long, narrow table goes in five columns
+        if self.is_series:
             header, *body = lines
             height = -(-len(body) // 5)
             lines = [

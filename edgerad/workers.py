@@ -3,9 +3,10 @@
 import logging
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,46 +25,48 @@ class Workers:
     jobs: int = 1
     scheduler: str | None = None
 
-    @property
-    def parallel(self) -> bool:
-        return self.jobs > 1 or self.scheduler is not None
-
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        if not self.parallel or (len(items) < 2 and self.scheduler is None):
+        if not self._worth_spreading(items):
             yield from map(function, items)
             return
-        with ExitStack() as stack:
-            with needs_extra("dask" if self.scheduler else "train", "spreading work"):
-                import joblib
-
-                backend = self._cluster(stack) if self.scheduler else "loky"
-            run = joblib.Parallel(-1 if self.scheduler else self.jobs, backend, return_as="generator")
-            for result, messages in run(joblib.delayed(_task)(function, item, Path.cwd()) for item in items):
-                for level, message in messages:
-                    log.log(level, "%s", message)
-                if isinstance(result, _Raised):
-                    raise result.error
-                yield result
+        task = partial(_task, function, Path.cwd())
+        for result, messages in (self._on_cluster if self.scheduler else self._on_cores)(task, items):
+            for level, message in messages:
+                log.log(level, "%s", message)
+            if isinstance(result, _Raised):
+                raise result.error
+            yield result
 
     def chain(self, function: Callable[[T], Iterable[R]], items: Sequence[T]) -> Iterator[R]:
         """What `function` yields for each item. In one process it streams; a worker sends an item's whole."""
-        if not self.parallel or (len(items) < 2 and self.scheduler is None):
+        if not self._worth_spreading(items):
             for item in items:
                 yield from function(item)
         else:
             for results in self.map(lambda item: list(function(item)), items):
                 yield from results
 
-    def _cluster(self, stack: ExitStack) -> str:
-        from distributed import Client
+    def _worth_spreading(self, items: Sequence[T]) -> bool:
+        return self.scheduler is not None or (self.jobs > 1 and len(items) > 1)
 
+    def _on_cores(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        with needs_extra("train", "--jobs"):
+            import joblib
+        return joblib.Parallel(self.jobs, return_as="generator")(map(joblib.delayed(task), items))
+
+    def _on_cluster(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Dask runs a task again when its worker dies."""
+        with needs_extra("dask", "--scheduler"):
+            import distributed
         try:
-            stack.enter_context(Client(self.scheduler, timeout=10))  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
+            with distributed.Client(self.scheduler, timeout=10, set_as_default=False) as client:
+                waiting = deque(client.submit(task, item, pure=False) for item in items)
+                while waiting:
+                    yield waiting.popleft().result()
+        except (OSError, ValueError, distributed.KilledWorker) as error:
             raise EdgeradError(
-                f"{self.scheduler}: {error}; give a running Dask scheduler's address"
+                f"{self.scheduler}: {error}; check the Dask scheduler and its workers"
             ) from error
-        return "dask"
 
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
@@ -88,7 +91,7 @@ class _Collector(logging.Filter):
         return record.thread != self.thread
 
 
-def _task(function: Callable[[T], R], item: T, folder: Path) -> tuple[Any, list[tuple[int, str]]]:
+def _task(function: Callable[[T], R], folder: Path, item: T) -> tuple[Any, list[tuple[int, str]]]:
     if folder.is_dir():
         os.chdir(folder)  # so that relative paths mean, and are printed as, what the user typed
     collector = _Collector()

@@ -24,7 +24,6 @@ Everything = Annotated[
     bool, typer.Option("--all", help="Print every window of every cell, not only detections.")
 ]
 Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to aim for, such as 0.001.")]
-Prf = Annotated[float | None, typer.Option(metavar="HZ", help="The PRF of files that do not state theirs.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change an option; `edgerad plugins NAME` lists them."),

@@ -92,10 +92,10 @@ def _domain_tables(
     from edgerad import offline
 
     captures = [outcome.capture for outcome in evaluation.captures]
+    if "features" not in evaluation.model.header["stages"]["classifier"]["options"]:
+        return []
     try:
-        variants = offline.domain_variants(evaluation.model)
-        if not variants:
-            return []
+        variants = offline.domain_variants(offline.recipe_of(evaluation.model))
         data, test = (train, captures) if train else (captures, [])
         comparison = offline.compare(
             variants, offline.make_splits("sea", data, test, read_options=read_options), workers

@@ -13,6 +13,7 @@ from edgerad.cli.compare import compare
 from edgerad.cli.evaluate import evaluate
 from edgerad.cli.infer import infer
 from edgerad.cli.plugins import list_plugins
+from edgerad.cli.record import record
 from edgerad.cli.run import run
 from edgerad.cli.swap import swap
 from edgerad.cli.train import train
@@ -37,6 +38,7 @@ def build_app() -> typer.Typer:
     app.command()(infer)
     app.command()(run)
     app.command()(swap)
+    app.command()(record)
     app.command("eval")(evaluate)
     app.command()(compare)
     app.command()(bench)

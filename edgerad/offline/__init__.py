@@ -4,7 +4,7 @@ from edgerad.offline.contracts import check_plugin
 from edgerad.offline.evaluation.comparison import Comparison, Split, compare, domain_variants, make_splits
 from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
 from edgerad.offline.export import IR_VERSION, OPSET
-from edgerad.offline.recipe import Recipe, load_recipe
+from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
 
 __all__ = [
     "IR_VERSION",
@@ -19,4 +19,5 @@ __all__ = [
     "evaluate",
     "load_recipe",
     "make_splits",
+    "recipe_of",
 ]

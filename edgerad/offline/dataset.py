@@ -17,7 +17,7 @@ from edgerad.frames import Array, Chip, WindowGrid
 from edgerad.offline.recipe import Recipe
 from edgerad.progress import progress
 from edgerad.readers import ReadOptions
-from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip
 from edgerad.windowing import Windower
 from edgerad.workers import Workers
 
@@ -129,7 +129,8 @@ def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chi
         chips = (workers or Workers()).map(open_chip, [entry.path for entry in entries])
         for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
             labelled.append((chip, str(entry.label)))
-    return labelled
+    chips_only, labels = zip(*labelled, strict=True)
+    return list(zip(chips_only, one_spelling(labels), strict=True))
 
 
 def _with_chips(empty: TrainingSet, data: Data) -> TrainingSet:

@@ -33,6 +33,8 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
         if fitted.held_out:
             held_out += fitted.held_out
         elif recipe.cross_fit:
+            # A target that is labelled in one block alone leaves that fold's fit nothing to learn it from.
+            splits = [split for split in splits if _has_target(split[0]) == _has_target(data)]
             for to_fit, unseen in progress(splits, "Calibrating", len(splits)):
                 held_out += _scored(_fit(recipe, replace(to_fit, is_fold=True))[1], unseen)
         elif splits:
@@ -42,11 +44,21 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
 
 
 def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], Array]]:
-    samples = [sequence.rows(most=512)[0] for sequence in data.sequences]
-    if not sum(map(len, samples)):
+    samples = [rows for sequence in data.sequences if len(rows := sequence.rows(most=512)[0])]
+    if not samples:
         raise InputError("too little of it can be used, as its samples are faulty or blank; check the data")
     fitted = recipe.new_stage("classifier").fit(data)
-    return fitted, checked_scorer(recipe, fitted, np.concatenate(samples))
+    alike = [rows for rows in samples if rows.shape[1] == samples[0].shape[1]]  # widths may vary by radar
+    return fitted, checked_scorer(recipe, fitted, np.concatenate(alike))
+
+
+def _has_target(data: TrainingSet) -> bool:
+    return any(
+        span.label == "target"
+        and -span.pulse_count < span.first_pulse - c.first_pulse < c.stop_pulse - c.first_pulse
+        for c in data.captures
+        for span in c.spans
+    )
 
 
 def _scored(scorer: Callable[[Array], Array], data: TrainingSet) -> Sequence[Examples]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgerad import hookimpl
+
+if TYPE_CHECKING:
+    import typer
 
 FOLDER = Path(__file__).parent
 
@@ -16,3 +20,10 @@ def register_recipes() -> Iterable[Path]:
 @hookimpl
 def register_models() -> Iterable[Path]:
     return sorted(FOLDER.glob("*.onnx"))
+
+
+@hookimpl
+def register_commands(app: "typer.Typer") -> None:
+    from edgerad_models.reproduce import reproduce
+
+    app.command()(reproduce)

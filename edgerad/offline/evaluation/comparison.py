@@ -14,7 +14,7 @@ from edgerad.offline.dataset import Data, gather, labelled_chips, open_captures,
 from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
 from edgerad.offline.evaluation.sar import of_trained_classes, recognition_figures
 from edgerad.offline.evaluation.sea import asked_pfa, detection_figures
-from edgerad.offline.recipe import Recipe, recipe_of
+from edgerad.offline.recipe import Recipe
 from edgerad.offline.training import fit_model
 from edgerad.progress import progress
 from edgerad.readers import ReadOptions
@@ -99,11 +99,10 @@ def compare(
     return comparison
 
 
-def domain_variants(model: Model) -> dict[str, Recipe]:
-    """The model's recipe on time-only, frequency-only and fused features, if its classifier can choose."""
-    if "features" not in model.header["stages"]["classifier"]["options"]:
+def domain_variants(recipe: Recipe) -> dict[str, Recipe]:
+    """The recipe on time-only, frequency-only and fused features, if its classifier can choose."""
+    if "features" not in recipe.new_stage("classifier").options():
         return {}
-    recipe = recipe_of(model)
     only = {
         f"{domain} only": replace(recipe, classifier=recipe.classifier | {"features": domain})
         for domain in ("time", "frequency")

@@ -17,7 +17,7 @@ from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outco
 from edgerad.offline.evaluation.sea import SeaOutcome, sea_outcome, sea_tables
 from edgerad.progress import progress
 from edgerad.readers import ReadOptions
-from edgerad.sources import find_captures, find_chips
+from edgerad.sources import find_captures, find_chips, one_spelling
 from edgerad.tables import Table
 from edgerad.workers import Workers, batches
 
@@ -93,7 +93,9 @@ def _chip_outcomes(
             source, truth = entry[:2] if isinstance(entry, tuple) else (entry, None)
             try:
                 name = f"chip {index}" if isinstance(source, Chip) else str(source)
-                chips.append(LabelledChip(name, chip_from(model, source), str(truth)))
+                chips.append(
+                    LabelledChip(name, chip_from(model, source), *one_spelling([str(truth)], model.classes))
+                )
                 seeds.append(index)
             except EdgeradError as error:
                 yield error

@@ -17,8 +17,6 @@ from edgerad.offline.report.plots import STYLE, Captioned, loss_curves
 from edgerad.sinks.text import printable
 from edgerad.tables import Table
 
-FOLDED_ROWS = 40
-
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -79,7 +77,7 @@ def _table(table: Table) -> str:
     header, *rows = table.cells()
     lines = "\n".join([row("th", map(escape, header)), *(row("td", map(cell, cells)) for cells in rows)])
     body = f'<div class="wide"><table>{lines}</table></div><p>{escape(table.note)}</p>'
-    if len(rows) > FOLDED_ROWS:
+    if table.is_series:
         return f"<details><summary>{escape(table.title)}</summary>{body}</details>"
     return f"<h2>{escape(table.title)}</h2>{body}"
 

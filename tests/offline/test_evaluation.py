@@ -1,0 +1,144 @@
+import json
+import os
+import re
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import edgerad
+import toys
+from edgerad import Chip, Span
+from edgerad.offline import make_splits
+from edgerad.offline.evaluation.measures import block_rate, calibration_error, rate, separability
+from edgerad.offline.evaluation.sar import NOISE_DB, with_noise
+from edgerad_sim.sar import sar_chips
+from programs import program
+
+HOSTILE = "<img src=x onerror=alert(1)>$_{$"
+
+
+def table(result, title):
+    return [row for row in result.records if row["table"].startswith(title)]
+
+
+def shown_by_chromium(report, tmp_path):
+    flags = (
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+    )
+    root = ["--no-sandbox"] * (os.geteuid() == 0)
+    command = [program("chromium"), *flags.split(), *root, f"--user-data-dir={tmp_path / 'profile'}"]
+    page = subprocess.run(
+        [*command, "--dump-dom", report.as_uri()], capture_output=True, text=True, timeout=90
+    )
+    sources = re.findall(r'<img alt="[^"]*" width="\d+" src="(.{22})', page.stdout)
+    assert set(sources) == {"data:image/png;base64,"}
+    assert re.sub('alt="[^"]*"', "", page.stdout).count("<img") == len(sources)
+    assert "&lt;img src=x onerror=alert(1)&gt;" in page.stdout
+    return re.findall("<h2>([^<:]*)", page.stdout)
+
+
+def test_the_measures_equal_scikit_learns(cli, toy_model, tmp_path):
+    spans = [Span("target", 2, 0, 8192), Span("affected", 1, 0, 16384)]
+    paths = [
+        edgerad.write_capture(replace(toys.capture(16384, target=cell), spans=spans), tmp_path / str(cell))
+        for cell in (2, 4)
+    ]
+    records = [r for r in edgerad.infer(toy_model, *paths, everything=True) if r["cell"] != 1]
+    truth, said = [r["cell"] == 2 and r["pulse"] < 8192 for r in records], [r["detected"] for r in records]
+    result = cli("eval", toy_model, *paths, "--format", "jsonl")
+    *each, pooled = table(result, "Detection")
+    assert [row["input"] for row in each] == [*map(str, paths)]
+    oracles = {"pd": "recall", "accuracy": "accuracy", "precision": "precision", "f1": "f1"}
+    for name, oracle in oracles.items():
+        assert pooled[name] == pytest.approx(getattr(metrics, f"{oracle}_score")(truth, said))
+        assert pooled[f"{name}_low"] < pooled[name] < pooled[f"{name}_high"]
+    (quiet, alarms), (_, hits) = metrics.confusion_matrix(truth, said)
+    counts = table(result, "Counts")[-1]
+    assert (counts["hits"], counts["false_alarms"], counts["clutter"]) == (hits, alarms, quiet + alarms)
+    assert pooled["pf"] == pytest.approx(alarms / (quiet + alarms))
+
+
+def test_intervals_widen_when_events_come_in_bursts():
+    trials = np.full(20, 100)
+    even, bursts = block_rate(np.full(20, 5), trials), block_rate(np.repeat([50, 0], [2, 18]), trials)
+    assert even == rate(100, 2000)
+    assert (even.low, even.high) == pytest.approx((0.0413, 0.0604), abs=1e-4)
+    assert bursts.value == 0.05 and bursts.high > 0.1
+    assert block_rate(0 * trials, trials).high > 0
+
+
+def test_separability_is_the_trace_of_the_scatter_ratio():
+    target, clutter = np.random.default_rng(0).normal([[[1, 2]], [[0, 0]]], [1, 3], (2, 500, 2))
+    within = sum((x - x.mean(0)).T @ (x - x.mean(0)) for x in (target, clutter))
+    shifts = [x.mean(0) - np.r_[target, clutter].mean(0) for x in (target, clutter)]
+    between = sum(500 * np.outer(shift, shift) for shift in shifts)
+    assert separability(target, clutter) == pytest.approx(np.trace(np.linalg.inv(within) @ between))
+
+
+def test_calibration_error_weighs_each_bins_gap():
+    assert calibration_error(np.array([0.9, 0.9, 0.5, 0.5]), np.array([1, 0, 1, 0])) == pytest.approx(0.2)
+
+
+def test_noise_has_the_stated_power():
+    powers = [np.mean(chip.pixels**2) for chip in with_noise(Chip(np.full((200, 200), 10, np.uint8)), 0)]
+    assert powers == pytest.approx([100 + 100 * 10 ** (-level / 10) for level in NOISE_DB], rel=0.03)
+
+
+def test_a_split_in_time_shares_no_pulse():
+    ((_, [train], [test]),) = make_splits("sea", [toys.capture(10_000)])
+    assert (train.first_pulse, train.stop_pulse, test.first_pulse, test.stop_pulse) == (0, 7000, 7000, 10_000)
+
+
+def test_the_papers_evaluation_and_its_report(cli, tmp_path):
+    path = edgerad.write_capture(toys.capture(12_000, 10, target=4), tmp_path / HOSTILE)
+    model = edgerad.train("dml-eocsvm", [path], tmp_path / "m.onnx")
+    result = cli("eval", tmp_path / "m.onnx", path, "--format", "jsonl", "--report", tmp_path / "r.html")
+    assert result.status == 0, result.err
+    assert [row["model"] for row in table(result, "Feature domains")] == [
+        "time only",
+        "frequency only",
+        "fused",
+    ]
+    assert {"RAA+RPH", "RVE+SOFE", "TEM+RDPH", "fused"} < set(table(result, "Separability")[0])
+    assert [row["loss"] for row in table(result, "Loss")] == model.header["training"]["notes"]["loss"]
+    assert {
+        "ROC curves",
+        "Pd against signal-to-clutter ratio",
+        "Range and time",
+        "Features before and after fusion",
+        "Correlations of the features",
+        "Loss at each iteration",
+    } < set(shown_by_chromium(tmp_path / "r.html", tmp_path))
+
+
+def test_compare_goes_on_past_a_recipe_that_cannot_train(cli, toy_recipe, tmp_path):
+    path = edgerad.write_capture(toys.capture(12_000, 10), tmp_path / "clutter")
+    result = cli("compare", path, "-r", toy_recipe, "-r", "dml-eocsvm", "-c", "ocsvm", "--format", "jsonl")
+    assert result.status == 1 and len(result.err.splitlines()) == 1 and "dml-eocsvm" in result.err
+    assert [row["model"] for row in result.records] == [str(toy_recipe), f"{toy_recipe}+ocsvm"]
+    assert all(row["pd"] is None and row["pf"] < 0.1 and row["size_mb"] > 0 for row in result.records)
+
+
+def test_the_sar_evaluation_and_its_report(cli, tmp_path):
+    classes = edgerad.load_model("sar").classes
+    lines = ["path,label"]
+    for index, look in enumerate(sar_chips(3, 77)):
+        np.save(tmp_path / f"{index}.npy", look.chip.pixels)
+        wrong = next(name for name in classes if name != look.label)
+        lines.append(f"{index}.npy,{[wrong, HOSTILE, look.label][min(index, 2)]}")
+    (tmp_path / "list.csv").write_text("\n".join([*lines, f"absent.npy,{classes[0]}"]))
+    result = cli("eval", "sar", tmp_path / "list.csv", "--format", "jsonl", "--report", tmp_path / "r.html")
+    assert result.status == 1 and "absent.npy" in result.err
+    answers = cli("infer", "sar", tmp_path / "list.csv", "--format", "jsonl").records
+    pairs = [(line.split(",")[1], r["best"]) for line, r in zip(lines[1:], answers, strict=True)]
+    known = [pair for pair in pairs if pair[0] != HOSTILE]
+    assert table(result, "Recognition")[0]["recognised"] == metrics.accuracy_score(*zip(*known, strict=True))
+    for row in table(result, "Confusion"):
+        assert all(row[f"as {name}"] == pairs.count((row["true class"], name)) for name in classes)
+    assert [row["snr_db"] for row in table(result, "Noise")] == [10, 5, 0, -5, -10]
+    headings = shown_by_chromium(tmp_path / "r.html", tmp_path)
+    assert {"Recognition against noise", "Confusion matrix", "Missed chips"} < set(headings)
+    assert json.dumps(HOSTILE) in result.out

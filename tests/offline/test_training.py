@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import edgerad
+import toys
+from edgerad import Capture, Chip, InputError, Radar, Span
+from edgerad.offline import check_plugin, load_recipe
+from edgerad.offline.dataset import folds, gather
+
+
+def test_folds_share_no_pulse_and_hold_out_each_once(toy_recipe):
+    held = []
+    for fit, unseen in folds(gather(load_recipe(toy_recipe), [toys.capture(6000)]), 3):
+        fitted = {pulse for c in fit.captures for pulse in range(c.first_pulse, c.stop_pulse)}
+        own = [pulse for c in unseen.captures for pulse in range(c.first_pulse, c.stop_pulse)]
+        assert fitted == set(range(6000)) - set(own)
+        held += own
+    assert held == list(range(6000))
+
+
+def test_truth_follows_the_labels(toy_recipe):
+    spans = [Span("target", 1, 100, 220), Span("affected", 2, 0, 129)]
+    (sequence,) = gather(load_recipe(toy_recipe), [replace(toys.capture(), spans=spans)]).sequences
+    assert sequence.truth[:4, :3].T.tolist() == [[0, 0, 0, 0], [-1, 1, 1, 0], [-1, -1, 0, 0]]
+
+
+def test_a_target_labelled_in_one_fold_is_enough():
+    capture = replace(toys.capture(24_000, 12), spans=[Span("target", 3, 0, 7000)])
+    assert edgerad.train("dml-eocsvm", [capture], classifier="mdml").header["calibration"]
+
+
+@pytest.mark.parametrize(
+    ("captures", "cause"),
+    [
+        ([toys.capture(500)], "too few to train on"),
+        ([toys.capture(), Capture.from_array(toys.noise(), Radar(500))], "PRF is 500 Hz"),
+        ([Capture.from_array(0 * toys.noise(), toys.RADAR)], "faulty or blank"),
+        ([Capture.from_array(np.broadcast_to(np.complex64(1), (2**30, 6)), toys.RADAR)], "past the limit"),
+    ],
+)
+def test_unfit_data_is_refused(toy_recipe, captures, cause):
+    with pytest.raises(InputError, match=f"^array: .*{cause}"):
+        edgerad.train(toy_recipe, captures)
+
+
+def test_a_class_with_one_chip_is_refused():
+    chips = [(Chip(np.ones((64, 64))), label) for label in "aaab"]
+    with pytest.raises(InputError, match="the class 'b' has too few chips"):
+        edgerad.train("svm-ksrc", chips)
+
+
+def test_a_failed_training_leaves_the_old_model(cli, toy_recipe, toy_model, tmp_path):
+    path, before = edgerad.write_capture(toys.capture(), tmp_path / "c"), toy_model.read_bytes()
+    result = cli("train", toy_recipe, path, "-o", toy_model, "--set", "classifier.error=1.0")
+    assert result.status == 1 and "disagrees with its estimator" in result.err
+    assert toy_model.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["c.sigmf-meta", "c.sigmf-data", "toy.toml"])
+def test_training_does_not_overwrite_its_inputs(cli, toy_recipe, tmp_path, name):
+    path = edgerad.write_capture(toys.capture(), tmp_path / "c")
+    before = (tmp_path / name).read_bytes()
+    assert cli("train", toy_recipe, path, "-o", tmp_path / name).status == 1
+    assert (tmp_path / name).read_bytes() == before
+
+
+def looks_ahead(self, features):
+    return features - features.mean(0)
+
+
+def counts_calls(self, features):
+    self.state["calls"] = self.state.get("calls", 0) + np.float32(1)
+    return features + self.state["calls"]
+
+
+def hides_memory(self, features):
+    self.seen = getattr(self, "seen", 0) + len(features)
+    return features + np.arange(self.seen - len(features), self.seen, dtype=np.float32)[:, None, None]
+
+
+@pytest.mark.parametrize(
+    ("flaw", "contract"),
+    [
+        (lambda self, features: features.astype(float), "shapes"),
+        (lambda self, features: features[..., 0], "shapes"),
+        (looks_ahead, "causality"),
+        (counts_calls, "block cutting"),
+        (hides_memory, "state"),
+    ],
+)
+def test_check_plugin_names_the_broken_contract(toy_recipe, monkeypatch, flaw, contract):
+    check_plugin(toy_recipe)
+    sound = toys.Power.extract
+    monkeypatch.setattr(toys.Power, "extract", lambda self, frames: flaw(self, sound(self, frames)))
+    with pytest.raises(AssertionError, match=f"^{contract}"):
+        check_plugin(toy_recipe)

@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+import edgerad
+from edgerad import hookspecs
+from edgerad.registry import ROLES, Registry
+
+HOOKS = [name for name in dir(hookspecs) if name.startswith("register_")]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import not_there", "ModuleNotFoundError"),
+        ("raise SystemExit(3)", "SystemExit"),
+        ("@hookimpl\ndef register_extracters(): return []", "unknown hook"),
+        ("@hookimpl\ndef register_sinks(): raise OSError('no\\nway')", "OSError: no way"),
+        ("@hookimpl\ndef register_sinks(): return [3]", "3 is no Sink"),
+        ("@hookimpl\ndef register_recipes(): return [Path('sea.toml')]", "already offers the recipe 'sea'"),
+    ],
+)
+def test_a_broken_plugin_is_named_and_skipped(tmp_path, monkeypatch, caplog, source, cause):
+    module = f"broken_{tmp_path.name}"
+    (tmp_path / f"{module}.py").write_text(
+        f"from pathlib import Path\nfrom edgerad import hookimpl\n{source}"
+    )
+    (info := tmp_path / "broken-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[edgerad]\nbroken = {module}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = Registry()
+    registry.load_installed()
+    for role in ROLES:
+        assert registry.offers(role) == edgerad.plugins().offers(role)
+    assert cause in registry.broken["broken"]
+    assert caplog.text.count("skipped plugin broken") == 1
+
+
+@pytest.mark.parametrize("hook", HOOKS)
+def test_every_hook_is_documented_and_used(hook):
+    assert f"`{hook}" in (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
+    assert getattr(edgerad.plugins()._manager.hook, hook).get_hookimpls()
