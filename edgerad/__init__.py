@@ -17,7 +17,7 @@ from edgerad.hookspecs import hookimpl
 from edgerad.model import Model, load_model
 from edgerad.options import Configurable, option
 from edgerad.pipeline import Pipeline
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.readers import Reader, ReadOptions, WrongTaskError
 from edgerad.records import Records, Verdicts
 from edgerad.registry import plugins

@@ -14,7 +14,7 @@ from edgerad.extraction import CHIP_BATCH
 from edgerad.frames import Chip, Fault
 from edgerad.model import Model
 from edgerad.pipeline import Pipeline
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.records import FAULT_NAMES, Records, Verdicts
 from edgerad.registry import plugins

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from edgerad.errors import EdgeradError, needs_extra
-from edgerad.progress import hidden
+from edgerad.progress_bar import hidden
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")

@@ -15,7 +15,7 @@ from edgerad.examples import Examples, TrainingSet
 from edgerad.extraction import check_radar, chip_features, never_arrived, window_features
 from edgerad.frames import Array, Chip, WindowGrid
 from edgerad.offline.recipe import Recipe
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip
 from edgerad.windowing import Windower

@@ -15,7 +15,7 @@ from edgerad.model import Model
 from edgerad.offline.dataset import folds
 from edgerad.offline.export import checked_scorer, model_bytes
 from edgerad.offline.recipe import ROLES, Recipe
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.scorer import score_features
 from edgerad.stages import Classifier, Decision
 

@@ -16,7 +16,7 @@ from edgerad.offline.evaluation.sar import of_trained_classes, recognition_figur
 from edgerad.offline.evaluation.sea import asked_pfa, detection_figures
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.training import fit_model
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.tables import Table
 from edgerad.workers import Workers

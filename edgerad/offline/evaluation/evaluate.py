@@ -15,7 +15,7 @@ from edgerad.model import Model
 from edgerad.offline.dataset import Data
 from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
 from edgerad.offline.evaluation.sea import SeaOutcome, sea_outcome, sea_tables
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling
 from edgerad.tables import Table
