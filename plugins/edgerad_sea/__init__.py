@@ -8,18 +8,20 @@ from edgerad import Classifier, Decision, Extractor, Tracker, hookimpl
 
 @hookimpl
 def register_extractors() -> Iterable[type[Extractor[Any]]]:
+    from edgerad_sea.classical import CellAveraging, NormalisedMatchedFilter
     from edgerad_sea.extractor import SixFeatures
     from edgerad_sea.trackbefore.extractor import WhitenedSpectrum
 
-    return [SixFeatures, WhitenedSpectrum]
+    return [CellAveraging, NormalisedMatchedFilter, SixFeatures, WhitenedSpectrum]
 
 
 @hookimpl
 def register_classifiers() -> Iterable[type[Classifier]]:
+    from edgerad_sea.classical import Statistic
     from edgerad_sea.classifiers import DmlEocsvm, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents
     from edgerad_sea.trackbefore.classifier import DopplerLines
 
-    return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents]
+    return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents, Statistic]
 
 
 @hookimpl

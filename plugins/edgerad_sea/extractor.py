@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from edgerad import Array, Extractor, Windows, option
+from edgerad import Array, Windows, option
 from edgerad_sea import features
-from edgerad_sea.doppler import doppler_transform
-from edgerad_sea.reference import FEWEST_CELLS, FEWEST_REFERENCES, reference_cells, relative_to_neighbours
+from edgerad_sea.doppler import apply_hann, doppler_transform
+from edgerad_sea.reference import NeighbourExtractor, relative_to_neighbours
 from edgerad_sea.tiles import measure_in_tiles
 
 FEATURE_NAMES = ("RAA", "RPH", "TEM", "RDPH", "RVE", "SOFE")
@@ -19,24 +19,16 @@ RELATIVE = [FEATURE_NAMES.index(name) for name in ("RAA", "RDPH", "RVE")]
 
 
 @dataclass(kw_only=True)
-class SixFeatures(Extractor[Windows]):
+class SixFeatures(NeighbourExtractor):
     """The logarithms of RAA, RPH, TEM, RDPH, RVE and SOFE, for each window of each cell."""
 
     name = "six-features"
-    tasks = ("sea",)
-    batch_samples = 2**21
 
     entropy_width: Literal[4, 8, 16, 32, 64] = option(32, "W, the sliding window of TEM and SOFE")
     entropy_step: Literal[1, 2, 4, 8, 16] = option(8, "How far that window slides; the paper's is 1")
     taper: Literal["hann", "none"] = option("hann", "The taper before the Doppler transform")
     peak_guard_hz: float = option(5.0, "Where RDPH's neighbourhood starts", minimum=0, maximum=1e9)
     peak_reach_hz: float = option(50.0, "Where RDPH's neighbourhood ends", minimum=0, maximum=1e9)
-    reference_cells: int = option(16, "Cells to compare with", minimum=FEWEST_REFERENCES, maximum=64)
-    guard_cells: int = option(1, "Cells passed over on either side", minimum=0, maximum=64)
-
-    @property
-    def min_cells(self) -> int:
-        return FEWEST_CELLS
 
     @property
     def feature_names(self) -> Sequence[str]:
@@ -44,11 +36,10 @@ class SixFeatures(Extractor[Windows]):
 
     def extract(self, frames: Windows) -> Array:
         measure = partial(self._measure, neighbour_bins=self._neighbour_bins(frames))
-        references = reference_cells(frames.cell_count, self.reference_cells, self.guard_cells)
         with np.errstate(all="ignore"):  # a faulty cell may give anything, and is left out below
             logs = np.log(measure_in_tiles(frames, self.state, measure, len(FEATURE_NAMES)))
             valid = frames.valid & np.isfinite(logs.sum(axis=0))
-            logs[RELATIVE] = relative_to_neighbours(logs[RELATIVE], valid, references)
+            logs[RELATIVE] = relative_to_neighbours(logs[RELATIVE], valid, self.references(frames))
         return np.ascontiguousarray(logs.transpose(1, 2, 0))
 
     def _measure(self, tile: Array, neighbour_bins: Array) -> Array:
@@ -60,8 +51,7 @@ class SixFeatures(Extractor[Windows]):
         tem = features.time_entropy_mean(amplitude, *sliding)
         del amplitude  # the spectrum takes its place in the cache
         if self.taper == "hann":
-            in_phase_and_quadrature = tile.view(np.float32)
-            in_phase_and_quadrature *= _hann(*in_phase_and_quadrature.shape)
+            apply_hann(tile)
         spectrum = features.magnitude(doppler_transform(tile, out=tile))
         dph = features.doppler_peak_height(spectrum, neighbour_bins)
         weighted_logs = np.log2(spectrum)
@@ -76,9 +66,3 @@ class SixFeatures(Extractor[Windows]):
         first = min(max(math.ceil(self.peak_guard_hz / bin_hz), 1), farthest)
         last = min(max(math.floor(self.peak_reach_hz / bin_hz), first), farthest)
         return np.r_[-last : 1 - first, first : last + 1]
-
-
-@lru_cache(maxsize=4)
-def _hann(length: int, width: int) -> Array:
-    """The taper, repeated across a tile: multiplying by it is twice as fast as broadcasting."""
-    return np.repeat(np.hanning(length + 2)[1:-1, None].astype(np.float32), width, axis=1)

@@ -1,13 +1,31 @@
 """The reference cells that a cell under test is compared with."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from edgerad import Array
+from edgerad import Array, Extractor, Windows, option
 
 FEWEST_REFERENCES = 3  # the highest and the lowest are dropped
-FEWEST_CELLS = FEWEST_REFERENCES + 1
+
+
+@dataclass(kw_only=True)
+class NeighbourExtractor(Extractor[Windows]):
+    """An extractor that compares each cell with reference cells of the same window."""
+
+    tasks = ("sea",)
+    batch_samples = 2**21  # these cut a batch into tiles themselves
+
+    reference_cells: int = option(16, "Cells to compare with", minimum=FEWEST_REFERENCES, maximum=64)
+    guard_cells: int = option(1, "Cells passed over on either side", minimum=0, maximum=64)
+
+    @property
+    def min_cells(self) -> int:
+        return FEWEST_REFERENCES + 1
+
+    def references(self, frames: Windows) -> Array:
+        return reference_cells(frames.cell_count, self.reference_cells, self.guard_cells)
 
 
 @lru_cache(maxsize=8)
@@ -30,10 +48,18 @@ def relative_to_neighbours(logs: Array, valid: Array, references: Array) -> Arra
     that a target or a spike among them does not move it. It is NaN where fewer than three are valid.
     """
     by_cell = np.ascontiguousarray(np.where(valid, logs, np.float32(np.nan)).transpose(2, 0, 1))
-    known = ~np.isnan(by_cell)
     around = by_cell.take(references, axis=0)
     extremes = np.fmax.reduce(around) + np.fmin.reduce(around)
-    sums = np.where(known, by_cell, np.float32(0)).take(references, axis=0).sum(axis=0)
-    count = known.view(np.uint8).take(references, axis=0).sum(axis=0, dtype=np.uint8).astype(np.float32)
-    count[count < FEWEST_REFERENCES] = np.nan
+    sums, count = sum_of_neighbours(by_cell, valid.T[:, None], references)
     return (by_cell - (sums - extremes) / (count - 2)).transpose(1, 2, 0)
+
+
+def sum_of_neighbours(values: Array, valid: Array, references: Array) -> tuple[Array, Array]:
+    """The sum over each cell's valid references, and their count: NaN if they are too few.
+
+    `values` is (cell, ...), and `valid` has the same axes and broadcasts against it.
+    """
+    known = np.ascontiguousarray(np.where(valid, values, np.float32(0)))
+    sums = sum(known.take(cells, axis=0) for cells in references)
+    count = valid.take(references, axis=0).sum(axis=0, dtype=np.float32)
+    return np.asarray(sums), np.where(count < FEWEST_REFERENCES, np.float32(np.nan), count)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from onnx import TensorProto
 from scipy.linalg import block_diag
 from skl2onnx import update_registered_converter
 from skl2onnx.algebra import onnx_ops as ops
@@ -70,7 +71,9 @@ def _convert_ensemble(scope: Any, operator: Any, container: Any) -> None:
     distances = node("Gemm", _single(-2 * to_mean), kernel, _single(among_vectors[:, None]))
     support = node("MatMul", _single(to_support), kernel)
     own = node("GatherElements", support, node("ArgMin", distances, axis=0), axis=0)
-    verdict = node("Transpose", node("Log", node("Add", own, _single([FAINTEST_SUPPORT]))))
+    # In single precision, onnxruntime's logarithm rounds a row by its place in the batch.
+    double = node("Cast", node("Add", own, _single([FAINTEST_SUPPORT])), to=TensorProto.DOUBLE)
+    verdict = node("Transpose", node("Cast", node("Log", double), to=TensorProto.FLOAT))
 
     label, scores = operator.outputs
     node("Identity", verdict, output_names=[scores]).add_to(scope, container)

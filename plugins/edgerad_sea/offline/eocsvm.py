@@ -93,9 +93,14 @@ class EnsembleOneClassSVM(OutlierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        support = np.stack([m.score_samples(rows) / m.offset_ for m in self.machines_])
+        support = np.concatenate(
+            [
+                m.dual_coef_ / m.offset_ @ gaussian_kernel(m.support_vectors_, rows, self.gamma_)
+                for m in self.machines_
+            ]
+        )
         own = support[self._nearest_cluster(rows), np.arange(len(rows))]
-        verdict: Matrix = np.log(np.maximum(own, 0) + FAINTEST_SUPPORT)
+        verdict: Matrix = np.log(own + FAINTEST_SUPPORT)
         return verdict
 
     def score_samples(self, X: ArrayLike) -> Matrix:

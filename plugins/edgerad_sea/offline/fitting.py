@@ -46,7 +46,7 @@ def fit_detector(data: TrainingSet, columns: list[int], fusion: Any, ensemble: E
     }
     if isinstance(fusion, MetricProjection):
         notes["loss"] = [round(loss, 4) for loss in fusion.loss_curve_]
-    if ensemble.n_clusters > 1:
+    if ensemble.n_clusters > 1 and not data.is_fold:
         sweep = _rates_by_cluster_count(ensemble, fused[is_clutter], fused[truth == TARGET])
         notes["tables"] = {"The machines' own decision against K, on training data": sweep}
     graph = _one_graph(make_pipeline(*steps, ensemble), rows.shape[1], fused.shape[1])
