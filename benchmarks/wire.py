@@ -10,7 +10,8 @@ import numpy as np
 
 from edgerad import Capture, Radar
 from edgerad.live import Assembler
-from edgerad_sim.sender import Link, pulse_bursts, with_faults
+from edgerad_sim.link import Link
+from edgerad_sim.sender import pulse_bursts, with_faults
 
 SECONDS, BATCH_S, ROW_BYTES = 3, 0.004, 1504
 LINKS = {"clean": Link(), "1% lost, repeated and reordered": Link(drop=0.01, repeat=0.01, reorder=0.01)}

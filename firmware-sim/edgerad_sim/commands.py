@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -21,9 +21,10 @@ from edgerad import (
     progress,
     with_read_options,
 )
+from edgerad_sim.link import Link, with_link
 
 if TYPE_CHECKING:
-    from edgerad_sim.sender import Burst, Link
+    from edgerad_sim.sender import Burst
 
 log = logging.getLogger("edgerad")
 sim = typer.Typer(
@@ -36,23 +37,12 @@ ENDLESS_S = 1e9
 To = Annotated[
     str | None, typer.Option(metavar="udp://HOST:PORT", help="Send to this address, in real time.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same data and the same faults.")]
 Rate = Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1e4, help="Chips sent each second.")]
-Speed = Annotated[float, typer.Option(metavar="X", help="Send at this multiple of real time.")]
-Mtu = Annotated[int, typer.Option(metavar="BYTES", help="The largest IP packet.")]
-Drop = Annotated[float, typer.Option(metavar="SHARE", help="Lose this share of the packets.")]
-Repeat = Annotated[float, typer.Option(metavar="SHARE", help="Send this share of them twice.")]
-Reorder = Annotated[float, typer.Option(metavar="SHARE", help="Delay this share of them by up to 5 ms.")]
-StallEvery = Annotated[float | None, typer.Option(metavar="S", help="Fall silent this often.")]
-RestartEvery = Annotated[
-    float | None, typer.Option(metavar="S", help="Fall silent and start a new run this often.")
-]
-Outage = Annotated[float, typer.Option(metavar="S", help="How long each stall or restart lasts.")]
 
 
 @sim.command()
+@with_link
 def sea(
-    context: typer.Context,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Write a labelled SigMF capture.")
     ] = None,
@@ -80,15 +70,8 @@ def sea(
     prf: Annotated[float, typer.Option(metavar="HZ", help="Pulses each second.")] = 1000,
     carrier: Annotated[float, typer.Option(metavar="HZ", help="The carrier frequency.")] = 9.39e9,
     range_step: Annotated[float, typer.Option(metavar="M", help="The distance between cells.")] = 15,
-    seed: Seed = 0,
-    speed: Speed = 1,
-    mtu: Mtu = 1500,
-    drop: Drop = 0,
-    repeat: Repeat = 0,
-    reorder: Reorder = 0,
-    stall_every: StallEvery = None,
-    restart_every: RestartEvery = None,
-    outage: Outage = 1,
+    *,
+    link: Link,
 ) -> None:
     """Simulate a staring radar over the sea.
 
@@ -99,23 +82,23 @@ def sea(
     from edgerad_sim.sea.conditions import named_scene
     from edgerad_sim.sender import pulse_bursts
 
-    link = _link(context, output, to)
+    _check_destination(output, to, link)
     if target and clutter_only:
         raise UsageError("--clutter-only allows no --target; choose one")
     radar = {"cells": cells, "prf_hz": prf, "carrier_hz": carrier, "range_step_m": range_step}
     scene = named_scene(condition, [] if clutter_only else target, **radar)
     if seconds is not None and not 1 / prf <= seconds <= ENDLESS_S:
         raise UsageError(f"--seconds is {seconds:g}; give a time from one pulse to {ENDLESS_S:g}")
-    capture = sea_capture(scene, seconds or (60 if output else ENDLESS_S), seed)
+    capture = sea_capture(scene, seconds or (60 if output else ENDLESS_S), link.seed)
     if output:
-        log.info("wrote %s", write_sea(capture, output, f"Simulated: {condition} sea, seed {seed}"))
+        log.info("wrote %s", write_sea(capture, output, f"Simulated: {condition} sea, seed {link.seed}"))
     else:
         _send(pulse_bursts(capture, link), to, link, seconds)
 
 
 @sim.command()
+@with_link
 def sar(
-    context: typer.Context,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Write a folder of class folders.")
     ] = None,
@@ -126,16 +109,9 @@ def sar(
     depression: Annotated[float, typer.Option(metavar="DEG", help="The angle below the horizon.")] = 17,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="A chip's side, at 0.2 m a pixel.")] = 128,
     strangers: Annotated[bool, typer.Option("--strangers", help="Add bare ground and a hut.")] = False,
-    seed: Seed = 0,
     rate: Rate = 5,
-    speed: Speed = 1,
-    mtu: Mtu = 1500,
-    drop: Drop = 0,
-    repeat: Repeat = 0,
-    reorder: Reorder = 0,
-    stall_every: StallEvery = None,
-    restart_every: RestartEvery = None,
-    outage: Outage = 1,
+    *,
+    link: Link,
 ) -> None:
     """Simulate SAR chips of six invented vehicles.
 
@@ -145,10 +121,10 @@ def sar(
     from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
     from edgerad_sim.sender import chip_bursts
 
-    link = _link(context, output, to)
+    _check_destination(output, to, link)
     labels = [*VEHICLES, *(STRANGERS if strangers else ())]
     count = len(labels) * (per_class or 100)
-    looks = sar_looks(seed, Sensor(depression, size), labels)
+    looks = sar_looks(link.seed, Sensor(depression, size), labels)
     if output:
         write_sar(itertools.islice(looks, count), count, output)
         log.info("wrote %d chips to %s", count, output)
@@ -158,25 +134,17 @@ def sar(
 
 
 @sim.command()
+@with_link
 @with_read_options
 def replay(
-    context: typer.Context,
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A capture; or a chip, or a folder or list of them.")
     ],
     to: Annotated[str, typer.Option(metavar="udp://HOST:PORT", help="Where to send it.")],
     now: Annotated[bool, typer.Option("--now", help="Stamp it with the present time, not its own.")] = False,
-    seed: Seed = 0,
     rate: Rate = 5,
-    speed: Speed = 1,
-    mtu: Mtu = 1500,
-    drop: Drop = 0,
-    repeat: Repeat = 0,
-    reorder: Reorder = 0,
-    stall_every: StallEvery = None,
-    restart_every: RestartEvery = None,
-    outage: Outage = 1,
     *,
+    link: Link,
     read_options: ReadOptions,
 ) -> None:
     """Send a recording as a front-end would, sample for sample.
@@ -185,7 +153,6 @@ def replay(
     """
     from edgerad_sim.sender import chip_bursts, pulse_bursts
 
-    link = _link(context, None, to)
     try:
         capture = None if file.is_dir() else open_capture(file, read_options)
     except WrongTaskError:
@@ -213,8 +180,12 @@ def replay(
 def demo(
     task: Annotated[Literal["sea", "sar"], typer.Argument(help="Which job to show.")] = "sea",
     model: Annotated[str | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
-    seed: Seed = 1000,
-    speed: Speed = 1,
+    view: Annotated[bool, typer.Option("--view", help="Serve the live view for a browser too.")] = False,
+    seconds: Annotated[
+        int | None, typer.Option(min=1, max=3600, help="By default 16, or 300 with --view.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other data.")] = 1000,
+    speed: Annotated[float, typer.Option(help="Run at this multiple of real time.")] = 1,
 ) -> None:
     """Watch a model judge a simulated front-end, over UDP on this machine, beside the truth.
 
@@ -222,23 +193,17 @@ def demo(
     """
     from edgerad_sim.demo import run_demo
 
-    run_demo(task, model or task, seed, speed)
+    run_demo(task, model or task, seconds or (300 if view else 16), seed, speed, view)
 
 
-def _link(context: typer.Context, output: Path | None, to: str | None) -> "Link":
-    """The link that the command's flags describe."""
-    from edgerad_sim.sender import Link
-
+def _check_destination(output: Path | None, to: str | None, link: Link) -> None:
     if (output is None) == (to is None):
         raise UsageError("give either -o, to write, or --to udp://HOST:PORT, to send")
-    flags: dict[str, Any] = {option.name: context.params[option.name] for option in Link.declared_options()}
-    link = Link(**flags)
     if output and link != Link(seed=link.seed):
         raise UsageError("speed and faults belong to the link, not to files; leave them out or use --to")
-    return link
 
 
-def _send(bursts: Iterable["Burst"], to: str | None, link: "Link", seconds: float | None) -> None:
+def _send(bursts: Iterable["Burst"], to: str | None, link: Link, seconds: float | None) -> None:
     from edgerad.live import DEFAULT_PORT
     from edgerad_sim.sender import send
 

@@ -11,8 +11,9 @@ from queue import Empty, SimpleQueue
 from edgerad import EdgeradError, Records, Sink, UsageError, load_model
 from edgerad.live import RunSettings, Runtime, stop_signals
 from edgerad_sim.demo_views import SarView, SeaView
-from edgerad_sim.sender import Link
+from edgerad_sim.link import Link
 
+_ANY_PORT = "127.0.0.1:0"
 _POLL_S = 0.1
 _START_UP_S = 8.0  # allowed for the front-end, beyond the time that it sends for
 
@@ -31,11 +32,11 @@ class _Handover(Sink):
         self.put(records)
 
 
-def run_demo(task: str, model: str, seed: int, speed: float) -> None:
+def run_demo(task: str, model: str, seconds: int, seed: int, speed: float, in_browser: bool) -> None:
     link = Link(speed=speed)
     if (found := load_model(model).task) != task:
         raise UsageError(f"{model}: this is a {found} model; run: edgerad demo {found} --model {model}")
-    view = SeaView() if task == "sea" else SarView(seed)
+    view = SeaView(seconds) if task == "sea" else SarView(seconds, seed)
     arrivals: SimpleQueue[Records] = SimpleQueue()
 
     def show_arrivals(wait_s: float) -> None:
@@ -47,13 +48,14 @@ def run_demo(task: str, model: str, seed: int, speed: float) -> None:
         except Empty:
             return
 
-    settings = RunSettings(model=model, source="udp://127.0.0.1:0", control=False, watch=False)
+    page = _ANY_PORT if in_browser else None
+    settings = RunSettings(model=model, source=f"udp://{_ANY_PORT}", view=page, control=False, watch=False)
     with (
         stop_signals() as caught,
         Runtime(settings, [_Handover(put=arrivals.put)], everything=True) as runtime,
     ):
         print(view.heading(), flush=True)
-        deadline_s = time.monotonic() + view.seconds / link.speed + _START_UP_S
+        deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S
         with _front_end(
             "sim", task, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
         ) as process:

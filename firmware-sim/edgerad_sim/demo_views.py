@@ -1,6 +1,7 @@
 """What the demo simulates, and how it prints a model's records beside the truth."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -18,18 +19,20 @@ _CLEAR_CELLS = 3  # a detection this far from every target is a false alarm
 class SeaView:
     """A waterfall of range against time, the truth on the left and detections on the right."""
 
-    seconds = 16
     _cells, _condition = 24, "moderate"
-    _targets = "5,-5,0,3,11", "21,-5,-6,2"
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: int) -> None:
+        self.seconds = seconds
+        floating = [f"5,-5,0,{start_s},{start_s + 8}" for start_s in range(3, seconds + 3, 20)]
+        targets = floating + [f"21,-5,-6,{start_s}" for start_s in range(2, seconds + 2, 60)]
+        self._moves = np.arange(len(targets)) >= len(floating)
         self.flags = ["--condition", self._condition, "--cells", self._cells, "--seconds", self.seconds]
-        self.flags += [f"--target={target}" for target in self._targets]
-        self._scene = named_scene(self._condition, self._targets, cells=self._cells)
+        self.flags += [f"--target={target}" for target in targets]
+        self._scene = named_scene(self._condition, targets, cells=self._cells)
         self._row = 0
         self._in_row: list[tuple[Any, ...]] = []  # each window's detected and scored cells
         self._events: list[str] = []
-        self._target_windows = np.zeros((2, len(self._targets)), int)  # detected, present
+        self._target_windows = np.zeros((2, len(targets)), int)  # detected, present
         self._clutter_windows = np.zeros(2, int)  # detected, scored
 
     def heading(self) -> str:
@@ -62,7 +65,8 @@ class SeaView:
 
     def summary(self) -> str:
         lines = [self._drawn_row(), ""] if self._in_row else [""]
-        for name, (found, present) in zip(("Floating", "Approaching"), self._target_windows.T, strict=True):
+        for name, kind in ("Floating", ~self._moves), ("Approaching", self._moves):
+            found, present = self._target_windows[:, kind].sum(1)
             lines.append(f"{name} target: detected in {_share(found, present)} windows.")
         lines.append(f"False alarms away from both: {_share(*self._clutter_windows)} windows.")
         return "\n".join(lines)
@@ -72,9 +76,9 @@ class SeaView:
         answers = np.select([detected >= 0.5, detected > 0, scored == 0], ["#", "+", "."], " ")
         truth = [" "] * self._cells
         middle = round((self._row + 0.5) * _ROW_S * self._scene.prf_hz)
-        for cell, mark in zip(self._scene.truth([middle])[0], "o<", strict=True):
+        for cell, moves in zip(self._scene.truth([middle])[0], self._moves, strict=True):
             if cell >= 0:
-                truth[cell] = mark
+                truth[cell] = "<" if moves else "o"
         events, self._events, self._in_row = ", ".join(self._events), [], []
         return f"{self._row * _ROW_S:4.1f}  |{''.join(truth)}| |{''.join(answers)}| {events}".rstrip()
 
@@ -82,18 +86,12 @@ class SeaView:
 class SarView:
     """A line for each chip. They are matched with their truth by their order."""
 
-    seconds = 8
-    _per_class, _sensor = 4, Sensor(depression_deg=15)
+    _chips_per_s, _sensor = 3, Sensor(depression_deg=15)
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seconds: int, seed: int) -> None:
         labels = [*VEHICLES, *STRANGERS]
-        self.flags: list[object] = ["--strangers", "--per-class", self._per_class]
-        self.flags += [
-            "--depression",
-            self._sensor.depression_deg,
-            "--rate",
-            len(labels) * self._per_class / self.seconds,
-        ]
+        self.flags = ["--strangers", "--per-class", math.ceil(seconds * self._chips_per_s / len(labels))]
+        self.flags += ["--depression", self._sensor.depression_deg, "--rate", self._chips_per_s]
         self._looks = sar_looks(seed, self._sensor, labels)
         self._counts: Counter[tuple[bool, bool]] = Counter()  # by (a vehicle, answered rightly)
 

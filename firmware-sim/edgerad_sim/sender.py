@@ -7,11 +7,12 @@ import random
 import socket
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from edgerad import Address, Capture, Chip, Configurable, EdgeradError, UsageError, option
+from edgerad import Address, Capture, Chip, EdgeradError
 from edgerad.live import PulsePacker, chip_packets
+from edgerad_sim.link import Link
 
 CONTEXT_EVERY_S = 0.1
 LONGEST_DELAY_S = 0.005  # of a reordered packet
@@ -27,32 +28,6 @@ class Burst(NamedTuple):
 
     time_s: float
     packets: list[bytes]
-
-
-@dataclass(kw_only=True)
-class Link(Configurable):
-    """How packets are sent, and what goes wrong on the way."""
-
-    speed: float = option(1.0, "The multiple of real time", minimum=1e-3, maximum=1e6)
-    mtu: int = option(1500, "The largest IP packet", minimum=576, maximum=9000)
-    drop: float = option(0.0, "The share of packets that are lost", minimum=0, maximum=1)
-    repeat: float = option(0.0, "The share of packets that arrive twice", minimum=0, maximum=1)
-    reorder: float = option(0.0, "The share of packets that are up to 5 ms late", minimum=0, maximum=1)
-    stall_every: float | None = option(None, "Seconds from one stall to the next", minimum=0.01)
-    restart_every: float | None = option(None, "Seconds from one restart to the next", minimum=0.01)
-    outage: float = option(1.0, "Seconds that a stall or a restart lasts", minimum=0)
-    seed: int = option(0, "Chooses the packets that suffer", minimum=0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if any(every_s and every_s <= self.outage for every_s in (self.stall_every, self.restart_every)):
-            raise UsageError(f"outages of {self.outage:g} s would never end; give a shorter --outage")
-
-    def is_down(self, time_s: float) -> bool:
-        return any(
-            every_s and time_s >= every_s and time_s % every_s < self.outage
-            for every_s in (self.stall_every, self.restart_every)
-        )
 
 
 def pulse_bursts(capture: Capture, link: Link) -> Iterator[Burst]:

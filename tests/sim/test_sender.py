@@ -7,7 +7,8 @@ import pytest
 
 from edgerad import Capture, Radar, Segment, Span
 from edgerad.live import Assembler
-from edgerad_sim.sender import Burst, Link, pulse_bursts, with_faults
+from edgerad_sim.link import Link
+from edgerad_sim.sender import Burst, pulse_bursts, with_faults
 
 IQ = np.random.default_rng(0).integers(1, 100, (2000, 3, 2), np.int16)
 CAPTURE = Capture.from_array(IQ, Radar(1000, start_utc_s=1e9))
