@@ -11,7 +11,7 @@ def doppler_transform(
 ) -> NDArray[np.complex64]:
     """Unitary DFT along `axis`, 0 Hz first. `out` may be `pulses` itself."""
     # With its default norm NumPy computes in double precision, which takes four times as long.
-    return np.fft.fft(pulses, axis=axis, norm="ortho", out=out)  # type: ignore[return-value]
+    return np.fft.fft(pulses, axis=axis, norm="ortho", out=out)  # type: ignore[arg-type, return-value]
 
 
 def apply_hann(pulses: NDArray[np.complex64]) -> None:

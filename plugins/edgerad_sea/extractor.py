@@ -28,7 +28,7 @@ class SixFeatures(NeighbourExtractor):
     entropy_step: Literal[1, 2, 4, 8, 16] = option(8, "How far that window slides; the paper's is 1")
     taper: Literal["hann", "none"] = option("hann", "The taper before the Doppler transform")
     peak_guard_hz: float = option(5.0, "Where RDPH's neighbourhood starts", minimum=0, maximum=1e9)
-    peak_reach_hz: float = option(50.0, "Where RDPH's neighbourhood ends", minimum=0, maximum=1e9)
+    peak_reach_hz: float = option(25.0, "Where RDPH's neighbourhood ends", minimum=0, maximum=1e9)
 
     @property
     def feature_names(self) -> Sequence[str]:

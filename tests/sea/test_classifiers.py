@@ -90,3 +90,12 @@ def test_unlabelled_data_names_the_way_out():
 def test_an_unknown_feature_is_named():
     with pytest.raises(UsageError, match="no feature named RCS"):
         edgerad.train("dml-eocsvm", [toys.capture(target=2)], settings={"classifier.groups": [["RCS"]]})
+
+
+@pytest.mark.parametrize("amplitude", [15, 300, 20_000])
+def test_a_target_of_any_strength_can_be_trained_on(amplitude):
+    iq, phase = toys.noise(cells=8).astype(np.float32), 0.3 * np.arange(4096)
+    iq[:, 2] += amplitude * np.c_[np.cos(phase), np.sin(phase)]
+    capture = Capture.from_array(iq, toys.RADAR, [Span("target", 2, 0, 4096)])
+    model = edgerad.train("dml-eocsvm", [capture], classifier="mdml")
+    assert column(model, capture, "detected")[:, 2].all()

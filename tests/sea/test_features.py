@@ -32,7 +32,7 @@ def direct_features(pulses, width, step, taper):
         amplitude = np.abs(series)
         spectrum = np.abs(np.fft.fft(series * taper))
         peak = spectrum.argmax()
-        around = [k for k in range(-length // 2, length // 2) if 5 <= abs(k) * 1000 / length <= 50]
+        around = [k for k in range(-length // 2, length // 2) if 5 <= abs(k) * 1000 / length <= 25]
         found[cell] = [
             amplitude.mean(),
             amplitude.max() / np.delete(amplitude, amplitude.argmax()).mean(),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 
 from edgerad import Array, Fitted, ModelError, OnnxScorer, TrainingSet, UsageError
 from edgerad_sklearn.offline.graphs import begin_with_rows, end_with_scores, find_scores
