@@ -11,14 +11,13 @@ import edgerad
 from edgerad_sim.sea import Receiver, Scene, Sea, SeaSimulator
 
 _SCENES, _CELLS, _PULSES = 48, 16, 36_864
-_PRFS_HZ = (1000.0, 1000.0, 1000.0, 1000.0, 600.0, 2000.0)  # the first is the model's own
 
 
-def random_scene(rng: np.random.Generator, prf_hz: float) -> Scene:
+def random_scene(rng: np.random.Generator) -> Scene:
     sea = Sea(
         clutter_to_noise_db=rng.uniform(8, 32),
         drift_m_s=rng.uniform(-1.4, 1.4),
-        spread_m_s=rng.uniform(0.2, 0.55),
+        spread_m_s=rng.uniform(0.15, 0.55),
         orbital_m_s=rng.uniform(0.12, 0.6),
         wave_period_s=rng.uniform(5, 11),
         swell_share=rng.uniform(0.3, 0.7),
@@ -28,17 +27,17 @@ def random_scene(rng: np.random.Generator, prf_hz: float) -> Scene:
         spike_duty=rng.uniform(0.02, 0.15),
         spike_s=rng.uniform(0.4, 1.5),
         spike_speed_m_s=rng.uniform(-0.6, 0.6),
-        spike_spread_m_s=rng.uniform(0.15, 0.6),
+        spike_spread_m_s=rng.uniform(0.08, 0.5),
     )
     receiver = Receiver(phase_error_deg=rng.uniform(0, 6))
-    return Scene(sea, cells=_CELLS, prf_hz=prf_hz, receiver=receiver)
+    return Scene(sea, cells=_CELLS, receiver=receiver)
 
 
 def build(path: Path) -> None:
     rng = np.random.default_rng(0)
     captures = []
     for number in range(_SCENES):
-        scene = random_scene(rng, _PRFS_HZ[number % len(_PRFS_HZ)])
+        scene = random_scene(rng)
         samples = SeaSimulator(scene, seed=5000 + number).read(_PULSES)
         captures.append(edgerad.Capture.from_array(samples, scene.radar, name=f"simulated-sea-{number}"))
     edgerad.train("sea", captures, path, settings={"classifier.examples": 100_000})

@@ -1,8 +1,13 @@
-"""The classifier of recipe `sea`. On a board it is only its ONNX graph."""
+"""The classifier of recipe `sea`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from edgerad import Classifier, Fitted, TrainingSet, needs_extra, option
+import numpy as np
+
+from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, needs_extra, option
+
+_CACHED_VALUES = 2**16
 
 
 @dataclass(kw_only=True)
@@ -15,9 +20,9 @@ class DopplerLines(Classifier):
     name = "doppler-lines"
     tasks = ("sea",)
 
-    hidden_units: int = option(6, "the network's width; its cost grows in step", minimum=2, maximum=64)
+    hidden_units: int = option(4, "The network's width; its cost grows in step", minimum=2, maximum=64)
     examples: int = option(
-        40_000, "windows with a synthetic target to learn from", minimum=500, maximum=10**6
+        40_000, "Windows with a synthetic target to learn from", minimum=500, maximum=10**6
     )
 
     def fit(self, data: TrainingSet) -> Fitted:
@@ -25,3 +30,11 @@ class DopplerLines(Classifier):
             from edgerad_sea.trackbefore.offline.training import fit_lines
 
         return fit_lines(data, self.hidden_units, self.examples)
+
+    def load(self, graph: OnnxScorer) -> Callable[[Array], Array]:
+        def score(rows: Array) -> Array:
+            """In pieces whose hidden layer fits the cache, which takes little more than half the time."""
+            step = _CACHED_VALUES // rows.shape[1]
+            return np.concatenate([graph(rows[first : first + step]) for first in range(0, len(rows), step)])
+
+        return score

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
-from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore import tail
-from edgerad_sea.trackbefore.paths import PathFilter, doppler_speeds_m_s
+from edgerad_sea.trackbefore.paths import doppler_speeds_m_s, follow_paths
 from edgerad_sea.trackbefore.threshold import adapt, near_targets
 
 _LEAST_CLUTTER_WINDOWS = 50
@@ -23,9 +22,9 @@ class TrackBeforeDetect(Decision[WindowGrid]):
     name = "track-before-detect"
     tasks = ("sea",)
 
-    pfa: float = option(0.01, "the share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
+    pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        6.0, "the lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        1.5, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
     )
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
@@ -33,7 +32,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         clutter = [np.empty(0)]
         for sequence in held_out:
             assert sequence.grid is not None
-            scores, _ = log_odds(sequence.values, sequence.grid, {})
+            scores, _ = follow_paths(sequence.values, sequence.grid, {})
             usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
             clear = usable & ~near_targets(scores, sequence.grid)
             clutter.append(scores[clear if clear.any() else usable])
@@ -43,7 +42,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         return tail.summarise(scores)
 
     def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
-        score, state = log_odds(scores, frames, self.state)
+        score, state = follow_paths(scores, frames, self.state)
         threshold, evidence = adapt(score, frames, self.pfa, self._prior, self.state)
         detected = score > threshold
         speed_m_s = doppler_speeds_m_s(scores.shape[-1], frames.radar)[state]
@@ -59,10 +58,3 @@ class TrackBeforeDetect(Decision[WindowGrid]):
     @cached_property
     def _prior(self) -> Array:
         return tail.prior_steps(self.calibration["chances"], self.calibration["levels"])
-
-
-def log_odds(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array]:
-    """The score, NaN where there is none, and the likeliest Doppler state, each (window, cell)."""
-    scores, states = PathFilter().follow(log_ratios, grid, state)
-    scores[np.isnan(log_ratios[..., 0])] = np.nan
-    return scores, states

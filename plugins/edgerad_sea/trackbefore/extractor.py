@@ -6,16 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from edgerad import Array, Extractor, WindowGrid, Windows, option
+from edgerad import Array, Extractor, Windows, option
 from edgerad_sea.doppler import doppler_transform
 from edgerad_sea.receiver import dc_offset
+from edgerad_sea.trackbefore.dwell import Dwell, dwell_of, lengthened
 from edgerad_sea.trackbefore.neighbourhoods import windows_in
 from edgerad_sea.trackbefore.whitening import whiten
 
-BLOCK_BINS = 16  # the graph works on blocks of this many bins, so a spectrum holds whole blocks
-_MOST_BINS = 1024
-_COHERENT_S = 0.128  # a rocking target's line is about 8 Hz wide, so finer bins only split it
-_OFFSET_MEMORY_S = 4.0
+_OFFSET_MEMORY_S = 8.0
+_OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 _TILE_SAMPLES = 2**15
 
 
@@ -25,47 +24,69 @@ class WhitenedSpectrum(Extractor[Windows]):
 
     name = "whitened-spectrum"
     tasks = ("sea",)
-    batch_samples = 2**19
+    batch_samples = 2**20
     prf_ratio = 4.0
 
-    memory_s: float = option(20.0, "how long the usual spectrum remembers", minimum=1, maximum=3600)
+    memory_s: float = option(20.0, "How long the usual spectrum remembers", minimum=1, maximum=3600)
 
     def extract(self, frames: Windows) -> Array:
-        pulses = frames.cut(frames.samples)
-        offset = dc_offset(pulses, frames.valid, windows_in(_OFFSET_MEMORY_S, frames), self.state)
-        spectra = amplitude_spectra(pulses, offset, *spectrum_shape(frames))
-        whiten(spectra, frames, self.memory_s, self.state)
-        # The 1 fills in speckle's deep nulls, which say nothing about a target.
-        spectra += 1
-        return np.log(spectra, out=spectra)
+        sparse = frames.cut(frames.iq)[:, ::_OFFSET_STRIDE].astype(np.float32).view(np.complex64)[..., 0]
+        offsets = dc_offset(sparse, frames.valid, windows_in(_OFFSET_MEMORY_S, frames), self.state)
+        dwell = dwell_of(frames)
+        dwells = lengthened(frames, dwell.pulses, self.state)
+        spectra = amplitude_spectra(dwells.cut(dwells.iq), offsets, dwell)
+        whiten(spectra, dwells, self.memory_s, self.state)
+        if dwells is not frames:
+            spectra[~dwells.valid] = np.nan
+        return spectra
 
 
-def spectrum_shape(grid: WindowGrid) -> tuple[int, int]:
-    """The bins of a spectrum, and how many of the transform's finer bins each one pools."""
-    coherent_pulses = max(_COHERENT_S * grid.radar.prf_hz, 4 * BLOCK_BINS)
-    pooled = max(int(grid.length / coherent_pulses), math.ceil(grid.length / _MOST_BINS))
-    return math.ceil(grid.length / pooled / BLOCK_BINS) * BLOCK_BINS, pooled
+def amplitude_spectra(iq: Array, offsets: Array, dwell: Dwell) -> Array:
+    """(window, pulse, cell, I/Q) less each window's offset -> (window, cell, bin).
 
-
-def amplitude_spectra(pulses: Array, offset: Array, bins: int, pooled: int) -> Array:
-    """(window, pulse, cell) less each window's offset -> (window, cell, bin), in tiles that fit the cache."""
-    count, length, cells = pulses.shape
-    spectra = np.empty((count, cells, bins), np.float32)
-    tile_cells = math.ceil(cells / math.ceil(cells * length / _TILE_SAMPLES))
-    tile_windows = min(max(_TILE_SAMPLES // (tile_cells * length), 1), count)
+    The work is done on tiles (pulse, window and cell) that fit the cache, so that rows are long however
+    few the cells.
+    """
+    count, length, cells, _ = iq.shape
+    spectra = np.empty((count, cells, dwell.bins), np.float32)
+    series = max(_TILE_SAMPLES // length, 16)
+    tile_cells = math.ceil(cells / math.ceil(cells / series))
+    tile_windows = max(series // tile_cells, 1)
+    offset_rows = np.repeat(offsets[:, None], tile_cells, axis=1)
+    tile = None
     for cell in range(0, cells, tile_cells):
-        columns, width = slice(cell, cell + tile_cells), min(tile_cells, cells - cell)
-        taper = _taper(length, width)
-        padded = np.zeros((tile_windows, bins * pooled, width), np.complex64)
-        transformed = np.empty((tile_windows, width, bins * pooled), np.complex64)
         for window in range(0, count, tile_windows):
-            rows, height = slice(window, window + tile_windows), min(tile_windows, count - window)
-            tapered = padded[:height, :length]
-            np.subtract(pulses[rows, :, columns], offset[rows, None, None], out=tapered)
-            tapered.view(np.float32)[...] *= taper
-            doppler_transform(padded[:height], axis=1, out=transformed[:height].swapaxes(1, 2))
-            _pool_amplitudes(transformed[:height], pooled, spectra[rows, columns])
+            rows, columns = slice(window, window + tile_windows), slice(cell, cell + tile_cells)
+            part = iq[rows, :, columns]
+            if tile is None or tile.shape != part.shape:
+                tile = _Tile(part, dwell)
+            tile.transform(part, offset_rows[rows, : part.shape[2]], spectra[rows, columns])
     return spectra
+
+
+class _Tile:
+    """Working memory for parts (window, pulse, cell, I/Q) of one shape."""
+
+    def __init__(self, part: Array, dwell: Dwell) -> None:
+        self.shape = count, length, cells, _ = part.shape
+        self._pooled = dwell.pooled
+        self._pulse = np.dtype((np.void, 2 * cells * part.itemsize))  # moves a pulse's cells as one item
+        self._counts = np.empty((length, count * cells * 2), part.dtype)
+        self._padded = np.zeros((dwell.bins * dwell.pooled, count * cells), np.complex64)
+        self._tapered = self._padded[:length].view(np.float32)
+        self._taper = _taper(*self._tapered.shape)
+        self._transformed = np.empty(self._padded.shape[::-1], np.complex64)
+
+    def transform(self, part: Array, offsets: Array, out: Array) -> None:
+        count, length, cells, _ = self.shape
+        pulses, tapered = part.reshape(count, length, -1), self._tapered
+        if count > 1:
+            self._counts.view(self._pulse)[:] = pulses.view(self._pulse)[..., 0].T
+        tapered[:] = self._counts if count > 1 else pulses[0]
+        tapered -= offsets.ravel().view(np.float32)
+        tapered *= self._taper
+        doppler_transform(self._padded, axis=0, out=self._transformed.T)
+        _pool_amplitudes(self._transformed.reshape(count, cells, -1), self._pooled, out)
 
 
 def _pool_amplitudes(transformed: Array, pooled: int, out: Array) -> None:
@@ -79,7 +100,7 @@ def _pool_amplitudes(transformed: Array, pooled: int, out: Array) -> None:
 
 
 @lru_cache(maxsize=8)
-def _taper(length: int, cells: int) -> Array:
-    """A sine taper, written out for I and Q of every cell because NumPy broadcasts short rows slowly."""
+def _taper(length: int, columns: int) -> Array:
+    """A sine taper, written out for every column because NumPy multiplies that twice as fast."""
     taper = np.sin(np.pi * (np.arange(length) + 0.5) / length).astype(np.float32)
-    return np.repeat(taper[:, None], 2 * cells, axis=1)
+    return np.repeat(taper[:, None], columns, axis=1)

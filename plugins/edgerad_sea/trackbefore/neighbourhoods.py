@@ -8,7 +8,8 @@ import numpy as np
 
 from edgerad import Array, WindowGrid
 
-RENEWAL_S = 8.0
+_RENEWAL_S = 8.0
+_FEW_CELLS = 32
 
 
 class Groups(NamedTuple):
@@ -33,6 +34,11 @@ def step_s(grid: WindowGrid) -> float:
 
 def windows_in(seconds: float, grid: WindowGrid) -> int:
     return max(round(seconds / step_s(grid)), 1)
+
+
+def renewal_s(grid: WindowGrid) -> float:
+    """The time between renewals. Few cells gather too little news to be worth the usual rate."""
+    return _RENEWAL_S * (2 if grid.cell_count < _FEW_CELLS else 1)
 
 
 def stretches(age: int, count: int, period: int) -> Iterator[tuple[slice, bool]]:

@@ -11,9 +11,10 @@ import numpy as np
 
 from edgerad import Array
 
-_STEP = 0.125
-LEVELS = np.arange(-3, 18, _STEP)
-_PRIOR_VISITS = 20.0
+# Levels lie closest where clutter's scores do: level = sinh(position) / 2.
+_FIRST_POSITION, _STEP = -1.5, 1 / 24
+LEVELS = np.sinh(np.arange(_FIRST_POSITION, 4.2, _STEP)) / 2
+_PRIOR_VISITS = 10.0
 _REMEMBERED_VISITS = 500.0
 _SHORTEST_MEMORY_S, _LONGEST_MEMORY_S = 10.0, 7200.0
 _CHANCES = (0.5, 0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
@@ -38,7 +39,7 @@ def prior_steps(chances: Sequence[float], levels: Sequence[float]) -> Array:
 def learn(tally: Array, scores: Array, counted: Array, seconds: float) -> None:
     """Add the counted scores, (window, group, member), to the tally, (visits or passes, group, step)."""
     groups = scores.shape[1]
-    reached = np.clip((scores - LEVELS[0]) / _STEP, 0, len(LEVELS) - 1)
+    reached = np.clip((np.arcsinh(2 * scores) - _FIRST_POSITION) / _STEP, 0, len(LEVELS) - 1)
     slots = (reached + np.arange(groups)[:, None] * len(LEVELS))[counted].astype(np.intp)
     counts = np.bincount(slots, minlength=groups * len(LEVELS)).reshape(groups, -1)
     visits = counts[:, ::-1].cumsum(axis=1)[:, ::-1]

@@ -5,13 +5,13 @@ import numpy as np
 from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore import tail
-from edgerad_sea.trackbefore.neighbourhoods import RENEWAL_S, cell_groups, step_s, stretches, windows_in
+from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, step_s, stretches, windows_in
 
 GROUP_CELLS = 64
 _LEAST_BAR = 2.0  # log odds that plain clutter passes about once in a hundred windows
-_BAR_CHANCE = 0.01
+_BAR_CHANCE = 0.001
 _EVIDENCE_S = 4.0
-_TARGET_EVIDENCE = 4.0  # log odds times seconds above the bar
+_TARGET_EVIDENCE = 1.5  # log odds times seconds above the bar
 _WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
 _CROWDED_SHARE, _CROWDED_CELLS = 0.75, 8
 _OCCUPANCY_MEMORY_S, _OCCUPIED_SHARE = 30.0, 0.2
@@ -27,7 +27,7 @@ def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: Stat
         _begin(grid, pfa, prior, state)
     age, wait = int(state["age"]), windows_in(_WAIT_S, grid)
     thresholds, evidence = np.empty_like(scores), np.empty(scores.shape)
-    for stretch, renews in stretches(age, len(scores), windows_in(RENEWAL_S, grid)):
+    for stretch, renews in stretches(age, len(scores), windows_in(renewal_s(grid), grid)):
         if renews and len(state["waiting"]) > wait:
             _learn(wait, step_s(grid), state)
             _set_levels(pfa, prior, state)
@@ -39,11 +39,11 @@ def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: Stat
     return thresholds, evidence
 
 
-def near_targets(scores: Array, grid: WindowGrid) -> Array:
+def near_targets(scores: Array, grid: WindowGrid, evidence: float = _TARGET_EVIDENCE) -> Array:
     """Offline, (window, cell): True where a target lasts, and just before it, after it and beside it."""
     span = windows_in(_EVIDENCE_S, grid)
     state = {"totals": np.zeros((span, grid.cell_count)), "bar": np.array(_LEAST_BAR)}
-    lasting = _lasting_evidence(scores, step_s(grid), state) > 2 * _TARGET_EVIDENCE
+    lasting = _lasting_evidence(scores, step_s(grid), state) > evidence
     padded = np.pad(_with_neighbours(lasting), ((span, span), (0, 0)))
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * span + 1, axis=0).any(axis=-1)
 

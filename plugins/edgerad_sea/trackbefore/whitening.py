@@ -5,17 +5,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State, median_over_cells
-from edgerad_sea.trackbefore.neighbourhoods import RENEWAL_S, cell_groups, stretches, windows_in
+from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, stretches, windows_in
 
 GROUP_CELLS = 32
-_SAMPLE_EVERY_S = 1.0
+_SAMPLES_A_RENEWAL = 8
 _OUTVOTING_CELLS = 4
 _LINE_FREE_BINS = 9
+_CACHED_VALUES = 2**17
 _SILENCE = np.float32(1e-20)
 
 
 def whiten(spectra: Array, grid: WindowGrid, memory_s: float, state: State) -> None:
-    """Divide amplitude spectra, (window, cell, bin), by the usual ones, in place.
+    """Turn amplitude spectra, (window, cell, bin), into log(1 + amplitude / usual amplitude), in place.
 
     Each cell keeps a running mean of its log spectrum, and the usual spectrum is the median of those
     in its group. A target is outvoted, so it is never learned, however long it stays.
@@ -31,9 +32,9 @@ def whiten(spectra: Array, grid: WindowGrid, memory_s: float, state: State) -> N
         state["mean_log"] = np.zeros(spectra.shape[1:], np.float32)
         state["samples"] = np.zeros((grid.cell_count, 1), np.float32)
 
-    age, every = int(state["age"]), windows_in(_SAMPLE_EVERY_S, grid)
-    memory = max(memory_s / _SAMPLE_EVERY_S, 1)
-    for stretch, renews in stretches(age, len(spectra), every * round(RENEWAL_S / _SAMPLE_EVERY_S)):
+    age, every_s = int(state["age"]), renewal_s(grid) / _SAMPLES_A_RENEWAL
+    every, memory = windows_in(every_s, grid), max(memory_s / every_s, 1)
+    for stretch, renews in stretches(age, len(spectra), every * _SAMPLES_A_RENEWAL):
         first = stretch.start
         if renews:
             _remember(spectra[first], valid[first], memory, state)
@@ -41,8 +42,18 @@ def whiten(spectra: Array, grid: WindowGrid, memory_s: float, state: State) -> N
             first += 1
         for row in range(first + -(age + first) % every, stretch.stop, every):
             _remember(spectra[row], valid[row], memory, state)
-        spectra[stretch] *= state["whitener"]
+        _compress(spectra[stretch], state["whitener"])
     state["age"] = np.array(age + len(spectra))
+
+
+def _compress(spectra: Array, whitener: Array) -> None:
+    """The 1 fills in speckle's deep nulls, which say nothing about a target."""
+    step = max(_CACHED_VALUES // whitener.size, 1)
+    for first in range(0, len(spectra), step):
+        part = spectra[first : first + step]
+        part *= whitener
+        part += 1
+        np.log(part, out=part)
 
 
 def _remember(spectrum: Array, valid: Array, memory: float, state: State) -> None:

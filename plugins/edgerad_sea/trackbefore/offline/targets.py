@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from edgerad import Array, Radar
-from edgerad_sea.trackbefore.paths import wavelength_m
+from edgerad_sea.trackbefore.dwell import wavelength_m
 
 _VISIT_S = 0.5
 _SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # most are put where the clutter is, since that is where it is hard
 _MOST_SWAY_M_S = 0.5
 _SWAY_PERIODS_S = (1.5, 4.0)
-_USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-25.0, 0.0), (0.0, 25.0), 0.1
+_USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-30.0, -3.0), (-3.0, 25.0), 0.1
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Visits:
 
     def states(self, first_pulses: Array, window: int, state_count: int) -> Array:
         """(window, cell): the Doppler state at each window's middle; -1 if it straddles two visits."""
-        states = np.rint(self.cycles_per_pulse[first_pulses + window // 2] * state_count).astype(np.intp)
+        states = np.rint(
+            self.cycles_per_pulse[np.maximum(first_pulses + window // 2, 0)] * state_count
+        ).astype(np.intp)
         whole = first_pulses % self.pulses_per_visit + window <= self.pulses_per_visit
-        return np.where(whole[:, None], states % state_count, -1)
+        return np.where((whole & (first_pulses >= 0))[:, None], states % state_count, -1)

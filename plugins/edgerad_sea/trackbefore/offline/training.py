@@ -3,18 +3,22 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputError, TrainingSet, WindowGrid
-from edgerad_sea.trackbefore.decision import log_odds
+from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputError, TrainingSet
+from edgerad_sea.trackbefore.dwell import dwell_of
+from edgerad_sea.trackbefore.offline.graph import line_graph
 from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE, LineNetwork, patches
 from edgerad_sea.trackbefore.offline.targets import Visits
+from edgerad_sea.trackbefore.paths import follow_paths
 from edgerad_sea.trackbefore.threshold import near_targets
 
 _CLUTTER_PER_TARGET = 5
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
 _HOST_SHARE = 0.25  # of the cells: few enough to leave the usual spectrum as it is
+_PLAIN_EVIDENCE = 12.0  # high, or odd clutter would be taken for a target and go unlearned
 _MOST_PASSES = 200
 _EXCERPT_PULSES, _EXCERPT_SAMPLES, _MOST_EXCERPTS = 2**16, 2**23, 48
 
@@ -47,10 +51,10 @@ def fit_lines(data: TrainingSet, units: int, examples: int) -> Fitted:
     labelled, unlabelled = [], 0
     for (_, clean), clutter in zip(excerpts, usable, strict=True):
         assert clean.grid is not None
-        scores, states = log_odds(np.stack([network(window) for window in clean.values]), clean.grid, {})
+        scores, states = follow_paths(np.stack([network(window) for window in clean.values]), clean.grid, {})
         is_target = (clean.truth == TARGET) & ~np.isnan(scores)
         labelled.append(patches(clean.values[is_target], states[is_target]))
-        suspect = clutter & near_targets(scores, clean.grid)
+        suspect = clutter & near_targets(scores, clean.grid, _PLAIN_EVIDENCE)
         if suspect.sum() < 0.9 * clutter.sum():
             unlabelled += int(suspect.sum())
             clutter &= ~suspect
@@ -65,7 +69,7 @@ def fit_lines(data: TrainingSet, units: int, examples: int) -> Fitted:
         "synthetic_target_windows": len(synthetic),
         "labelled_target_windows": len(real),
     }
-    return Fitted(network.graph(), network, notes)
+    return Fitted(line_graph(network), network, notes)
 
 
 def _excerpts(data: TrainingSet) -> Iterator[tuple[Capture, Examples]]:
@@ -75,7 +79,7 @@ def _excerpts(data: TrainingSet) -> Iterator[tuple[Capture, Examples]]:
         longest = min(_EXCERPT_PULSES, max(_EXCERPT_SAMPLES // capture.cell_count, 2**13))
         for _, first, count in capture.segments:
             edges = np.linspace(first, first + count, math.ceil(count / longest) + 1).astype(int).tolist()
-            spans += [(capture, start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+            spans += [(capture, start, stop) for start, stop in pairwise(edges)]
     for capture, start, stop in spans[:: math.ceil(len(spans) / _MOST_EXCERPTS) or 1]:
         part = capture.between(start, stop)
         for clean in data.features_of_capture(part):
@@ -92,6 +96,7 @@ def _draw(
     """Patches of clutter and of synthetic targets, about `per_window` of the latter to a clutter window."""
     grid = clean.grid
     assert grid is not None
+    dwell = dwell_of(grid)
     starts = grid.first_pulses - grid.first_pulse
     span = capture.between(grid.first_pulse, grid.first_pulse + starts[-1] + grid.length)
     iq = np.concatenate([block.iq for block in span.blocks()])
@@ -104,11 +109,13 @@ def _draw(
         if wanted <= 0:
             break
         hosts = rng.permutation(grid.cell_count)[: math.ceil(_HOST_SHARE * grid.cell_count)]
-        visits = Visits.draw(len(samples), len(hosts), grid.length, grid.radar, rng)
+        visits = Visits.draw(len(samples), len(hosts), dwell.pulses, grid.radar, rng)
         altered = samples.copy()
         altered[:, hosts] += visits.echo() * rms[hosts]
         features = data.features_of_capture(Capture.from_array(altered, grid.radar))[0].values
-        states = visits.states(starts, grid.length, features.shape[-1] // BINS_PER_STATE)[: len(features)]
+        states = visits.states(
+            starts + grid.length - dwell.pulses, dwell.pulses, dwell.bins // BINS_PER_STATE
+        )[: len(features)]
         sound = (states >= 0) & (usable[: len(features)] & ~np.isnan(features[..., 0]))[:, hosts]
         windows, host = rng.permutation(np.argwhere(sound))[:wanted].T
         chosen, cells = states[windows, host], hosts[host]
