@@ -18,7 +18,7 @@ class OneClass(Classifier):
     tasks = ("sea",)
 
     nu: float = option(0.02, "The share of clutter left outside a machine", minimum=1e-4, maximum=0.9)
-    bandwidth: float = option(2.0, "The kernel's sigma over the clutter's spread", minimum=0.05, maximum=100)
+    bandwidth: float = option(2.0, "The kernel's sigma over the clutter's spread", minimum=0.2, maximum=100)
     max_samples: int = option(1500, "Clutter windows drawn to fit the machines", minimum=50, maximum=50_000)
 
     def fit(self, data: TrainingSet) -> Fitted:

@@ -17,10 +17,13 @@ class OutsideGraph(Classifier):
     output: str = option("", "The output that holds the scores, if it is not the last that could")
     classes: tuple[str, ...] = option((), "The class of each score, if they are not in sorted order")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.path:
+            raise UsageError("the classifier onnx has no file; add --set classifier.path=FILE.onnx")
+
     def fit(self, data: TrainingSet) -> Fitted:
         from edgerad_sklearn.offline.wrapping import wrap_graph
 
-        if not self.path:
-            raise UsageError("the classifier onnx has no file; add --set classifier.path=FILE.onnx")
         with naming(self.path):
             return wrap_graph(Path(self.path), self.output, self.classes, data)

@@ -65,6 +65,12 @@ def test_a_swap_keeps_every_contract(recipe, name):
         ({"estimator": "RandomForest"}, UsageError, "such as RandomForestClassifier"),
         ({"parameters": {"trees": 3}}, UsageError, "'trees'"),
         ({"parameters": {"n_estimators": -1}}, UsageError, "n_estimators"),
+        (
+            {"estimator": "VotingClassifier", "parameters": {"estimators": [["a", TREE]]}},
+            UsageError,
+            "labels only",
+        ),
+        ({"estimator": "GaussianProcessClassifier"}, ModelError, "choose another classifier"),
         ({"estimator": "NearestCentroid"}, ModelError, "skl2onnx cannot convert NearestCentroid"),
     ],
 )

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, NuSVC
 
-from edgerad import Array, Fitted, InputError, ModelError, TrainingSet, UsageError
+from edgerad import Array, Fitted, InputError, ModelError, OnnxScorer, TrainingSet, UsageError
 from edgerad.offline import OPSET
 from edgerad_sklearn.offline.graphs import end_with_scores, find_scores
 
@@ -35,6 +35,8 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
     pipeline = make_pipeline(*steps, estimator)
     _fit(pipeline, rows, truth, data)
     use_probabilities = hasattr(estimator, "predict_proba") and not isinstance(estimator, LINEAR)
+    if not use_probabilities and not hasattr(estimator, "decision_function"):
+        raise UsageError(f"{type(estimator).__name__} gives labels only as it is set; make it give scores")
     columns, signs = _score_columns(data, use_probabilities)
 
     def predict(features: Array) -> Array:
@@ -93,13 +95,15 @@ def _export(pipeline: Any, feature_count: int) -> onnx.ModelProto:
     estimator = pipeline[-1]
     try:
         with warnings.catch_warnings(action="ignore"):  # skl2onnx reads attributes that are being retired
-            return convert_sklearn(
+            model = convert_sklearn(
                 pipeline,
                 initial_types=[("features", FloatTensorType([None, feature_count]))],
                 target_opset={"": OPSET, "ai.onnx.ml": 3},
                 # Without an entry of its own, LinearSVC is handed an option that its converter refuses.
                 options={id(estimator): {"raw_scores": True} if isinstance(estimator, LINEAR) else {}},
             )
+        OnnxScorer(model.SerializeToString())  # a few converters use operators that onnxruntime lacks
+        return model
     except Exception as error:  # its converters' errors share no base class
         raise ModelError(
             f"skl2onnx cannot convert {type(estimator).__name__} ({_gist(error)}); choose another classifier"
@@ -107,4 +111,4 @@ def _export(pipeline: Any, feature_count: int) -> onnx.ModelProto:
 
 
 def _gist(problem: object) -> str:
-    return " ".join(str(problem).split("\n")[0].split())[:200].rstrip(".")
+    return " ".join(str(problem).split("\n")[0].split(";")[0].split())[:200].rstrip(".")
