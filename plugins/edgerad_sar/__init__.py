@@ -15,9 +15,9 @@ def register_extractors() -> Iterable[type[Extractor[Any]]]:
 
 @hookimpl
 def register_classifiers() -> Iterable[type[Classifier]]:
-    from edgerad_sar.classifiers import SvmKsrcFusion
+    from edgerad_sar.classifiers import SvmKsrcFusion, VehicleEnsemble
 
-    return [SvmKsrcFusion]
+    return [SvmKsrcFusion, VehicleEnsemble]
 
 
 @hookimpl

@@ -30,7 +30,7 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         svm_features: str = "kpca",
         coder_features: str = "pca",
         components: int = 120,
-        whitening: float = 0.5,
+        whitening: float = 0.2,
         landmarks: int = 512,
         kpca_gamma: float = 0.5,
         svm_gamma: float = 1.0,

@@ -36,15 +36,23 @@ class Graph:
         self.weights.append(numpy_helper.from_array(array, f"{self.prefix}weight{len(self.weights)}"))
         return self.weights[-1].name
 
+    def compact(self, weights: Array) -> str:
+        """Weights that are stored in 16 bits, and widened once, when the graph is loaded."""
+        return self("Cast", weights.astype(np.float16), to=onnx.TensorProto.FLOAT)
+
     def unit_length(self, rows: str) -> str:
         return self("LpNormalization", rows, axis=1)
 
     def rbf(self, rows: str, centres: Array, gamma: float) -> str:
-        """exp(-gamma |row - centre|^2), (row, centre), by one matrix product."""
-        middle = centres.mean(0)  # float32 loses the difference between large squares
-        rows, centres = self("Sub", rows, middle), centres - middle
-        cross = self("Gemm", rows, 2 * gamma * centres.T, -gamma * np.vecdot(centres, centres))
+        """exp(-gamma |row - centre|^2), (row, centre). In float32 both must lie near the origin."""
+        squares = -gamma * np.vecdot(centres, centres)
+        cross = self("Gemm", rows, self.compact(centres), squares, alpha=2.0 * gamma, transB=1)
         return self("Exp", self("Sub", cross, self("Mul", self("ReduceSumSquare", rows, axes=[1]), gamma)))
+
+
+def as_stored(weights: Array) -> Array:
+    """Rounded as `Graph.compact` will round them, so that what is fitted next allows for it."""
+    return weights.astype(np.float16).astype(weights.dtype)
 
 
 def graph_of(emit: Callable[[Graph, str], str], feature_count: int) -> onnx.ModelProto:

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.kernel_approximation import Nystroem
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph
+from edgerad_sar.offline.graph import Graph, as_stored
 
 
 class PrincipalComponents(TransformerMixin, BaseEstimator):
@@ -54,7 +54,7 @@ class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
             n_components=min(self.landmarks, len(X)),
             random_state=self.random_state,
         )
-        mapped = self.map_.fit_transform(X.astype(float))
+        mapped = self.map_.fit_transform(as_stored(X).astype(float))
         self.pca_ = PrincipalComponents(self.components, self.whitening).fit(mapped)
         return self
 

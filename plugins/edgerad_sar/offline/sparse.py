@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph
+from edgerad_sar.offline.graph import Graph, as_stored
 from edgerad_sar.offline.pursuit import emit_pursuit, pursue
 
 LEAST_RESIDUAL = 1e-2  # below this a chip is a training chip, and the rest is rounding
@@ -24,7 +24,7 @@ class SparseSimilarity(BaseEstimator):
         self.gamma, self.candidates, self.sparsity = gamma, candidates, sparsity
 
     def fit(self, X: Array, y: Array) -> Self:
-        self.atoms_ = normalize(X)
+        self.atoms_ = as_stored(normalize(X))
         self.owners_ = (y[:, None] == np.unique(y)).astype(np.float32)  # (atom, class)
         self.candidates_ = min(self.candidates, len(X))
         self.sparsity_ = min(self.sparsity, self.candidates_)
@@ -42,14 +42,14 @@ class SparseSimilarity(BaseEstimator):
         return similarities(residuals), 1 - residuals.min(1, keepdims=True)
 
     def emit(self, graph: Graph, rows: str) -> tuple[str, str]:
-        dictionary = graph.constant(self.atoms_)
+        dictionary = graph.compact(self.atoms_)
         cosines = graph("Gemm", graph.unit_length(rows), dictionary, transB=1)
         cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates_])
         atoms = graph("Gather", dictionary, nearest)
         gram = self._emit_kernel(graph, graph("MatMul", atoms, graph("Transpose", atoms, perm=[0, 2, 1])))
         products = graph("Unsqueeze", self._emit_kernel(graph, cosines), [1])
         code = emit_pursuit(graph, gram, products, self.candidates_, self.sparsity_)
-        owners = graph("Transpose", graph("Gather", self.owners_, nearest), perm=[0, 2, 1])
+        owners = graph("Transpose", graph("Gather", graph.compact(self.owners_), nearest), perm=[0, 2, 1])
         own = graph("Mul", owners, code)  # (row, class, atom)
         change = graph("Mul", own, graph("Sub", graph("MatMul", own, gram), graph("Mul", products, 2.0)))
         residuals = graph("Add", graph("ReduceSum", change, [2], keepdims=0), 1.0)

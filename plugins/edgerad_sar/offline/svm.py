@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph
+from edgerad_sar.offline.graph import Graph, as_stored
 from edgerad_sar.offline.projection import relative_gamma
 
 SHARPNESS = 2.0  # a chip on the margin then gets about the similarity that the sparse coder gives it
@@ -23,7 +23,7 @@ class SvmSimilarity(BaseEstimator):
 
     def fit(self, X: Array, y: Array) -> Self:
         self.svc_ = SVC(C=self.c, gamma=relative_gamma(self.gamma, X), decision_function_shape="ovo")
-        self.svc_.fit(X, y)
+        self.svc_.fit(as_stored(X), y)
         return self
 
     def judge(self, X: Array) -> tuple[Array, Array]:
