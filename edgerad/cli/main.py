@@ -10,8 +10,11 @@ from edgerad.cli.bench import bench
 from edgerad.cli.bundle import bundle
 from edgerad.cli.common import log
 from edgerad.cli.compare import compare
+from edgerad.cli.convert import convert
 from edgerad.cli.evaluate import evaluate
 from edgerad.cli.infer import infer
+from edgerad.cli.inspect import inspect
+from edgerad.cli.label import label
 from edgerad.cli.plugins import list_plugins
 from edgerad.cli.record import record
 from edgerad.cli.run import run
@@ -41,6 +44,9 @@ def build_app() -> typer.Typer:
     app.command()(record)
     app.command("eval")(evaluate)
     app.command()(compare)
+    app.command()(inspect)
+    app.command()(convert)
+    app.command()(label)
     app.command()(bench)
     app.command()(bundle)
     app.command("plugins")(list_plugins)

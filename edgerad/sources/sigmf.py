@@ -82,6 +82,15 @@ def label_of(annotation: dict[str, Any]) -> str:
     return str(annotation.get("core:label", "")).strip().lower()
 
 
+def extent_of(header: dict[str, Any], annotation: dict[str, Any], row_count: int) -> tuple[range, range]:
+    """The cells and the stored rows that an annotation covers. Without a count it runs to the end."""
+    cell, row = _count(annotation, "edgerad:cell", 0), _row(header, annotation)
+    return (
+        range(cell, cell + _count(annotation, "edgerad:cell_count", 1, least=1)),
+        range(row, row + _count(annotation, "core:sample_count", max(row_count - row, 1))),
+    )
+
+
 @contextmanager
 def _interpreting() -> Iterator[None]:
     try:
@@ -184,20 +193,15 @@ def _spans(
             raise InputError(f"a cell is labelled {note.get('core:label')!r}; use 'target' or 'affected'")
         if "edgerad:cell" not in note and cell_count > 1:
             raise InputError(f"a label '{label}' names no cell; add edgerad:cell, counting from 0")
-        row = _row(header, note)
-        stop = row + _count(note, "core:sample_count", max(row_count - row, 1))
-        if header.get("edgerad:open"):
-            stop = min(stop, row_count)
-        if stop > row_count:
+        cells, rows = extent_of(header, note, row_count)
+        if rows.stop > row_count and not header.get("edgerad:open"):
             raise InputError(
-                f"a label ends at pulse {stop}, but there are {row_count}, so it is truncated or "
+                f"a label ends at pulse {rows.stop}, but there are {row_count}, so it is truncated or "
                 "mislabelled; copy it again or correct the label"
             )
-        if stop > row and label != "clutter":
-            first, cells = pulse_of(row), _count(note, "edgerad:cell_count", 1, least=1)
-            spans.append(
-                Span(label, _count(note, "edgerad:cell", 0), first, pulse_of(stop - 1) + 1 - first, cells)
-            )
+        if (stop := min(rows.stop, row_count)) > rows.start and label != "clutter":
+            first = pulse_of(rows.start)
+            spans.append(Span(label, cells.start, first, pulse_of(stop - 1) + 1 - first, len(cells)))
     return spans
 
 

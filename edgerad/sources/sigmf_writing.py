@@ -13,7 +13,7 @@ from edgerad.capture import Capture, Segment, Span
 from edgerad.errors import InputError, naming
 from edgerad.files import replacing
 from edgerad.frames import Array, Radar
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.sources.datatypes import datatype_of, sample_type
 from edgerad.sources.sigmf import DATA, META, RADAR_FIELDS, STATE
 

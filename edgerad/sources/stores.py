@@ -27,7 +27,7 @@ def check_unpacked_size(size: int, packed_size: int) -> None:
     if size > MAX_UNPACKED_BYTES or size > max(ALWAYS_UNPACKED_BYTES, MOST_COMPRESSION * packed_size):
         raise InputError(
             f"its {packed_size:,} bytes claim to unpack to {size:,}, past the limit of "
-            f"{MOST_COMPRESSION} to 1 or {MAX_UNPACKED_BYTES >> 30} GB; if they are real samples, save them uncompressed"
+            f"{MOST_COMPRESSION} to 1 or {MAX_UNPACKED_BYTES >> 30} GB; save real samples uncompressed"
         )
 
 

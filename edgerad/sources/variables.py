@@ -104,8 +104,8 @@ def _is_long(variable: Variable) -> bool:
     return longest >= 4 * USUAL_WINDOW and longest**2 >= 8 * math.prod(variable.shape)
 
 
-def _looks_like_chip(shape: tuple[int, ...]) -> bool:
-    return len(shape) == 2 and MIN_SIDE <= max(shape) <= min(2 * min(shape), 4 * USUAL_WINDOW - 1)
+def _is_squarish(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 2 and MIN_SIDE <= max(shape) <= 2 * min(shape)
 
 
 def _complex(variables: Variables) -> dict[str, Variable]:
@@ -157,7 +157,7 @@ def _one_or_joined(parts: list[Variable]) -> Variable:
 def _without_iq_axis(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
     if len(shape) > 1 and 2 in (shape[0], shape[-1]):
         return shape[:-1] if shape[-1] == 2 else shape[1:]
-    if _looks_like_chip(shape):
+    if _is_squarish(shape):
         raise wrong_task("sar")
     raise InputError(
         f"{name} is real, of shape {shape}, so it has no phase; save complex samples, or give --variable I,Q"
@@ -177,7 +177,7 @@ def _pulse_axis(name: str, shape: tuple[int, ...], options: ReadOptions) -> int:
         return shape.index(long)
     if _PULSES_DOWN.fullmatch(name):
         return 0
-    if _looks_like_chip(shape):
+    if _is_squarish(shape) and long < 4 * USUAL_WINDOW:
         raise WrongTaskError(f"{wrong_task('sar')}, or give --orientation if it does hold pulses")
     raise InputError(
         f"either axis of its {shape[0]} x {shape[1]} matrix could be the pulses; "
