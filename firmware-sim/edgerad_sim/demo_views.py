@@ -124,4 +124,4 @@ class SarView:
 
 
 def _share(count: int, total: int) -> str:
-    return f"{count} of {total} ({count / max(total, 1):.1%})"
+    return f"{count} of {total} ({count / total:.1%})" if total else "0 of 0"
