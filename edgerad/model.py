@@ -29,7 +29,7 @@ class Model:
     def __init__(self, content: bytes, decision_options: Mapping[str, Any] | None = None) -> None:
         self.content, self.digest = content, modelfile.verified_digest(content)
         self.graph = OnnxScorer(content)
-        self._decision_options: dict[str, Any] = {}
+        self.decision_options: dict[str, Any] = {}
         try:
             self.header: dict[str, Any] = json.loads(self.graph.metadata[modelfile.HEADER_KEY])
             self.task: Task = self.header["task"]
@@ -50,18 +50,18 @@ class Model:
             raise ModelError(
                 f"its description does not fit its plugins ({error!r}); train it again"
             ) from error
-        self._decision_options = dict(decision_options or {})
+        self.decision_options = dict(decision_options or {})
         self.new_decision()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers are sent the file's bytes, and load them once."""
-        return _shared_model, (self.content, json.dumps(self._decision_options))
+        return _shared_model, (self.content, json.dumps(self.decision_options))
 
     def new_extractor(self) -> Extractor[Any]:
         return self._new_stage("extractor")
 
     def new_decision(self) -> Decision[Any]:
-        decision = self._new_stage("decision", **self._decision_options)
+        decision = self._new_stage("decision", **self.decision_options)
         decision.classes, decision.calibration = self.classes, self.header["calibration"]
         return decision
 

@@ -1,18 +1,22 @@
 """The one pipeline: frames -> extractor -> classifier -> decision -> verdicts."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from edgerad.capture import Capture
-from edgerad.errors import naming
+from edgerad.errors import InputError, naming
 from edgerad.extraction import check_radar, chip_features, never_arrived, window_features
 from edgerad.frames import Array, Chip, Fault, Pulses, Windows
 from edgerad.model import Model
 from edgerad.records import Verdicts
 from edgerad.windowing import Windower
+
+log = logging.getLogger("edgerad")
 
 
 class Pipeline:
@@ -44,6 +48,8 @@ class Pipeline:
     def run(self, capture: Capture) -> Iterator[Verdicts]:
         """Judge a whole capture."""
         with naming(capture.name):
+            if capture.state_path is not None:
+                self._resume(capture, capture.state_path)
             for block in capture.blocks():
                 yield from self.push(block)
 
@@ -80,6 +86,23 @@ class Pipeline:
             self._stages[role].restore({key.partition(".")[2]: snapshot[key] for key in own})
         return roles
 
+    def _resume(self, clip: Capture, state_path: Path) -> None:
+        """Start from the memory that came with a clip, and with the options that the decision had then."""
+        start, snapshot = _saved_state(state_path)
+        if start != [clip.first_pulse, clip.cell_count]:
+            return  # only a part of the clip is being read
+        digest, options = json.loads(str(snapshot["decision"]))
+        if digest == self.model.digest and not self.model.decision_options:
+            usual = json.loads(self._meanings()["decision"])[1]
+            if changes := {name: value for name, value in options.items() if value != usual[name]}:
+                log.info("%s: using the options that it was recorded with, %s", clip.name, changes)
+                self.decision = self._stages["decision"] = Model(self.model.content, changes).new_decision()
+        if len(self.restore(snapshot)) < len(self._stages):
+            message = (
+                "%s: it was made by another model or other options (see model-%s.onnx), so results may differ"
+            )
+            log.info(message, clip.name, digest[:8])
+
     def _meanings(self) -> dict[str, str]:
         """All that each stage's memory depends on, apart from the samples."""
         model = self.model
@@ -105,3 +128,17 @@ class Pipeline:
                 grid, faults=np.where(grid.valid & ~scored, np.uint8(Fault.NO_REFERENCE), grid.faults)
             )
         return Verdicts(self.model.id, columns, features, grid)
+
+
+def _saved_state(path: Path) -> tuple[list[int], dict[str, Array]]:
+    """A clip's first pulse and cell count, and the snapshot taken there."""
+    from zipfile import BadZipFile
+
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            return saved["start"].tolist(), {"decision": saved["decision"], **saved}
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise InputError(
+            f"its saved memory {path.name} is missing or damaged; copy that file too, "
+            "or remove edgerad:state from the metadata to start afresh"
+        ) from error

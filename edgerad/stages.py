@@ -70,6 +70,8 @@ class Classifier(Stage):
     At sea one score, higher for a target, suits every decision; for SAR, one for each class does.
     """
 
+    needs_extractor: ClassVar[str | None] = None  # set if only one extractor's features mean anything to it
+
     @abstractmethod
     def fit(self, data: TrainingSet) -> Fitted:
         """The offline half. Import training libraries in here, so that a board does not need them."""

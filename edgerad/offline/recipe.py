@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,11 @@ class Recipe(Configurable):
             stage = self.new_stage(role)
             if self.task not in stage.tasks:
                 raise UsageError(f"the {role} {stage.name} is not for {self.task} data; choose another")
+        needed = self.new_stage("classifier").needs_extractor
+        if needed not in (None, self.extractor["name"]):
+            raise UsageError(
+                f"the classifier {self.classifier['name']} reads only the extractor {needed}; use that"
+            )
 
     def new_stage(self, role: str) -> Any:
         options = dict(getattr(self, role))
@@ -54,7 +59,10 @@ class Recipe(Configurable):
 def load_recipe(
     recipe: str | PathLike[str], classifier: str | None = None, settings: Mapping[str, Any] | None = None
 ) -> Recipe:
-    """Read a recipe by path or name. `settings` has keys such as `window` and `decision.pfa`."""
+    """Read a recipe by path or name. `settings` has keys such as `window` and `decision.pfa`.
+
+    `classifier` takes the place of the recipe's own. One that needs its own extractor brings that along.
+    """
     path, bundled = Path(recipe), plugins().offers("recipe")
     if not path.is_file():
         if str(recipe) not in bundled:
@@ -65,9 +73,11 @@ def load_recipe(
             tables: dict[str, Any] = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
         except ValueError as error:
             raise InputError(f"this is not TOML in UTF-8 ({error}); correct the file") from error
-        own = tables.get("classifier")
-        if classifier and not (isinstance(own, dict) and own.get("name") == classifier):
+        if classifier and not _names(tables.get("classifier"), classifier):
             tables |= {"classifier": {"name": classifier}, "name": f"{tables['name']}+{classifier}"}
+            needed = plugins().find("classifier", classifier).needs_extractor
+            if needed and not _names(tables.get("extractor"), needed):
+                tables["extractor"] = {"name": needed}
         for key, value in (settings or {}).items():
             *parents, leaf = key.split(".")
             table: Any = tables
@@ -92,9 +102,14 @@ def recipe_of(model: Model) -> Recipe:
 
 
 def classifiers_for(recipe: Recipe) -> list[str]:
-    """The other installed classifiers that can take this recipe's place with their default options."""
+    """The other installed classifiers for this recipe's task that work with their default options."""
     names = []
     for name in sorted(set(plugins().offers("classifier")) - {recipe.classifier["name"]}):
         with suppress(UsageError):
-            names.append(replace(recipe, classifier={"name": name}).classifier["name"])
+            if recipe.task in plugins().create("classifier", name, {}).tasks:
+                names.append(name)
     return names
+
+
+def _names(table: object, name: str) -> bool:
+    return isinstance(table, dict) and table.get("name") == name
