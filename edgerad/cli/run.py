@@ -1,5 +1,6 @@
 """`edgerad run`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -67,7 +68,9 @@ def run(
             with Runtime(chosen) as runtime:
                 while not caught and runtime.wait(_POLL_S):
                     pass
-            log.info("stopped after %s", _summary(runtime.status()))
+            log.info(
+                "stopped: %s", counted(runtime.status(), "pulses", "chips", "detections", "tracks", "clips")
+            )
         leave_stuck_output()
 
 
@@ -87,8 +90,8 @@ def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, An
     return changes
 
 
-def _summary(status: dict[str, Any]) -> str:
-    names = ["pulses", "chips", "detections", "tracks", "lost_samples", "lost_chips", "malformed"]
-    names += ["shed_blocks", "refused_frames", "dropped_records"]
-    counts = [f"{name.replace('_', ' ')} {status[name]:,}" for name in names if status[name]]
-    return f"{status['uptime_s']:g} s: {', '.join(counts) or 'no frame arrived'}"
+def counted(counts: Mapping[str, Any], *first: str) -> str:
+    """The counts named, and those of any trouble, leaving out the zeros."""
+    trouble = ("lost_samples", "lost_chips", "malformed", "shed_blocks", "refused_frames", "dropped_records")
+    named = [f"{name.replace('_', ' ')} {counts[name]:,}" for name in (*first, *trouble) if counts.get(name)]
+    return ", ".join(named) or "no frame arrived"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from edgerad.frames import Chip, Pulses
 from edgerad.live.history import History
 from edgerad.live.receiver import Frame
+from edgerad.live.tape import Tape
 from edgerad.model import Model
 from edgerad.pipeline import Pipeline
 from edgerad.records import Verdicts
@@ -18,11 +19,14 @@ class _Shift:
     """A pipeline, and the part of the stream that it answers for."""
 
     pipeline: Pipeline
+    tape: Tape | None
     fed_until: int = 0
     first_window: int = 0
 
     def judge(self, blocks: Iterable[Pulses], stop_window: float = math.inf) -> Iterator[Verdicts]:
         for block in blocks:
+            if self.tape is not None:
+                self.tape.add(self.pipeline, block)
             self.fed_until = block.stop_pulse
             for verdicts in self.pipeline.push(block):
                 assert verdicts.grid is not None
@@ -31,19 +35,23 @@ class _Shift:
 
 
 class Detector:
-    """One thread calls `push`, and another may call `swap`."""
+    """One thread calls `push`, and another may call `swap`. With `tape_s`, clips can reach that far back."""
 
-    def __init__(self, model: Model) -> None:
-        self.history = History()  # a new one for each stream
-        self.keep_from: float = math.inf  # the first pulse that someone else still wants from the history
-        self._current = _Shift(Pipeline(model))
+    def __init__(self, model: Model, tape_s: float | None = None) -> None:
+        self._tape_s = tape_s
+        self._history = History()  # a new one for each stream
+        self._current = self._new_shift(model)
         self._next: _Shift | None = None
         self._latest: dict[str, Frame] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @property
     def pipeline(self) -> Pipeline:
         return self._current.pipeline
+
+    @property
+    def tape(self) -> Tape | None:
+        return self._current.tape
 
     @property
     def model(self) -> Model:
@@ -58,27 +66,26 @@ class Detector:
                     self._current, self._next = self._next, None
                 return [self.pipeline.classify([frame])]
             if not self.pipeline.windower.continues(frame) or self.model.task != "sea":
+                (self._next or self._current).pipeline.check(frame)
                 self.restart()
-            needed_from = min(self.pipeline.windower.next_window - self.pipeline.model.hop, self.keep_from)
-            self.history.add(frame, int(needed_from))
+            self._history.add(frame, self.pipeline.windower.next_window - self.pipeline.model.hop)
             if self._next is None:
                 return list(self._current.judge([frame]))
             return self._hand_over(self._next, frame)
 
     def restart(self) -> None:
         """Forget the stream, and go on with the model that was accepted last."""
-        self._current, self._next = _Shift((self._next or self._current).pipeline), None
-        self.pipeline.reset()
-        self.history, self.keep_from = History(), math.inf
+        with self._lock:
+            self._current, self._next, self._history = self._new_shift(self.model), None, History()
 
     def swap(self, model: Model) -> None:
         """Warm `model` on the latest frames, beside the old one. It takes over with the next frame.
 
         Raises if it does not fit the stream, and then nothing has changed.
         """
-        shift = _Shift(Pipeline(model))
+        shift = self._new_shift(model)
         with self._lock:
-            latest, history = self._latest.get(model.task), self.history
+            latest, history = self._latest.get(model.task), self._history
             judged_until = self.pipeline.windower.next_window - self.pipeline.model.hop
             if latest is None and model.task != self.model.task:
                 raise model.wrong_task(self.model.task)
@@ -89,13 +96,16 @@ class Detector:
             past = (block for block in history.since(0) if block.stop_pulse <= judged_until)
             list(shift.judge(past, stop_window=0))
         with self._lock:
-            if history is not self.history:  # the stream began again meanwhile
-                shift = _Shift(Pipeline(model))
+            if history is not self._history:  # the stream began again meanwhile
+                shift = self._new_shift(model)
             if model.task == self.pipeline.model.task == "sea":
                 shift.first_window = self._seam(model.hop)
                 shift.pipeline.windower.seams.add(shift.first_window)
                 self.pipeline.windower.seams = {self._current.first_window, shift.first_window}
             self._next = shift
+
+    def _new_shift(self, model: Model) -> _Shift:
+        return _Shift(Pipeline(model), None if self._tape_s is None else Tape(self._tape_s))
 
     def _seam(self, hop: int) -> int:
         """The first window on a grid of `hop` that starts after every window given out so far."""
@@ -112,9 +122,11 @@ class Detector:
             if old.pipeline.windower.next_window < shift.first_window:
                 return verdicts
         self._current, self._next = shift, None
-        missed = self.history.since(shift.fed_until)
+        missed = self._history.since(shift.fed_until)
         verdicts += shift.judge(block for block in missed if block.stop_pulse <= old.fed_until)
         if shift.pipeline.windower.next_window == old.pipeline.windower.next_window:
-            shift.pipeline.adopt(old.pipeline.snapshot())
+            adopted = shift.pipeline.adopt(old.pipeline.snapshot())
+            if adopted and shift.tape is not None:  # its memory no longer follows from what it was given
+                shift.tape.clear()
         verdicts += shift.judge(block for block in missed if block.stop_pulse > old.fed_until)
         return verdicts

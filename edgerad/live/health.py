@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from edgerad.frames import Pulses
+from edgerad.live.receiver import Frame
 from edgerad.records import Verdicts
 
 log = logging.getLogger("edgerad")
@@ -46,10 +48,11 @@ COUNTERS = {
 }
 _RATE_SPAN_S = 60
 _FAULT_HOLD_S = 3.0
+_LOSS_LOG_INTERVAL_S = 3_600.0
 
 
 class Health:
-    def __init__(self, source: str, silence_s: float) -> None:
+    def __init__(self, source: str, silence_s: float, loss_advice: str) -> None:
         self.counts = Counter[str]()
         self.cells: int | None = None
         self._source, self._silence_s = source, silence_s
@@ -60,8 +63,12 @@ class Health:
         self._shed_blocks = 0
         self._samples = deque([(self._started_s, time.process_time(), 0, 0)], maxlen=_RATE_SPAN_S)
         self._logged = "waiting"
+        self._loss_advice, self._losses, self._losses_logged_s = loss_advice, 0, -np.inf
 
-    def heard(self) -> None:
+    def heard(self, frame: Frame) -> None:
+        if isinstance(frame, Pulses):
+            self.counts["pulses"] += len(frame.iq)
+            self.cells = frame.cell_count
         self._heard_s = time.monotonic()
 
     def refused(self, cause: str) -> None:
@@ -86,6 +93,11 @@ class Health:
             self._shed_blocks, self._shed_s = others["shed_blocks"], now_s
         if self._heard_s is not None and now_s - self._heard_s < 1.5:
             self._packets_when_heard = others.get("packets", 0)
+        losses = others["lost_samples"] + others["lost_chips"]
+        if losses > self._losses and now_s - self._losses_logged_s > _LOSS_LOG_INTERVAL_S:
+            log.warning("%s: packets are being lost; %s", self._source, self._loss_advice)
+            self._losses_logged_s = now_s
+        self._losses = losses
         state, fault = self._state(others)
         if state != self._logged and (fault or self._logged != "waiting"):
             log.log(

@@ -18,6 +18,7 @@ Frame = Pulses | Chip
 SOCKET_BYTES = 32 * 2**20
 BACKLOG_BYTES = 32 * 2**20
 GATHER_S = 0.004  # packets collect for this long, as the cost of a read hardly depends on their number
+_AMPLE_SOCKET_BYTES = 4 * 2**20
 _POLL_S = 0.2
 _LAST_READS = 128  # enough to empty the largest socket buffer, yet an end to a flood
 
@@ -34,7 +35,7 @@ class Receiver:
     def __init__(self, source: str) -> None:
         self._udp, address = bound_socket(Address("udp", *udp_address(source)))
         self.source = str(address)
-        self.buffer_bytes = _enlarged_buffer(self._udp)
+        self._buffer_bytes = _enlarged_buffer(self._udp)
         # An overflow sheds the whole backlog. Thinning it instead would leave no window complete.
         self.frames: SheddingQueue[Frame] = SheddingQueue(BACKLOG_BYTES, kept_bytes=0)
         self._assembler, self._shed = Assembler(), Counter[str]()
@@ -45,6 +46,16 @@ class Receiver:
     @property
     def counts(self) -> dict[str, int]:
         return {**self._assembler.counts.copy(), **self._shed.copy()}
+
+    @property
+    def advice(self) -> str:
+        """What to try when packets are lost."""
+        if self._buffer_bytes >= _AMPLE_SOCKET_BYTES:
+            return "check the link"
+        return (
+            f"check the link, and as the receive buffer is only {self._buffer_bytes >> 10} KB, "
+            f"run: sudo sysctl -w net.core.rmem_max={_AMPLE_SOCKET_BYTES}"
+        )
 
     def stop(self) -> None:
         """Queue all that has arrived, then close `frames`."""

@@ -40,7 +40,7 @@ class RunSettings(Configurable):
     tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
     sinks: list[dict[str, Any]] = option([], "Each sink's name and options")  # noqa: RUF009
     clips: dict[str, Any] = option({}, "Where and when clips of alarms are kept")  # noqa: RUF009
-    view: str | None = option(None, "The address of the live view, which is off without one")
+    view: str | bool | None = option(None, "Serve the live view: at this address, or on loopback")
     control: str | bool = option(True, "The socket for `edgerad swap`: a path, the usual place, or none")
     watch: bool = option(True, "Swap when the model's file is replaced")
     silence_s: float = option(5.0, "Silence for longer than this is a fault", minimum=0.1, maximum=1e6)

@@ -1,0 +1,32 @@
+"""`edgerad record`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgerad.cli.common import log
+from edgerad.cli.run import Source, counted
+
+
+def record(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where captures and chips go.")],
+    source: Source = None,
+    seconds: Annotated[float | None, typer.Option(min=0.001, help="Stop after this much stream.")] = None,
+    quota_mb: Annotated[
+        int, typer.Option(min=1, metavar="MB", help="Stop when the folder holds this much.")
+    ] = 2000,
+) -> None:
+    """Record a live stream. It needs no model, and never deletes a file.
+
+    Example: edgerad record pier --source udp://127.0.0.1:4991 --seconds 600
+    """
+    from edgerad.live import DEFAULT_SOURCE, stop_signals
+    from edgerad.live.recorder import Recorder
+
+    recorder = Recorder(folder, quota_mb, seconds or math.inf)
+    with stop_signals() as caught:
+        counts = recorder.run(source or DEFAULT_SOURCE, lambda: caught)
+    first, *others = recorder.paths
+    log.info("wrote %s%s (%s)", first, f" and {len(others)} more" * bool(others), counted(counts, "packets"))
