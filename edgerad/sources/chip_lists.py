@@ -58,10 +58,13 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
         raise InputError("it has two columns called 'path' or 'label'; rename one")
     path_at, label_at = names.index("path"), names.index("label") if "label" in names else None
     rows = csv.reader(lines[header.line + 1 :], delimiter=header.delimiter, skipinitialspace=True)
-    entries = []
+    entries, line = [], 0
     for row in rows:
         row += [""] * (len(names) - len(row))
         name, label = row[path_at].strip(), "" if label_at is None else row[label_at].strip()
+        if rows.line_num > line + 1 and "\n" in name + label + row[-1][-1:]:
+            raise InputError(f"line {header.line + line + 2} opens a quote that it does not close; close it")
+        line = rows.line_num
         if not (name or label) or name.lower() == "path" or row[0].startswith("# "):
             continue  # an empty row, the header of a second list that was appended, or a comment
         if problem := _problem(name, label or not labelled, row[len(names) :], header.delimiter):
@@ -73,8 +76,8 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
 def _problem(name: str, has_label: object, surplus: list[str], delimiter: str) -> str | None:
     if surplus and "".join(surplus).strip():
         return f"has more fields than the header; put quotes round any that holds {delimiter!r}"
-    if not name or "\n" in name or "\0" in name:
-        return "has no usable path; give one, and close any open quote"
+    if not name or "\0" in name:
+        return "has no usable path; give one or remove the row"
     return None if has_label else f"gives no label for {name!r}; add one or remove the row"
 
 

@@ -71,6 +71,13 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
     ]
     if not labelled:
         return entries
+    parts = {
+        part.lower().removesuffix("ing")
+        for place in classes
+        for part in Path(place).relative_to(folder).parts
+    }
+    if {"train", "test"} <= parts:
+        log.warning("%s: using both its train and its test folder; name one to keep them apart", folder)
     if strays := [entry.path for entry in entries if entry.label is None]:
         log.warning(
             "%s: left out %d files in no class folder, such as %s", folder, len(strays), strays[0].name
@@ -80,7 +87,8 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
 
 def class_key(label: str) -> str:
     """What the spellings of one class share: BRDM2 and brdm_2, or ZSU234 and ZSU-23-4."""
-    return re.sub(r"(?<=.)[\s_-]", "", label).casefold()
+    key = re.sub(r"(?<=[^\W\d_])[\s_-](?=\w)", "", label).casefold()  # 1_11 and 11_1 must stay apart
+    return re.sub(r"^zsu23[\s_-]4$", "zsu234", key)
 
 
 def one_spelling(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:

@@ -52,7 +52,9 @@ def is_text(path: Path) -> bool:
 
 def read_text(path: Path, options: ReadOptions) -> Capture:
     batches = _lines(_zipped(path, options) if path.suffix.lower() == ".zip" else _plain(path))
-    first = next(batches, [])
+    first: list[str] = []
+    while len(first) < MAX_TITLE_LINES and _first_row(first) is None and (batch := next(batches, None)):
+        first += batch
     layout = _layout(first)
     cell_count = _cell_count(layout, options)
     radar = options.radar(path)

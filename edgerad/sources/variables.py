@@ -78,7 +78,8 @@ def chip_from(variables: Variables) -> Chip:
         spacing_m, depression_deg = (_number(variables, key) for key in ("range_pixel_spacing", "elevation"))
         return Chip(magnitudes(pixels), spacing_m, depression_deg)
     large = {name: v for name, v in variables.items() if len(variables) == 1 or _is_large(v)}
-    if any(map(_PULSES_DOWN.fullmatch, large)) or any(_is_long(v) for v in _complex(large).values()):
+    pairs = [v for v in large.values() if len(large) == 1 and 2 in (*v.shape[:1], *v.shape[-1:])]
+    if any(map(_PULSES_DOWN.fullmatch, large)) or any(map(_is_long, [*_complex(large).values(), *pairs])):
         raise wrong_task("sea")
     images = [v for v in large.values() if len(large) == 1 or sum(side > 1 for side in v.shape) == 2]
     if len(images) != 1:

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edgerad
+import saved
+from edgerad import ReadOptions
+from edgerad.sources import text
+
+
+def read(path, **options):
+    return saved.samples_of(edgerad.open_capture(path, ReadOptions(1000, **options)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        " 1.5000000e+000 -2.0000000e+000\r\n 3.0000000e+000  4.2500000e+000\r\n",
+        "1.5 -2\r3 4.25",
+        "\ufeffI,Q\n1.5,-2\n\n3,4.25\n,\n",
+        "1.5, -2\n3, 4.25\n",
+        "Pier, 3 May\n\nI;Q\n1,5;-2\n3;4,25\n",
+        "1,5\t-2\n3\t4,25\n",
+        '"I","Q"\n"1.5","-2"\n"3","4.25"\n',
+        "# calm sea\n1.5 -2 # first\n% more\n3 4.25\n",
+        "time (s),Q (V),I (V)\n0,-2,1.5\n0.001,4.25,3\n",
+        ",real,imag\n0,1.5,-2\n1,3,4.25\n",
+        "I,Q,\n1.5,-2,\n3,4.25,\n",
+    ],
+)
+def test_columns_as_people_save_them(tmp_path, content):
+    (tmp_path / "iq.csv").write_bytes(content.encode())
+    assert read(tmp_path / "iq.csv").tolist() == [[[1.5, -2]], [[3, 4.25]]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"1 2\n3 4\n5\n", "line 3 is not 2 plain numbers"),
+        (b"I,Q\n1,2\n3,n/a\n", "line 3 is not 2 plain numbers"),
+        (b"I,Q\n1,n/a\n3,4\n", "line 2 is not 2 plain numbers"),
+        (b"1 2 3\n4 5 6\n", "header line that names two of them I and Q"),
+        (b"1 2 3 4\n", "--cells 2"),
+        ("1 2\n3 4\n".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_unclear_text_names_its_cause(tmp_path, refusal, content, cause):
+    (tmp_path / "iq.txt").write_bytes(content)
+    assert cause in refusal(tmp_path / "iq.txt", prf_hz=1000)
+
+
+def test_a_zip_of_several_texts_needs_a_choice(tmp_path, refusal):
+    saved.zipped(tmp_path / "both.zip", {"hi.dat": "1 2", "lo.dat": "3 4", "__MACOSX/._hi.dat": "x"})
+    assert "hi.dat, lo.dat; choose one with --variable" in refusal(tmp_path / "both.zip")
+    assert read(tmp_path / "both.zip", variable="lo.dat").tolist() == [[[3, 4]]]
+
+
+@given(
+    rows=st.lists(st.tuples(st.floats(), st.floats()), min_size=1, max_size=20),
+    delimiter=st.sampled_from([" ", ",", ";", "\t", ", "]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    chunk_bytes=st.integers(1, 99),
+)
+def test_any_numbers_come_back_however_the_file_is_cut(
+    tmp_path_factory, rows, delimiter, ending, chunk_bytes
+):
+    path = tmp_path_factory.mktemp("text") / "iq.txt"
+    path.write_bytes(ending.join(["A title", *(delimiter.join(map(repr, row)) for row in rows)]).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "CHUNK_BYTES", chunk_bytes)
+        np.testing.assert_array_equal(read(path)[:, 0], rows)
