@@ -6,7 +6,7 @@ from edgerad.frames import Array, Fault
 
 LARGEST_SAMPLE = 1e15  # beyond this, a window's power overflows float32
 DEAD_RUN = 16  # identical samples in a row, which receiver noise rules out
-SATURATED_SHARE = 0.5  # of a window's I and Q values, lying on its own extremes
+SATURATED_SHARE = 0.75  # of a window's I and Q values on its own extremes; a strong target clips fewer
 MOST_LOST_SHARE = 0.05
 _PROBE_STEP = 4
 
