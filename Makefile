@@ -3,13 +3,28 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint models
+.PHONY: demo test test-arm programs lint models
 
 demo: $(VENV)/.base
 	$(BIN)/edgerad demo
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev programs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 -rs
+
+programs:
+	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto openssl:openssl \
+		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd
+
+test-arm: $(VENV)/.dev build/arm/root
+	@sh tests/install-programs.sh qemu-aarch64-static:qemu-user-static
+	$(BIN)/python tests/arm/emulate.py build/arm
+
+# An arm64 Debian with Python alone. It is only unpacked, so nothing of it runs outside qemu.
+build/arm/root:
+	@sh tests/install-programs.sh mmdebstrap:mmdebstrap
+	rm -rf $@.part && mkdir -p $(@D)
+	mmdebstrap --variant=extract --architectures=arm64 --include=python3,libstdc++6 bookworm $@.part
+	mv $@.part $@
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ from edgerad.live import Assembler, PulsePacker, chip_packets
 from edgerad.live.receiver import GATHER_S
 from edgerad.model import Model
 from edgerad.pipeline import Pipeline
-from edgerad.progress import progress
+from edgerad.progress_bar import progress
 from edgerad.records import Verdicts
 from edgerad.sinks.text import JsonLinesSink
 from edgerad.tables import Table
