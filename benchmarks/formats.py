@@ -40,10 +40,8 @@ def infer(model, path, options):
 
 def time_captures(folder, model, names, cells, samples):
     iq = np.random.default_rng(0).normal(128, 15, (samples // cells, cells, 2)).clip(0, 255).astype(np.int16)
-    print(f"{len(iq)} pulses of {cells} cells. The twin is SigMF of the same sample type.")
-    print(
-        f"{'file':<16} {'read ns/sample':>14} {'infer ns/sample':>15} {'/ twin':>7} {'/ ci16':>7} {'read MB':>8}"
-    )
+    print(f"{len(iq)} pulses of {cells} cells. Times are per sample. The twin is SigMF of the same type.")
+    print(f"{'file':<16} {'read ns':>14} {'infer ns':>15} {'/ twin':>7} {'/ ci16':>7} {'read MB':>8}")
     plain = saved.sigmf(folder / "ci16", iq)
     for name in names:
         path, options = folder / name, replace(saved.options_for(name, cells), cells=cells)

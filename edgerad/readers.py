@@ -57,11 +57,13 @@ class ReadOptions:
     def radar(self, source: object, **stated: Any) -> Radar:
         """The radar as the file `source` states it, with these options for what it leaves out."""
         known = {name: value for name, value in stated.items() if value is not None}
+        if "polarisation" in known:
+            known["polarisation"] = str(known["polarisation"]).strip().upper()
         given = {name: value for name in _RADAR_FIELDS if (value := getattr(self, name)) is not None}
         if "prf_hz" not in known | given:
             raise NoPrfError("it does not state its PRF; give --prf HZ")
         radar = Radar(**given | known)
-        if self.polarisation and str(radar.polarisation).upper() != self.polarisation:
+        if self.polarisation and radar.polarisation != self.polarisation:
             raise InputError(f"it holds only {radar.polarisation}; leave out --polarisation")
         for name in given.keys() - {"polarisation"}:
             if not math.isclose(used := getattr(radar, name), given[name], rel_tol=1e-4):

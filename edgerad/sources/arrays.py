@@ -12,6 +12,7 @@ from edgerad.sources.stores import Store, cut_short
 
 READ_AHEAD_BYTES = 2**25
 _WORTHWHILE_READ_BYTES = 2**15
+_TILE_SAMPLES, _TILE_COLUMNS = 2**15, 128
 _PAIR_FIELDS = (("real", "imag"), ("re", "im"), ("r", "i"), ("i", "q"))
 
 Slicer = Callable[[int, int, int], Array]  # (axis, first, stop) -> the array, cut along that axis
@@ -116,12 +117,32 @@ def joined(real: Variable, imaginary: Variable) -> Variable:
 
 def interleaved(parts: Sequence[Array]) -> Array:
     """I and Q arrays, or one array of pairs, as C-ordered (..., I/Q) in this machine's byte order."""
-    if len(parts) == 2:
-        pairs = np.empty((*parts[0].shape, 2), np.result_type(*parts).newbyteorder("="))
-        pairs[..., 0], pairs[..., 1] = parts
-        return pairs
-    part = part_type(parts[0].dtype)
-    assert part is not None
-    size = 2 * part.itemsize  # NumPy moves plain numbers much faster than records
-    moved = np.ascontiguousarray(parts[0].view(f"u{size}" if size <= 8 else "c16"))
-    return moved[..., None].view(part).astype(part.newbyteorder("="), copy=False)
+    part = part_type(parts[0].dtype) or np.result_type(*parts)
+    if len(parts) == 1 and parts[0].flags.c_contiguous:
+        return parts[0][..., None].view(part).astype(part.newbyteorder("="), copy=False)
+    if parts[0].dtype.names:  # NumPy moves plain numbers much faster than records
+        whole = parts[0].view(f"u{2 * part.itemsize}" if part.itemsize < 8 else "c16")
+        return interleaved(
+            [_tiled([whole], np.empty((*whole.shape, 1), whole.dtype))[..., 0].view(parts[0].dtype)]
+        )
+    pairs = np.empty((*parts[0].shape, 2), part.newbyteorder("="))
+    _tiled(parts, pairs if len(parts) == 2 else pairs.view(f"c{2 * part.itemsize}"))
+    return pairs
+
+
+def _tiled(parts: Sequence[Array], stacked: Array) -> Array:
+    """Copy each part into its place on the last axis, in tiles that stay in the cache while transposed."""
+    is_transposed = parts[0].ndim == 2 and parts[0].strides[0] < parts[0].strides[1]
+    tiles: list[tuple[slice, ...]] = [(slice(None),)]
+    if is_transposed:
+        rows, columns = parts[0].shape
+        height = _TILE_SAMPLES // min(columns, _TILE_COLUMNS)
+        tiles = [
+            (slice(row, row + height), slice(column, column + _TILE_COLUMNS))
+            for column in range(0, columns, _TILE_COLUMNS)
+            for row in range(0, rows, height)
+        ]
+    for tile in tiles:
+        for index, values in enumerate(parts):
+            stacked[..., index][tile] = values[tile]
+    return stacked

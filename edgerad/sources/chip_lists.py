@@ -36,7 +36,7 @@ def read_list(path: Path, labelled: bool) -> list[ChipEntry]:
         raise InputError(f"a list may have {MAX_LIST_BYTES >> 20} MB; split it")
     try:
         with path.open(encoding="utf-8-sig") as file:
-            lines = file.readlines()
+            lines = [line.replace("\0", "") for line in file]  # fixed-width exports pad with it
         entries = _entries(lines, path.parent, labelled)
     except UnicodeDecodeError as error:
         raise InputError("it is not UTF-8 text; save it as CSV UTF-8") from error
@@ -76,8 +76,8 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
 def _problem(name: str, has_label: object, surplus: list[str], delimiter: str) -> str | None:
     if surplus and "".join(surplus).strip():
         return f"has more fields than the header; put quotes round any that holds {delimiter!r}"
-    if not name or "\0" in name:
-        return "has no usable path; give one or remove the row"
+    if not name:
+        return "has no path; give one or remove the row"
     return None if has_label else f"gives no label for {name!r}; add one or remove the row"
 
 

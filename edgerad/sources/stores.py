@@ -14,7 +14,7 @@ from edgerad.errors import InputError
 from edgerad.frames import Array
 
 CHUNK_BYTES = 2**20
-ALWAYS_UNPACKED_BYTES = 2**26
+ALWAYS_UNPACKED_BYTES = 2**24
 MOST_COMPRESSION = 100  # receiver noise keeps real samples under about 10 to 1
 MAX_UNPACKED_BYTES = 2**34
 

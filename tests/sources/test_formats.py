@@ -111,11 +111,11 @@ def huge_netcdf(path):
 
 BOMBS = {
     "huge.npy": (huge_npy, "shorter than its header says"),
-    "huge.npz": (lambda p: np.savez_compressed(p, np.zeros((2**19, 9), np.complex128)), "claim to unpack"),
+    "huge.npz": (lambda p: np.savez_compressed(p, np.zeros((2**17, 9), np.complex128)), "claim to unpack"),
     "huge.mat": (huge_mat, "claim to unpack"),
     "huge.h5": (huge_hdf5, "claim to unpack"),
     "huge.cdf": (huge_netcdf, "shorter than its header says"),
-    "huge.zip": (lambda path: saved.zipped(path, {"iq.dat": b"0 0\n" * (2**24 + 1)}), "claim to unpack"),
+    "huge.zip": (lambda path: saved.zipped(path, {"iq.dat": b"0 0\n" * (2**22 + 1)}), "claim to unpack"),
 }
 
 

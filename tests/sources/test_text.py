@@ -26,6 +26,7 @@ def read(path, **options):
         "# calm sea\n1.5 -2 # first\n% more\n3 4.25\n",
         "time (s),Q (V),I (V)\n0,-2,1.5\n0.001,4.25,3\n",
         ",real,imag\n0,1.5,-2\n1,3,4.25\n",
+        "when,I,Q,note\n2024-05-03 10:00:00,1.5,\N{MINUS SIGN}2,calm\n# 1,2,3,4\n10:01,3,4.25,\n",
         "I,Q,\n1.5,-2,\n3,4.25,\n",
     ],
 )
@@ -37,9 +38,14 @@ def test_columns_as_people_save_them(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"1 2\n3 4\n5\n", "line 3 is not 2 plain numbers"),
-        (b"I,Q\n1,2\n3,n/a\n", "line 3 is not 2 plain numbers"),
-        (b"I,Q\n1,n/a\n3,4\n", "line 2 is not 2 plain numbers"),
+        (b"1 2\n3 4\n5\n", "line 3 is not 2 columns of plain numbers"),
+        (b"I,Q\n1,2\n3,n/a\n", "line 3 is not 2 columns of plain numbers"),
+        (b"I,Q\n1,n/a\n3,4\n", "line 2 is not 2 columns of plain numbers"),
+        (b"I,Q\n,2\n3,4\n", "line 2 is not"),
+        (b"n/a,2\n3,4\n", "line 1 is not"),
+        (b"1,2\n#DIV/0!,4\n", "line 2 is not"),
+        (b"I,Q\n1,5,2\n", "line 2 is not"),
+        (b"amplitude,phase\n1,2\n", "no I and Q"),
         (b"1 2 3\n4 5 6\n", "header line that names two of them I and Q"),
         (b"1 2 3 4\n", "--cells 2"),
         ("1 2\n3 4\n".encode("utf-16"), "save it as UTF-8"),
