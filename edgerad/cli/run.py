@@ -43,6 +43,8 @@ def run(
     pfa: Pfa = None,
     settings: Settings = None,
     clips: Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep a clip of each alarm.")] = None,
+    view: Annotated[bool, typer.Option("--view", help="Serve the live view at 127.0.0.1:8991.")] = False,
+    view_at: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve it there instead.")] = None,
     control: Control = None,
 ) -> None:
     """Run a model on a live stream, until SIGTERM or Ctrl-C.
@@ -55,6 +57,7 @@ def run(
     if model is None and config is None:
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
     given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
+    given["view"] = view_at or view or None
     given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
     changes = _with_settings(
         {key: value for key, value in given.items() if value is not None}, settings or []

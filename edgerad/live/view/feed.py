@@ -1,0 +1,148 @@
+"""The last minute of the stream, kept small for browsers to ask for.
+
+The detection thread does the same work whether there is no browser, a slow one or many.
+"""
+
+import base64
+import itertools
+import secrets
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from edgerad.frames import Array, Chip, Fault, Pulses, WindowGrid
+from edgerad.live.receiver import Frame
+from edgerad.live.view.echoes import Echoes
+from edgerad.records import Records, Verdicts
+from edgerad.stages import Sink
+
+COLUMNS = 512  # more cells than this are pooled
+ROW_S, ROWS = 0.1, 600
+CHIPS, CHIP_SIDE = 12, 256
+TRACK_EVENTS = 2_000
+FAULTY, DETECTED = 1, 2  # a column's mark; of several, the highest shows
+
+Item = dict[str, Any]
+
+
+class Log:
+    """The latest items of one kind, numbered so that a browser can ask for what it lacks."""
+
+    def __init__(self, length: int) -> None:
+        self._items: deque[Item] = deque(maxlen=length)
+        self._numbers = itertools.count(1)
+
+    def add(self, item: Item) -> int:
+        self._items.append(item | {"id": (number := next(self._numbers))})
+        return number
+
+    def since(self, number: int) -> list[Item]:
+        return [item for item in self._items.copy() if item["id"] > number]
+
+
+@dataclass(kw_only=True)
+class TrackLog(Sink):
+    name = "view"
+    events: Log = field(default_factory=lambda: Log(TRACK_EVENTS), init=False)
+
+    def carries(self, kind: str) -> bool:
+        return kind == "track"
+
+    def write(self, records: Records) -> None:
+        for event in records:
+            self.events.add(event)
+
+
+class Picture:
+    """The range-time picture of one stream."""
+
+    def __init__(self, block: Pulses) -> None:
+        self.name = secrets.token_hex(4)
+        self.echoes, self.rows = Echoes(), Log(ROWS)
+        self.add_block(block)
+        self.pool = -(-block.cell_count // COLUMNS)
+        self._edges = np.arange(0, block.cell_count, self.pool)
+        self._marks = np.zeros(block.cell_count, np.uint8)
+        self._row_start: int | None = None
+
+    def takes(self, block: Pulses) -> bool:
+        same = (block.radar, block.cell_count) == (self.last.radar, self.last.cell_count)
+        return same and block.first_pulse >= self.last.stop_pulse
+
+    def add_block(self, block: Pulses) -> None:
+        self.last = block
+        self.echoes.add(block)
+
+    def add_verdicts(self, batches: Sequence[Verdicts]) -> None:
+        for verdicts in batches:
+            assert verdicts.grid is not None
+            with np.errstate(all="ignore"):
+                self._add_windows(verdicts.grid, verdicts.columns["detected"])
+
+    def _add_windows(self, grid: WindowGrid, detected: Array) -> None:
+        faulty = ~grid.valid & (grid.faults != Fault.NO_REFERENCE)
+        marks = np.maximum(faulty * np.uint8(FAULTY), detected * np.uint8(DETECTED))
+        for pulse, row in zip(grid.first_pulses.tolist(), marks, strict=True):
+            np.maximum(self._marks, row, out=self._marks)
+            if self._row_start is None or pulse - self._row_start > grid.radar.prf_hz:
+                self._row_start = pulse
+            if pulse + grid.hop - self._row_start >= ROW_S * grid.radar.prf_hz:
+                self._add_row(self._row_start, pulse + grid.hop, self.echoes.power_db(pulse + grid.length))
+
+    def _add_row(self, first_pulse: int, stop_pulse: int, power_db: Array | None) -> None:
+        prf_hz = self.last.radar.prf_hz
+        row: Item = {"from_s": first_pulse / prf_hz, "to_s": stop_pulse / prf_hz}
+        row["marks"] = _text(np.maximum.reduceat(self._marks, self._edges))
+        if power_db is not None:  # in tenths of a decibel
+            row["power"] = _text((10 * np.maximum.reduceat(power_db, self._edges)).astype("<i2"))
+        self.rows.add(row)
+        self._marks[:], self._row_start = 0, None
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.tracks = TrackLog()
+        self.pixels: dict[int, Array] = {}  # of the latest chips, by their ids
+        self._name = secrets.token_hex(4)
+        self._chips = Log(CHIPS)
+        self._picture: Picture | None = None
+        self._earlier_events = 0  # track events of streams that have ended
+
+    def add(self, frame: Frame, batches: Sequence[Verdicts]) -> None:
+        if isinstance(frame, Chip):
+            (record,) = batches[0].records("")
+            step = -(-max(frame.pixels.shape) // CHIP_SIDE)
+            number = self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
+            self.pixels[number] = frame.pixels[::step, ::step].copy()
+            self.pixels.pop(number - 2 * CHIPS, None)
+            return
+        if self._picture is None or not self._picture.takes(frame):
+            self._earlier_events = max((event["id"] for event in self.tracks.events.since(0)), default=0)
+            self._picture = Picture(frame)
+        else:
+            self._picture.add_block(frame)
+        self._picture.add_verdicts(batches)
+
+    def news(self, stream: str, row: int, event: int, chip: int, cell: int) -> Item:
+        """What a browser lacks, given the stream that it shows and the last ids that it has."""
+        picture = self._picture
+        name = self._name + (picture.name if picture else "")
+        if stream != name:
+            row = event = chip = 0
+        news: Item = {"stream": name, "chips": self._chips.since(chip)}
+        if picture is not None:
+            cells = picture.last.cell_count
+            news |= {
+                "radar": vars(picture.last.radar) | {"cells": cells, "pool": picture.pool},
+                "rows": picture.rows.since(row),
+                "events": self.tracks.events.since(max(event, self._earlier_events)),
+                "spectrum": picture.echoes.spectrum(cell if 0 <= cell < cells else cells // 2),
+            }
+        return news
+
+
+def _text(values: Array) -> str:
+    return base64.b64encode(values.tobytes()).decode()
