@@ -11,6 +11,7 @@ from edgerad_sim.sea import CONDITIONS, SeaSimulator, Target, sea_capture
 
 SHAPES = (256, 128), (14, 128), (256, 512)  # cells and window, at hop 128
 WINDOW_SAMPLES = 2**24
+TUNED = {"extractor.taper": "hann", "extractor.entropy_width": 32, "extractor.entropy_step": 8}
 
 
 def best_seconds(work, *arguments):
@@ -36,7 +37,7 @@ def transform(window):
 def main():
     scene = replace(CONDITIONS["moderate"], cells=14)
     training = sea_capture(replace(scene, targets=(Target(cell=6, signal_to_clutter_db=5),)), 30, 0)
-    print("cells  window  entropy_step  ns a sample  transform alone")
+    print("cells  window  default  tuned  transform alone  (ns a sample)")
     for cells, window in SHAPES:
         pulses = WINDOW_SAMPLES * 128 // window // cells
         echoes = SeaSimulator(replace(scene, cells=cells), 1).read(pulses // 4)
@@ -44,11 +45,11 @@ def main():
         capture = edgerad.Capture.from_array(np.tile(iq, (4, 1, 1)), scene.radar)
         per_sample = 1e9 / (pulses * cells)
         floor = best_seconds(transform, window) * per_sample
-        for step in (8, 1):
-            settings = {"window": window, "extractor.entropy_step": step}
-            model = edgerad.train("dml-eocsvm", [training], settings=settings)
-            spent = best_seconds(detect, model, capture) * per_sample
-            print(f"{cells:5}  {window:6}  {step:12}  {spent:11.1f}  {floor:15.1f}")
+        models = [
+            edgerad.train("dml-eocsvm", [training], settings={"window": window} | s) for s in ({}, TUNED)
+        ]
+        default, tuned = (best_seconds(detect, model, capture) * per_sample for model in models)
+        print(f"{cells:5}  {window:6}  {default:7.1f}  {tuned:5.1f}  {floor:15.1f}")
 
 
 if __name__ == "__main__":

@@ -17,11 +17,11 @@ def register_extractors() -> Iterable[type[Extractor[Any]]]:
 
 @hookimpl
 def register_classifiers() -> Iterable[type[Classifier]]:
-    from edgerad_sea.classical import Statistic
+    from edgerad_sea.classical import Anmf, CaCfar
     from edgerad_sea.classifiers import DmlEocsvm, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents
     from edgerad_sea.trackbefore.classifier import DopplerLines
 
-    return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents, Statistic]
+    return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents, CaCfar, Anmf]
 
 
 @hookimpl

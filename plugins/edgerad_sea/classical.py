@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgerad import Array, Classifier, Fitted, TrainingSet, UsageError, Windows, option
+from edgerad import Array, Classifier, Fitted, TrainingSet, Windows
 from edgerad_sea.columns import total
 from edgerad_sea.doppler import apply_hann, doppler_transform
 from edgerad_sea.features import magnitude
@@ -17,7 +17,7 @@ from edgerad_sea.tiles import measure_in_tiles
 class CellAveraging(NeighbourExtractor):
     """Cell-averaging CFAR: the logarithm of a cell's power over the mean of its references'."""
 
-    name = "ca-cfar"
+    name = "relative-power"
 
     @property
     def feature_names(self) -> Sequence[str]:
@@ -37,7 +37,7 @@ class NormalisedMatchedFilter(NeighbourExtractor):
     Doppler, and estimated from references that are each scaled to unit power.
     """
 
-    name = "anmf"
+    name = "matched-filter"
     batch_samples = 2**17
 
     @property
@@ -55,30 +55,36 @@ class NormalisedMatchedFilter(NeighbourExtractor):
 
 @dataclass(kw_only=True)
 class Statistic(Classifier):
-    """Learn nothing: one of the features is the score."""
+    """Learns nothing: its extractor's one feature is the score."""
 
-    name = "statistic"
     tasks = ("sea",)
-
-    feature: str = option("", "Its name, if it is not the first")
 
     def fit(self, data: TrainingSet) -> Fitted:
         from onnx.parser import parse_model
 
         from edgerad.offline import IR_VERSION, OPSET
 
-        if self.feature and self.feature not in data.feature_names:
-            raise UsageError(
-                f"there is no feature {self.feature!r}; choose from: {', '.join(data.feature_names)}"
-            )
-        column = data.feature_names.index(self.feature) if self.feature else 0
         graph = parse_model(f"""
             <ir_version: {IR_VERSION}, opset_import: ["": {OPSET}]>
-            statistic (float[rows, values] features) => (float[rows, 1] score)
-            <int64[1] column = {{{column}}}>
-            {{ score = Gather <axis = 1> (features, column) }}
+            statistic (float[rows, 1] features) => (float[rows, 1] score) {{ score = Identity(features) }}
         """)
-        return Fitted(graph, lambda rows: rows[:, [column]])
+        return Fitted(graph, np.asarray)
+
+
+@dataclass(kw_only=True)
+class CaCfar(Statistic):
+    """Cell-averaging CFAR, as a classical reference. It brings its own extractor."""
+
+    name = "ca-cfar"
+    needs_extractor = CellAveraging.name
+
+
+@dataclass(kw_only=True)
+class Anmf(Statistic):
+    """The adaptive normalised matched filter, as a classical reference. It brings its own extractor."""
+
+    name = "anmf"
+    needs_extractor = NormalisedMatchedFilter.name
 
 
 def _energy(tile: Array) -> Array:

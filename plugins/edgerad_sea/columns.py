@@ -36,15 +36,13 @@ def sliding_sum(values: Array, width: int, step: int) -> Array:
     Both are powers of two. The step shrinks until it divides the width and the length.
     """
     step = math.gcd(step, width, len(values))
-    blocks, span = len(values) // step, width // step
-    sums = np.zeros((blocks + 2 * (span - 1), values.shape[1]), np.float32)
-    inner = sums[span - 1 : span - 1 + blocks]
-    if step == 1:
-        inner[:] = values
-    else:
-        np.matmul(_ones(step), values.reshape(blocks, step, -1), out=inner)
-    for doubling in range(span.bit_length() - 1):
-        sums = sums[1 << doubling :] + sums[: -(1 << doubling)]
+    sums = values if step == 1 else _ones(step) @ values.reshape(-1, step, values.shape[1])
+    for doubling in range((width // step).bit_length() - 1):
+        shift, length = 1 << doubling, len(sums)
+        wider = np.empty((length + shift, sums.shape[1]), np.float32)
+        wider[:shift], wider[length:] = sums[:shift], sums[-shift:]
+        np.add(sums[shift:], sums[:-shift], out=wider[shift:length])
+        sums = wider
     return sums
 
 

@@ -24,9 +24,9 @@ class SixFeatures(NeighbourExtractor):
 
     name = "six-features"
 
-    entropy_width: Literal[4, 8, 16, 32, 64] = option(32, "W, the sliding window of TEM and SOFE")
-    entropy_step: Literal[1, 2, 4, 8, 16] = option(8, "How far that window slides; the paper's is 1")
-    taper: Literal["hann", "none"] = option("hann", "The taper before the Doppler transform")
+    entropy_width: Literal[4, 8, 16, 32, 64] = option(16, "W, the sliding window of TEM and SOFE")
+    entropy_step: Literal[1, 2, 4, 8, 16] = option(1, "How far that window slides; more is faster")
+    taper: Literal["none", "hann"] = option("none", "A taper before the Doppler transform")
     peak_guard_hz: float = option(5.0, "Where RDPH's neighbourhood starts", minimum=0, maximum=1e9)
     peak_reach_hz: float = option(25.0, "Where RDPH's neighbourhood ends", minimum=0, maximum=1e9)
 
@@ -54,10 +54,10 @@ class SixFeatures(NeighbourExtractor):
             apply_hann(tile)
         spectrum = features.magnitude(doppler_transform(tile, out=tile))
         dph = features.doppler_peak_height(spectrum, neighbour_bins)
-        weighted_logs = np.log2(spectrum)
-        weighted_logs *= spectrum
-        ve = features.vector_entropy(spectrum, weighted_logs)
-        sofe = features.spectral_entropy_variance(spectrum, weighted_logs, *sliding)
+        energy = np.square(spectrum)
+        log_energy = np.log2(energy)
+        ve = features.vector_entropy(spectrum, log_energy)
+        sofe = features.spectral_entropy_variance(energy, log_energy, *sliding)
         return np.array([average, rph, tem, dph, ve, sofe])
 
     def _neighbour_bins(self, frames: Windows) -> Array:

@@ -48,19 +48,20 @@ def doppler_peak_height(spectrum: Array, neighbour_bins: Array) -> Array:
     return peak * len(neighbours) / total(neighbours)
 
 
-def vector_entropy(spectrum: Array, weighted_logs: Array) -> Array:
-    """VE, equation 9: the entropy of the whole amplitude spectrum s, given s log s."""
-    return entropy(total(spectrum), total(weighted_logs))
+def vector_entropy(spectrum: Array, log_energy: Array) -> Array:
+    """VE, equation 9: the entropy of the whole amplitude spectrum, which it overwrites."""
+    amplitude_sum = total(spectrum)
+    spectrum *= log_energy
+    return entropy(amplitude_sum, total(spectrum) / 2)
 
 
-def spectral_entropy_variance(spectrum: Array, weighted_logs: Array, width: int, step: int) -> Array:
+def spectral_entropy_variance(energy: Array, log_energy: Array, width: int, step: int) -> Array:
     """SOFE, equations 10 and 11: the variance of the energy's entropy in a sliding window.
 
-    It is given the amplitude spectrum s and s log s, and overwrites both.
+    It overwrites `log_energy`.
     """
-    weighted_logs *= spectrum
-    energy = np.square(spectrum, out=spectrum)
-    entropies = entropy(sliding_sum(energy, width, step), 2 * sliding_sum(weighted_logs, width, step))
+    log_energy *= energy
+    entropies = entropy(sliding_sum(energy, width, step), sliding_sum(log_energy, width, step))
     entropies -= total(entropies) / len(entropies)
     return total(np.square(entropies, out=entropies)) / len(entropies)
 

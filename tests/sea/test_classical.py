@@ -34,15 +34,9 @@ def test_anmf_follows_its_matrix_formula():
     assert found == pytest.approx(np.log(best / (1 - best)), abs=1e-3)
 
 
-@pytest.mark.parametrize("recipe", ["ca-cfar", "anmf"])
-def test_the_references_keep_every_contract_and_find_a_target(recipe):
-    check_plugin(recipe)
-    model = edgerad.train(recipe, [toys.capture()])
+@pytest.mark.parametrize("name", ["ca-cfar", "anmf"])
+def test_the_references_keep_every_contract_and_find_a_target(name):
+    check_plugin("dml-eocsvm", classifier=name)
+    model = edgerad.train("dml-eocsvm", [toys.capture()], classifier=name)
     cells = [record["cell"] for record in edgerad.infer(model, toys.capture(target=3, seed=1))]
     assert cells.count(3) == 32 and len(cells) < 40
-
-
-def test_one_feature_can_be_the_score():
-    settings = {"classifier.feature": "RDPH"}
-    model = edgerad.train("dml-eocsvm", [toys.capture()], classifier="statistic", settings=settings)
-    assert model.score(np.float32([[0, 1, 2, 3, 4, 5]])).tolist() == [[3]]

@@ -51,7 +51,7 @@ def direct_features(pulses, width, step, taper):
 
 @pytest.mark.parametrize(
     ("length", "width", "step", "used_step", "taper"),
-    [(128, 8, 1, 1, "none"), (128, 32, 8, 8, "hann"), (512, 32, 8, 8, "hann"), (100, 16, 8, 4, "hann")],
+    [(128, 16, 1, 1, "none"), (512, 16, 1, 1, "none"), (128, 32, 8, 8, "hann"), (100, 16, 8, 4, "hann")],
 )
 def test_every_feature_follows_its_formula(length, width, step, used_step, taper):
     frames = windows_of(toys.noise(length, cells=8, target=3), length)
