@@ -16,9 +16,6 @@ class Plot(NamedTuple):
     first: int
     last: int
 
-    def distance(self, cell: float) -> float:
-        return max(self.first - cell, cell - self.last, 0.0)
-
 
 class Look:
     """Plots are found on demand, so the cost follows the number of tracks and not of false alarms."""

@@ -68,7 +68,7 @@ class RangeTracker(Tracker):
             else:
                 starts = self._m_of_n(row, (grid.first_pulse + window * grid.hop) // grid.length)
             if self._tracks or len(starts):
-                events += self._step(Look(verdicts, window, row, unmasked), starts.tolist())
+                events += self._step(Look(verdicts, window, row, unmasked), starts)
         self.state["tracks"] = np.array([list(vars(track).values()) for track in self._tracks])
         return Records.from_dicts("track", events)
 
@@ -114,20 +114,21 @@ class RangeTracker(Tracker):
         recent = (looks > look - self.confirm_looks) & (looks <= look)
         return cells[hits[:, cells][recent].sum(0) >= self.confirm_hits]
 
-    def _step(self, look: Look, starts: list[int]) -> Iterator[dict[str, Any]]:
+    def _step(self, look: Look, starts: Array) -> Iterator[dict[str, Any]]:
         self._follow(look)
-        gates = [(track.cell, track.gate_cells + 1) for track in self._tracks]
+        explained = np.zeros(look.grid.cell_count, bool)
         for track in list(self._tracks):
+            explained[track.ground] = True
             if track.life_s <= 0 or not -1 < track.cell < look.grid.cell_count:
                 self._tracks.remove(track)
                 yield self._event("end", track)
             elif look.time_s - track.reported_s >= self.update_s:
                 track.reported_s = look.time_s
                 yield self._event("update", track)
-        for plot in dict.fromkeys(map(look.plot_at, starts)):
-            if all(plot.distance(cell) > gate for cell, gate in gates):
+        for plot in dict.fromkeys(map(look.plot_at, starts[~explained[starts]].tolist())):
+            if not explained[plot.first : plot.last + 1].any():
                 track = self._start(look, plot)
-                gates.append((track.cell, track.gate_cells + 1))
+                explained[track.ground] = True
                 yield self._event("new", track)
 
     def _follow(self, look: Look) -> None:
@@ -160,6 +161,7 @@ class RangeTracker(Tracker):
             life_s=self.coast_s,
             score=score,
             cell=cell,
+            wake_cell=cell,
             rate_variance=(FIRST_RATE_SPREAD_M_S / look.cell_m) ** 2,
         )
         self._tracks.append(track)

@@ -91,6 +91,13 @@ def test_the_decisions_confirmation_starts_tracks_and_any_detection_continues_th
     assert found[-1]["time_s"] > 18
 
 
+def test_the_wake_of_a_fast_boat_is_no_target_but_a_boat_well_behind_it_is():
+    boat, wake, follower = (50, -20, 0, 20), (54, -20, 3, 20), (63, -20, 0, 20)
+    for targets, count in [((boat, wake), 1), ((boat, wake, follower), 2)]:
+        detected = scene(20, *targets, pfa=0)
+        assert max(RangeTracker().update(verdicts(detected, confirmed=detected)).columns["track"]) == count
+
+
 def test_overlapping_windows_are_not_fresh_evidence():
     burst = scene(20, (20, 0, 2, 4), pd=1, pfa=0)
     assert len(RangeTracker().update(verdicts(burst))) > 0
