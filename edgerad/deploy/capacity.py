@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from edgerad.errors import naming
 from edgerad.extraction import CHIP_BATCH
 from edgerad.frames import MAX_CELLS, Array, Chip, Pulses, Radar
 from edgerad.inference import new_tracker
@@ -133,6 +134,8 @@ def _stream_load(model: Model, cells: int, prf_hz: float, seconds: float) -> dic
     packer, rng = PulsePacker(radar, cells, np.int16), np.random.default_rng(0)
     burst = min(math.ceil(GATHER_S * prf_hz), model.hop)
     noise = rng.normal(0, 200, (burst * cells + 2**19, 2)).astype(np.int16)
+    with naming("the stream"):
+        Pipeline(model).check(Pulses(noise[None, :cells], 0, radar))
     warm = model.window + WARM_UP_WINDOWS * model.hop
     timed = math.ceil(seconds * prf_hz / model.hop) * model.hop
     with closing(Trial(model)) as trial:

@@ -1,0 +1,114 @@
+"""Bundles for this machine, really built and installed. `make test-arm` does the same for aarch64."""
+
+import json
+import os
+import platform
+import shutil
+import socket
+import subprocess
+import sys
+from importlib.metadata import PathDistribution
+
+import pytest
+
+import edgerad
+from edgerad.deploy.bundle import BOARD_FILES, Board, origin, write_bundle
+from programs import program
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="boards run Linux")
+
+
+def install(bundle, root):
+    settings = {"ROOT": str(root), "PYTHON": os.path.realpath(sys.executable), "PATH": os.defpath}
+    return subprocess.run(["sh", bundle / "install.sh"], env=settings, capture_output=True, text=True)
+
+
+def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
+    bundle, root = tmp_path / "pier board", tmp_path / "root"
+    here = Board(platform.machine(), f"3.{sys.version_info.minor}")
+    write_bundle(edgerad.load_model("sea"), bundle, here, ["mqtt"])
+    assert list(bundle.glob("wheels/paho_mqtt-*"))
+    assert not list(bundle.glob("wheels/scikit*"))
+
+    settings = (bundle / "run.toml").read_text()
+    (bundle / "run.toml").write_text(settings.replace(":4991", ":0").replace("/var/lib/edgerad", str(root)))
+    done = install(bundle, root)
+    assert done.returncode == 0, done.stderr
+
+    unit = root / "etc/systemd/system/edgerad.service"
+    text = unit.read_text().replace("/opt/", f"{root}/opt/").replace("/etc/", f"{root}/etc/")
+    unit.write_text(text)
+    command = text.partition("ExecStart=")[2].splitlines()[0].split()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(name := f"\0edgerad-test-{os.getpid()}")
+        systemd.settimeout(30)
+        service = subprocess.Popen(
+            command, env={"NOTIFY_SOCKET": f"@{name[1:]}", "RUNTIME_DIRECTORY": str(root)}
+        )
+        try:
+            assert {systemd.recv(999).split()[0] for _ in range(3)} == {b"READY=1", b"WATCHDOG=1"}
+        finally:
+            service.terminate()
+        assert service.wait() == 0
+    verified = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True, text=True)
+    assert verified.returncode == 0
+    assert "edgerad" not in verified.stderr
+
+    # Installing again loses neither the board's settings nor its model.
+    (root / "etc/edgerad/run.toml").write_text("edited")
+    (root / "etc/edgerad/model.onnx").write_text("the site's own")
+    assert install(bundle, root).returncode == 0
+    assert (root / "etc/edgerad/run.toml").read_text() == "edited"
+    assert (root / "etc/edgerad/previous.onnx").read_text() == "the site's own"
+
+    (bundle / "model.onnx").write_text("cut short")
+    assert "the bundle is damaged" in install(bundle, root).stderr
+    assert (root / "etc/edgerad/model.onnx").read_bytes() == edgerad.load_model("sea").content
+
+
+def test_a_bundle_for_another_board_installs_nothing(tmp_path):
+    shutil.copy(BOARD_FILES / "install.sh", tmp_path)
+    (tmp_path / "PLATFORM").write_text("riscv64 Python 3.11\n")
+    (tmp_path / "SHA256SUMS").write_bytes(subprocess.check_output(["sha256sum", "PLATFORM"], cwd=tmp_path))
+    assert "is for riscv64 Python 3.11, not" in install(tmp_path, tmp_path / "root").stderr
+    assert not (tmp_path / "root").exists()
+
+
+def test_the_unit_leaves_little_exposed():
+    command = [program("systemd-analyze"), "security", "--offline=true", "--threshold=20"]
+    assert subprocess.run([*command, BOARD_FILES / "edgerad.service"], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["-o", "."], "exists already"),
+        (["-o", "no/folder"], "No such file"),
+        (["-o", "new", "--python", "3.9"], "3.11 or later"),
+        (["-o", "new", "--extra", "mqt"], "no extra 'mqt'"),
+        (["-o", "new", "--with", "plugin"], "no such folder"),
+        (["-o", "new", "--with", "."], "pip could not build"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing(cli, tmp_path, monkeypatch, words, cause):
+    monkeypatch.chdir(tmp_path)
+    result = cli("bundle", "sea", *words)
+    assert result.status
+    assert cause in result.err.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_whose_plugin_cannot_travel_is_refused(cli, toy_model, tmp_path):
+    assert "toy is in no installed package" in cli("bundle", toy_model, "-o", tmp_path / "new").err
+
+
+def test_edgerad_is_never_fetched_by_name(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("edgerad.deploy.bundle.origin", lambda _: None)
+    assert "give its folder with --with" in cli("bundle", "sea", "-o", tmp_path / "new").err
+
+
+def test_a_package_from_a_repository_is_built_at_its_commit(tmp_path):
+    assert origin(PathDistribution(tmp_path)) is None
+    noted = {"url": "file:///radar", "vcs_info": {"vcs": "git", "commit_id": "abc"}, "subdirectory": "plugin"}
+    (tmp_path / "direct_url.json").write_text(json.dumps(noted))
+    assert origin(PathDistribution(tmp_path)) == "git+file:///radar@abc#subdirectory=plugin"
