@@ -1,28 +1,35 @@
 """The `edgerad` command: its subcommands, its messages and its exit status."""
 
+import atexit
+import gc
 import logging
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from edgerad.cli.bench import bench
-from edgerad.cli.bundle import bundle
 from edgerad.cli.common import log
-from edgerad.cli.compare import compare
-from edgerad.cli.convert import convert
-from edgerad.cli.evaluate import evaluate
-from edgerad.cli.infer import infer
-from edgerad.cli.inspect import inspect
-from edgerad.cli.label import label
-from edgerad.cli.plugins import list_plugins
-from edgerad.cli.record import record
-from edgerad.cli.run import run
-from edgerad.cli.swap import swap
-from edgerad.cli.train import train
 from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
 from edgerad.sinks.text import printable
+
+# Each command's module and function, in the order of --help.
+COMMANDS = {
+    "train": ("train", "train"),
+    "infer": ("infer", "infer"),
+    "eval": ("evaluate", "evaluate"),
+    "compare": ("compare", "compare"),
+    "run": ("run", "run"),
+    "swap": ("swap", "swap"),
+    "record": ("record", "record"),
+    "inspect": ("inspect", "inspect"),
+    "convert": ("convert", "convert"),
+    "label": ("label", "label"),
+    "bench": ("bench", "bench"),
+    "bundle": ("bundle", "bundle"),
+    "plugins": ("plugins", "list_plugins"),
+}
 
 
 class OneLine(logging.Handler):
@@ -32,33 +39,27 @@ class OneLine(logging.Handler):
         print(f"edgerad: {printable(record.getMessage())}", file=sys.stderr)
 
 
-def build_app() -> typer.Typer:
+def build_app(only: str = "") -> typer.Typer:
+    """Every command or, if `only` names one of edgerad's own, just that one, which starts sooner."""
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
     app.callback()(_overview)
-    app.command()(train)
-    app.command()(infer)
-    app.command()(run)
-    app.command()(swap)
-    app.command()(record)
-    app.command("eval")(evaluate)
-    app.command()(compare)
-    app.command()(inspect)
-    app.command()(convert)
-    app.command()(label)
-    app.command()(bench)
-    app.command()(bundle)
-    app.command("plugins")(list_plugins)
-    plugins().add_commands(app)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        module, function = COMMANDS[name]
+        app.command(name)(getattr(import_module(f"edgerad.cli.{module}"), function))
+    if only not in COMMANDS:
+        plugins().add_commands(app)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     log.handlers = [OneLine()]
     log.setLevel(logging.INFO)
+    atexit.register(gc.freeze)  # spares the interpreter a last search of everything that was imported
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        build_app()(arguments, prog_name="edgerad")
+        build_app(*words[:1])(words, prog_name="edgerad")
     except (EdgeradError, OSError) as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
