@@ -9,7 +9,7 @@ import edgerad
 from edgerad_sea.tracker import RangeTracker
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 
-SECONDS, SETTLED_S, SEEDS = 30, 10, range(500, 503)
+SECONDS, SETTLED_S, SEEDS = 30, 10, range(510, 515)
 
 
 def cost(targets, confirming, cells=4096, windows=500):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 PLOT_VARIANCE = 0.3**2  # cells squared: rounding to a cell
 PLOT_CORRELATION_S = 0.5  # plots closer in time than this repeat one error, so they share its weight
 MAX_GATE_CELLS = 6.0
-WAKE_S = 4.0  # a detector with memory goes on detecting where a target has just been
+WAKE_S = 5.0  # a detector with memory goes on detecting where a target has just been
 
 
 @dataclass
@@ -20,7 +20,6 @@ class Track:
     life_s: float  # misses spend it and hits earn it back; the track ends at zero
     score: float
     cell: float
-    wake_cell: float  # about where it was WAKE_S ago
     rate_variance: float
     rate: float = 0.0  # cells a second, positive going away
     cell_variance: float = 4 * PLOT_VARIANCE
@@ -34,7 +33,7 @@ class Track:
     @property
     def ground(self) -> slice:
         """The cells whose detections this target explains, so that no other track may start there."""
-        near, far = sorted((self.cell, self.wake_cell))
+        near, far = sorted((self.cell, self.cell - self.rate * min(self.time_s - self.born_s, WAKE_S)))
         margin = self.gate_cells + 1
         return slice(max(math.ceil(near - margin), 0), max(math.floor(far + margin) + 1, 0))
 
@@ -42,7 +41,6 @@ class Track:
         """Move on to `time_s`. The rate's variance grows by `rate_diffusion` each second."""
         step_s, self.time_s = time_s - self.time_s, time_s
         self.cell += self.rate * step_s
-        self.wake_cell += (self.cell - self.wake_cell) * min(step_s / WAKE_S, 1.0)
         self.cell_variance += step_s * (
             2 * self.covariance + step_s * (self.rate_variance + step_s * rate_diffusion / 3)
         )

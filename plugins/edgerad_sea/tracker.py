@@ -161,7 +161,6 @@ class RangeTracker(Tracker):
             life_s=self.coast_s,
             score=score,
             cell=cell,
-            wake_cell=cell,
             rate_variance=(FIRST_RATE_SPREAD_M_S / look.cell_m) ** 2,
         )
         self._tracks.append(track)
