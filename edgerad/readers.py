@@ -86,7 +86,11 @@ class NoPrfError(InputError):
     """Neither the file nor the user gave the PRF."""
 
 
-class WrongTaskError(InputError):
+class StrayFileError(InputError):
+    """A file is sound but holds something else, such as a plot or an array of labels."""
+
+
+class WrongTaskError(StrayFileError):
     """A file is sound, but belongs to the other job."""
 
 

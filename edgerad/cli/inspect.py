@@ -11,7 +11,7 @@ from edgerad import descriptions
 from edgerad.capture import Capture
 from edgerad.cli.common import log
 from edgerad.cli.read_options import with_read_options
-from edgerad.errors import UsageError, naming
+from edgerad.errors import InputError, UsageError, naming
 from edgerad.files import check_writable
 from edgerad.frames import Chip
 from edgerad.model import model_path
@@ -84,9 +84,14 @@ def _described(
 
 def _folder(path: Path) -> descriptions.Description:
     """Its chips by class, or else its captures. The first file tells, as .npy and .mat can be either."""
+    entries = []
     try:
         entries = find_chips(path)
         open_chip(entries[0].path)
     except WrongTaskError:
         return {"kind": "captures", "captures": [{"file": str(file)} for file in find_captures(path)]}
+    except InputError as error:
+        if not entries:
+            raise
+        log.warning("%s", error)
     return descriptions.describe_chips(entries)

@@ -1,17 +1,20 @@
 """Finds inputs on disk, and opens each with the reader that claims it."""
 
+import logging
 import stat
 from pathlib import Path
 
 from edgerad.capture import Capture
-from edgerad.errors import InputError, naming
+from edgerad.errors import EdgeradError, InputError, naming
 from edgerad.frames import Chip, Task
-from edgerad.readers import Reader, ReadOptions, wrong_task
+from edgerad.readers import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.registry import plugins
 from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
 
 __all__ = ["ChipEntry", "find_captures", "find_chips", "one_spelling", "open_capture", "open_chip"]
+
+log = logging.getLogger("edgerad")
 
 _NO_OPTIONS = ReadOptions()
 _REMEDIES = {
@@ -37,7 +40,7 @@ def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
     with naming(path):
         if path.is_dir():
             files = files_under(path)
-            entries = chips_in(path, [file for file in files if reader_for(file, "sar")], labelled)
+            entries = chips_in(path, _chip_files(path, files), labelled)
             if not entries:
                 raise _nothing_in(files, "sar")
         elif is_list_name(path) and path.is_file() and (is_chip_list(path) or not reader_for(path, "sea")):
@@ -86,6 +89,27 @@ def _read(path: Path, task: Task, options: ReadOptions) -> Capture | Chip:
         if task == "sea" and options.datatype:
             return plugins().find("reader", "raw").read(path, options)
         raise InputError(f"no reader knows this format; {_REMEDIES[task]}")
+
+
+def _chip_files(folder: Path, files: list[Path]) -> list[Path]:
+    """The files that chip readers claim. Those of a rarer format are opened, in case they are strays."""
+    claimed = [(file, reader.name) for file in files if (reader := reader_for(file, "sar"))]
+    formats = [name if name == "phoenix" else file.suffix for file, name in claimed]
+    usual = max(dict.fromkeys(formats), key=formats.count, default="")
+    strays = {
+        file for (file, _), kind in zip(claimed, formats, strict=True) if kind != usual and _is_stray(file)
+    }
+    if strays:
+        log.info("%s: left out %d files that hold no chip, such as %s", folder, len(strays), min(strays).name)
+    return [file for file, _ in claimed if file not in strays]
+
+
+def _is_stray(path: Path) -> bool:
+    try:
+        open_chip(path)
+    except EdgeradError as error:  # a damaged chip is kept, so that it is reported
+        return isinstance(error, StrayFileError)
+    return False
 
 
 def _nothing_in(files: list[Path], task: Task) -> InputError:

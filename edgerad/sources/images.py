@@ -11,7 +11,7 @@ import numpy as np
 
 from edgerad.errors import InputError
 from edgerad.frames import MAX_CHIP_SIDE, Array, Chip
-from edgerad.readers import Reader, ReadOptions, named
+from edgerad.readers import Reader, ReadOptions, StrayFileError, named
 from edgerad.sources.pixels import MAX_CHIP_FILE_BYTES, check_size, magnitudes
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _grey_levels(image: "Image", file_bytes: int) -> Array:
         return magnitudes(np.asarray(image))
     colours = np.asarray(image.convert("RGB"))
     if np.ptp(colours.transpose(2, 0, 1).copy(), axis=0).mean() > MOST_COLOUR:
-        raise InputError("it is in colour, which hides its magnitudes; save the chip in grey")
+        raise StrayFileError("it is in colour, which hides its magnitudes; save the chip in grey")
     return np.asarray(image.convert("L"))
 
 

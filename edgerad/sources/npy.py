@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgerad.errors import InputError
+from edgerad.readers import StrayFileError
 from edgerad.sources.arrays import Plane, Variable, single_plane, stored_plane
 from edgerad.sources.stores import FileStore, Store, Unpacked
 from edgerad.sources.variables import Variables, readers
@@ -30,7 +31,7 @@ def list_variables(path: Path) -> Variables:
             raise InputError(f"it holds over {MAX_ARRAYS} arrays; save the samples as one matrix")
         found = {m.filename.removesuffix(".npy"): _variable(*zips.located(path, m)) for m in members}
     if not any(found.values()):
-        raise InputError("it holds no array of numbers; save a plain real or complex array")
+        raise StrayFileError("it holds no array of numbers; save a plain real or complex array")
     return {name: variable for name, variable in found.items() if variable}
 
 

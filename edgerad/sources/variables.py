@@ -12,7 +12,7 @@ import numpy as np
 from edgerad.capture import Capture, Segment
 from edgerad.errors import InputError
 from edgerad.frames import MAX_CELLS, Array, Chip
-from edgerad.readers import Reader, ReadOptions, WrongTaskError, named, wrong_task
+from edgerad.readers import Reader, ReadOptions, StrayFileError, WrongTaskError, named, wrong_task
 from edgerad.sources.arrays import Variable, interleaved, joined
 from edgerad.sources.pixels import check_size, magnitudes
 from edgerad.sources.polarisation import choose_polarisation
@@ -83,14 +83,14 @@ def chip_from(variables: Variables) -> Chip:
         raise wrong_task("sea")
     images = [v for v in large.values() if len(large) == 1 or sum(side > 1 for side in v.shape) == 2]
     if len(images) != 1:
-        raise InputError(f"it holds {len(images)} images; save one chip to a file")
+        raise StrayFileError(f"it holds {len(images)} images; save one chip to a file")
     return Chip(magnitudes(_pixels(images[0])))
 
 
 def _pixels(image: Variable) -> Array:
     sides = image.shape if len(image.shape) == 2 else [side for side in image.shape if side != 1]
-    if len(sides) != 2:
-        raise InputError(f"its array has the shape {image.shape}; save one chip of rows and columns")
+    if len(sides) != 2 or 1 in sides:
+        raise StrayFileError(f"its array has the shape {image.shape}; save one chip of rows and columns")
     check_size(*sides)
     return image.load().reshape(sides)
 

@@ -53,6 +53,13 @@ def test_previews_strays_and_copies_are_left_out(tmp_path):
     assert list(found_among(tmp_path, others + chips)) == chips
 
 
+def test_a_plot_or_an_array_of_labels_is_a_stray_but_a_damaged_chip_is_not(tmp_path):
+    np.save(tmp_path / "labels.npy", np.arange(30))
+    Image.new("RGB", (64, 48), "blue").save(tmp_path / "plot.png")
+    chips = ["a.jpeg", "b.jpeg", "c.jpeg", "damaged.npy"]
+    assert list(found_among(tmp_path, chips)) == chips
+
+
 def test_an_export_in_another_tree_is_left_out(tmp_path):
     chips = ["mat_files/real/t72/a.mat", "png_images/qpm/real/t72/b.png"]
     assert list(found_among(tmp_path, [*chips, "png_images/qpm/real/t72/a.png"])) == chips
