@@ -4,7 +4,7 @@ import filecmp
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from edgerad.sources.chip_lists import ChipEntry
@@ -101,23 +101,23 @@ def one_spelling(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:
 
 def _classes(root: Path, folders: set[str]) -> dict[str, str | None]:
     """Each folder's class: the first level at which folders differ, apart from serials, angles and splits."""
-
-    def telling(parts: Iterable[str]) -> list[str]:
-        return [part for part in parts if not _NOT_A_CLASS.fullmatch(part)]
-
-    levels = {folder: telling(Path(folder).relative_to(root).parts) for folder in folders}
+    levels = {folder: _telling(Path(folder).relative_to(root).parts) for folder in folders}
     below = [parts for parts in levels.values() if parts]
     if not below:  # the root is itself one class's folder
-        return dict.fromkeys(folders, telling(Path(os.path.abspath(root)).parts)[-1])  # noqa: PTH100
+        return dict.fromkeys(folders, _telling(Path(os.path.abspath(root)).parts)[-1])  # noqa: PTH100
     deepest = max(map(len, below)) - 1
     depth = next((at for at in range(deepest) if len({tuple(p[: at + 1]) for p in below}) > 1), deepest)
     return {folder: parts[depth] if len(parts) > depth else None for folder, parts in levels.items()}
 
 
-def _repeats(places: list[tuple[str, str]], classes: dict[str, str | None]) -> set[tuple[str, str]]:
+def _telling(levels: Iterable[str]) -> list[str]:
+    return [level for level in levels if not _NOT_A_CLASS.fullmatch(level)]
+
+
+def _repeats(places: list[tuple[str, str]], folders: Collection[str]) -> set[tuple[str, str]]:
     """The (folder, name) of each file that is another's preview, export or copy."""
-    homes = {folder: re.sub(rf"(?i)(^|/)({_PREVIEWS})$", "", folder) for folder in classes}
-    keys = {folder: class_key(label or "") for folder, label in classes.items()}
+    homes = {folder: re.sub(rf"(?i)(^|/)({_PREVIEWS})$", "", folder) for folder in folders}
+    keys = {folder: class_key("".join(_telling(Path(folder).parts)[-1:])) for folder in folders}
     best: dict[tuple[str, str], tuple[int, bool]] = {}
     originals, derived = set(), []
     for folder, name in places:

@@ -62,7 +62,9 @@ def test_a_plot_or_an_array_of_labels_is_a_stray_but_a_damaged_chip_is_not(tmp_p
 
 def test_an_export_in_another_tree_is_left_out(tmp_path):
     chips = ["mat_files/real/t72/a.mat", "png_images/qpm/real/t72/b.png"]
-    assert list(found_among(tmp_path, [*chips, "png_images/qpm/real/t72/a.png"])) == chips
+    chips += ["raw/17_DEG/BRDM_2/SN_1/HB03333.001"]
+    exports = ["png_images/qpm/real/t72/a.png", "jpeg/BRDM2/HB03333.001.jpeg"]
+    assert list(found_among(tmp_path, chips + exports)) == chips
 
 
 def test_a_picture_beside_the_class_folders_is_no_training_chip(tmp_path):
