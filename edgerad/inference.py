@@ -25,6 +25,7 @@ from edgerad.workers import Workers, batches
 log = logging.getLogger("edgerad")
 
 DEFAULT_TRACKER = "range"
+BATCH_PIXELS = 2**21
 CHIPS_IN_TASK = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
 
 Source = Path | Capture | Chip
@@ -121,19 +122,34 @@ def _capture_records(
 
 def _chip_records(model: Model, items: Sequence[Source | EdgeradError]) -> Iterator[Records | EdgeradError]:
     pipeline = Pipeline(model)
-    for batch in batches(items, CHIP_BATCH):
-        chips, names = [], []
-        for item in batch:
-            try:
-                chips.append(chip_from(model, item))
-                names.append("chip" if isinstance(item, Chip) else str(item))
-            except EdgeradError as error:
-                yield error
-        if chips:
-            yield pipeline.classify(chips).records(names)
+    for batch in opened_chips(model, items):
+        if isinstance(batch, EdgeradError):
+            yield batch
+        else:
+            names = ["chip" if isinstance(items[place], Chip) else str(items[place]) for place in batch]
+            yield pipeline.classify([*batch.values()]).records(names)
 
 
-def chip_from(model: Model, item: Source | EdgeradError) -> Chip:
+def opened_chips(
+    model: Model, items: Sequence[Source | EdgeradError]
+) -> Iterator[dict[int, Chip] | EdgeradError]:
+    """Batches of chips, keyed by their places in `items` and bounded in memory, and each bad item's error."""
+    batch, pixels = {}, 0
+    for place, item in enumerate(items):
+        try:
+            batch[place] = _chip_from(model, item)
+        except EdgeradError as error:
+            yield error
+            continue
+        pixels += batch[place].pixels.size
+        if len(batch) == CHIP_BATCH or pixels >= BATCH_PIXELS:
+            yield batch
+            batch, pixels = {}, 0
+    if batch:
+        yield batch
+
+
+def _chip_from(model: Model, item: Source | EdgeradError) -> Chip:
     if isinstance(item, EdgeradError):
         raise item
     if isinstance(item, Capture):

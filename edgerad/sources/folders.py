@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from edgerad.errors import InputError
 from edgerad.sources.chip_lists import ChipEntry
 from edgerad.sources.sigmf import DATA, META, STATE
 
@@ -77,7 +78,9 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
         for part in Path(place).relative_to(folder).parts
     }
     if {"train", "test"} <= parts:
-        log.warning("%s: using both its train and its test folder; name one to keep them apart", folder)
+        raise InputError(
+            "it holds both a train and a test folder, which must be kept apart; name one of them"
+        )
     if strays := [entry.path for entry in entries if entry.label is None]:
         log.warning(
             "%s: left out %d files in no class folder, such as %s", folder, len(strays), strays[0].name

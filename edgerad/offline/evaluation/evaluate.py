@@ -8,9 +8,8 @@ from typing import Any
 
 from edgerad.capture import Capture
 from edgerad.errors import EdgeradError
-from edgerad.extraction import CHIP_BATCH
 from edgerad.frames import Chip
-from edgerad.inference import CHIPS_IN_TASK, capture_from, chip_from, expanded
+from edgerad.inference import CHIPS_IN_TASK, capture_from, expanded, opened_chips
 from edgerad.model import Model
 from edgerad.offline.dataset import Data
 from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
@@ -87,17 +86,15 @@ def _capture_outcome(model: Model, read_options: ReadOptions, item: Any) -> SeaO
 def _chip_outcomes(
     model: Model, noise: bool, entries: Sequence[tuple[int, Any]]
 ) -> Iterator[ChipOutcome | EdgeradError]:
-    for batch in batches(entries, CHIP_BATCH):
-        chips, seeds = [], []
-        for index, entry in batch:
-            source, truth = entry[:2] if isinstance(entry, tuple) else (entry, None)
-            try:
-                name = f"chip {index}" if isinstance(source, Chip) else str(source)
-                chips.append(
-                    LabelledChip(name, chip_from(model, source), *one_spelling([str(truth)], model.classes))
-                )
-                seeds.append(index)
-            except EdgeradError as error:
-                yield error
-        if chips:
-            yield from chip_outcomes(model, chips, seeds if noise else ())
+    sources = [entry[0] if isinstance(entry, tuple) else entry for _, entry in entries]
+    for batch in opened_chips(model, sources):
+        if isinstance(batch, EdgeradError):
+            yield batch
+            continue
+        numbers, pairs = zip(*(entries[place] for place in batch), strict=True)
+        names = [
+            f"chip {n}" if isinstance(s, Chip) else str(s) for n, (s, _) in zip(numbers, pairs, strict=True)
+        ]
+        truths = one_spelling([label for _, label in pairs], model.classes)
+        chips = list(map(LabelledChip, names, batch.values(), truths))
+        yield from chip_outcomes(model, chips, numbers if noise else ())
