@@ -40,4 +40,6 @@ def build(path: Path) -> None:
         scene = random_scene(rng)
         samples = SeaSimulator(scene, seed=5000 + number).read(_PULSES)
         captures.append(edgerad.Capture.from_array(samples, scene.radar, name=f"simulated-sea-{number}"))
-    edgerad.train("sea", captures, path, settings={"classifier.examples": 100_000})
+    # These seas hold no target, so whatever looks like one is the clutter most worth learning.
+    settings = {"classifier.examples": 100_000, "classifier.leave_out_lines": False}
+    edgerad.train("sea", captures, path, settings=settings)

@@ -19,17 +19,19 @@ class DopplerLines(Classifier):
 
     name = "doppler-lines"
     tasks = ("sea",)
+    needs_extractor = "whitened-spectrum"
 
     hidden_units: int = option(4, "The network's width; its cost grows in step", minimum=2, maximum=64)
     examples: int = option(
         40_000, "Windows with a synthetic target to learn from", minimum=500, maximum=10**6
     )
+    leave_out_lines: bool = option(True, "Keep what looks like an unlabelled target out of the clutter")
 
     def fit(self, data: TrainingSet) -> Fitted:
         with needs_extra("train", "training"):
             from edgerad_sea.trackbefore.offline.training import fit_lines
 
-        return fit_lines(data, self.hidden_units, self.examples)
+        return fit_lines(data, self.hidden_units, self.examples, self.leave_out_lines)
 
     def load(self, graph: OnnxScorer) -> Callable[[Array], Array]:
         def score(rows: Array) -> Array:

@@ -10,7 +10,8 @@ import numpy as np
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
 from edgerad_sea.trackbefore import tail
 from edgerad_sea.trackbefore.paths import doppler_speeds_m_s, follow_paths
-from edgerad_sea.trackbefore.threshold import adapt, near_targets
+from edgerad_sea.trackbefore.presence import near_targets
+from edgerad_sea.trackbefore.threshold import adapt
 
 _LEAST_CLUTTER_WINDOWS = 50
 
@@ -24,7 +25,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        1.5, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        0.25, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
     )
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def dwell_of(grid: WindowGrid) -> Dwell:
 
 
 def lengthened(windows: Windows, pulses: int, state: State) -> Windows:
-    """The same windows, begun early enough to hold `pulses`. One that reaches into a fault has none to trust."""
+    """The same windows, begun early enough to hold `pulses`. One that then touches a fault is invalid."""
     extra, cells = pulses - windows.length, windows.cell_count
     if not extra:
         return windows

@@ -14,15 +14,16 @@ from edgerad_sea.trackbefore.dwell import dwell_of, wavelength_m
 
 # The network judges each window alone, but a sea spike lasts for several: its log ratios are tempered.
 _WEIGHT = 0.45
-_LEAST_EVIDENCE, _MOST_EVIDENCE = -0.8, 3.0  # so that neither one fade nor one flash decides
-_SURVIVAL = 0.85
+_LEAST_EVIDENCE, _MOST_EVIDENCE = -0.4, 3.0  # so that neither one fade nor one flash decides
+_SURVIVAL = 0.74
 _CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
 _ROCKING_M_S = 0.42  # how far a target's speed wanders in a second, as a random walk
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
 _FLOATING_M_S = 0.9  # anything slower may be only rocking, and is not expected in the next cell
 _USUAL_CELL_M = 15.0  # where a capture does not say
-_LENT_ODDS = 10.0
-_SECOND = 0.1
+_CLUTTER_ODDS = 3.0  # plain clutter stays under these, and its loans even out
+_LOAN_GROWTH = 3.0  # what a steady loan adds up to in an empty cell, over a few windows
+_LEAST_LOAN = 0.005  # even a floating target lends this share, through the skirts of its line
 
 
 def follow_paths(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array]:
@@ -81,16 +82,17 @@ def _recurse(odds: Array, carried: Array, staying: Array, leaving: Array, birth:
 
 
 def _less_what_was_lent(odds: Array, leaving: Array) -> Array:
-    """Each cell's odds, (window, cell), discounted by those that a moving target nearby lends it.
+    """Each cell's odds, (window, cell), less those that a moving target nearby lends it.
 
     The loan lets a cell alarm as soon as the target arrives. Until then it is no evidence.
     """
-    lent = np.einsum("wcs,s->cw", odds, leaving / _LENT_ODDS)
-    discount = np.ones(lent.shape, np.float32)
-    for distance, weight in (1, 1), (2, _SECOND):
-        discount[distance:] += weight * lent[:-distance]
-        discount[:-distance] += weight * lent[distance:]
-    return np.einsum("wcs->wc", odds) / discount.T
+    shares = leaving * _LOAN_GROWTH + _LEAST_LOAN
+    lent = np.maximum(np.einsum("wcs,s->wc", odds, shares) - _CLUTTER_ODDS * shares.mean(), 0)
+    odds = np.einsum("wcs->wc", odds)
+    own = odds.copy()
+    own[:, 1:] -= lent[:, :-1]
+    own[:, :-1] -= lent[:, 1:]
+    return np.maximum(own, np.minimum(odds, 1))
 
 
 @lru_cache(maxsize=8)

@@ -14,7 +14,7 @@ from edgerad import Array
 # Levels lie closest where clutter's scores do: level = sinh(position) / 2.
 _FIRST_POSITION, _STEP = -1.5, 1 / 24
 LEVELS = np.sinh(np.arange(_FIRST_POSITION, 4.2, _STEP)) / 2
-_PRIOR_VISITS = 10.0
+_PRIOR_VISITS = 6.0
 _REMEMBERED_VISITS = 500.0
 _SHORTEST_MEMORY_S, _LONGEST_MEMORY_S = 10.0, 7200.0
 _CHANCES = (0.5, 0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
@@ -28,7 +28,7 @@ def summarise(scores: Array) -> dict[str, list[float]]:
 
 
 def prior_steps(chances: Sequence[float], levels: Sequence[float]) -> Array:
-    """The steps, (level,), of a summary. Beyond its end the tail is exponential, as the score's is in theory."""
+    """The steps, (level,), of a summary. Beyond its end the tail is taken to be exponential."""
     logs = np.log(chances)
     knots = np.clip(levels, LEVELS[1], LEVELS[-1] - 1) + 1e-3 * np.arange(len(levels))
     slope = (logs[-1] - logs[-3]) / max(knots[-1] - knots[-3], _STEP)

@@ -12,7 +12,15 @@ _VISIT_S = 0.5
 _SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # most are put where the clutter is, since that is where it is hard
 _MOST_SWAY_M_S = 0.5
 _SWAY_PERIODS_S = (1.5, 4.0)
-_USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-30.0, -3.0), (-3.0, 25.0), 0.1
+_USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-28.0, -1.0), (-1.0, 30.0), 0.1
+
+
+def usual_rms(samples: Array, pulses: int) -> Array:
+    """(pulse, cell) -> (cell,): the median over stretches of `pulses`, which sea spikes do not sway."""
+    stretches = samples[: len(samples) // pulses * pulses or None].reshape(
+        -1, min(pulses, len(samples)), samples.shape[1]
+    )
+    return np.median(np.nan_to_num(stretches, posinf=0, neginf=0).std(axis=1), axis=0)
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputErro
 from edgerad_sea.trackbefore.dwell import dwell_of
 from edgerad_sea.trackbefore.offline.graph import line_graph
 from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE, LineNetwork, patches
-from edgerad_sea.trackbefore.offline.targets import Visits
+from edgerad_sea.trackbefore.offline.targets import Visits, usual_rms
 from edgerad_sea.trackbefore.paths import follow_paths
-from edgerad_sea.trackbefore.threshold import near_targets
+from edgerad_sea.trackbefore.presence import near_targets
 
-_CLUTTER_PER_TARGET = 5
+_CLUTTER_PER_TARGET = 10
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
 _HOST_SHARE = 0.25  # of the cells: few enough to leave the usual spectrum as it is
-_PLAIN_EVIDENCE = 12.0  # high, or odd clutter would be taken for a target and go unlearned
+_PLAIN_EVIDENCE = 8.0  # high, or odd clutter would be taken for a target and go unlearned
 _MOST_PASSES = 200
 _EXCERPT_PULSES, _EXCERPT_SAMPLES, _MOST_EXCERPTS = 2**16, 2**23, 48
 
@@ -35,7 +35,7 @@ class _Patches:
         return self.values[usable[self.windows, self.cells]]
 
 
-def fit_lines(data: TrainingSet, units: int, examples: int) -> Fitted:
+def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: bool) -> Fitted:
     """Fit twice. The first network finds targets that nobody labelled, and the Doppler of labelled ones."""
     rng = np.random.default_rng(data.seed)
     excerpts = list(_excerpts(data))
@@ -55,7 +55,7 @@ def fit_lines(data: TrainingSet, units: int, examples: int) -> Fitted:
         is_target = (clean.truth == TARGET) & ~np.isnan(scores)
         labelled.append(patches(clean.values[is_target], states[is_target]))
         suspect = clutter & near_targets(scores, clean.grid, _PLAIN_EVIDENCE)
-        if suspect.sum() < 0.9 * clutter.sum():
+        if leave_out_lines and suspect.sum() < 0.9 * clutter.sum():
             unlabelled += int(suspect.sum())
             clutter &= ~suspect
 
@@ -101,7 +101,7 @@ def _draw(
     span = capture.between(grid.first_pulse, grid.first_pulse + starts[-1] + grid.length)
     iq = np.concatenate([block.iq for block in span.blocks()])
     samples = np.ascontiguousarray(iq, np.float32).view(np.complex64)[..., 0]
-    rms = np.nan_to_num(samples, posinf=0, neginf=0).std(axis=0)
+    rms = usual_rms(samples, dwell.pulses)
     usable = _clutter_of(clean)
     wanted = math.ceil(per_window * usable.sum())
     clutter, targets = [], []

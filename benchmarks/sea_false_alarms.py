@@ -1,0 +1,86 @@
+"""False alarms, false tracks and time to track of a sea model, on simulated seas that it was not trained on.
+
+python benchmarks/sea_false_alarms.py [--model sea] [--minutes 60] [--trials 100]
+
+Each condition runs for --minutes on 64 cells, from a cold start; the default is 10 hours in all. Land is
+masked, as a site would mask it, and its cells are not counted.
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+
+import edgerad
+from edgerad.inference import new_tracker
+from edgerad_sim.sea import CONDITIONS, Target, sea_capture
+
+RATES = (0.01, 0.001, 0.0001)
+TRACK_WITHIN_S = 5.0
+
+
+def sea_cells(scene):
+    cells = np.ones(scene.cells, bool)
+    if scene.land:
+        cells[scene.share_of_swath(scene.land.start, scene.land.end)] = False
+    return cells
+
+
+def tracker_for(scene):
+    land_m = scene.range_m(np.flatnonzero(~sea_cells(scene))).tolist()
+    return new_tracker({"masks_m": [[land_m[0], land_m[-1]]] if land_m else []})
+
+
+def false_alarms(name, scene, minutes, seed):
+    """The share of windows that alarm at each of RATES, and the tracks started at the first."""
+    model, *others = (edgerad.load_model(name, pfa=rate) for rate in RATES)
+    decisions, tracker = [other.new_decision() for other in others], tracker_for(scene)
+    alarms, windows, tracks = np.zeros(len(RATES)), 0, 0
+    for verdicts in edgerad.Pipeline(model).run(sea_capture(scene, 60 * minutes, seed)):
+        scores = model.score(verdicts.features)
+        columns = [verdicts.columns, *(decision.decide(scores, verdicts.grid) for decision in decisions)]
+        alarms += [column["detected"][:, sea_cells(scene)].sum() for column in columns]
+        windows += verdicts.grid.valid[:, sea_cells(scene)].sum()
+        tracks += sum(event["event"] == "new" for event in tracker.update(verdicts))
+    return alarms / windows, tracks
+
+
+def seconds_to_track(model, scene, seed):
+    """For a floating target 5 dB below the clutter that appears in the first half minute."""
+    rng = np.random.default_rng(seed)
+    target = Target(int(rng.integers(2, 48)), signal_to_clutter_db=-5, start_s=rng.uniform(0, 30))
+    scene, tracker = replace(scene, targets=(target,)), tracker_for(scene)
+    for verdicts in edgerad.Pipeline(model).run(sea_capture(scene, target.start_s + 10, seed)):
+        for event in tracker.update(verdicts):
+            if event["event"] == "new" and abs(event["cell"] - target.cell) <= 1:
+                return event["time_s"] + model.window / scene.prf_hz - target.start_s
+    return np.inf
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="sea")
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=100)
+    args = parser.parse_args()
+    model = edgerad.load_model(args.model)
+    print(
+        "| Condition |",
+        *(f"Pf for {rate} |" for rate in RATES),
+        "False tracks | Tracked in 5 s | Median, s |",
+    )
+    for number, (condition, scene) in enumerate(CONDITIONS.items()):
+        seed = args.seed + 10_000 * number
+        rates, tracks = false_alarms(args.model, scene, args.minutes, seed)
+        delays = np.array([seconds_to_track(model, scene, seed + 1 + n) for n in range(args.trials)])
+        print(
+            f"| {condition} |",
+            *(f"{rate:.2g} |" for rate in rates),
+            f"{tracks} | {(delays <= TRACK_WITHIN_S).sum()} of {args.trials} | {np.median(delays):.1f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

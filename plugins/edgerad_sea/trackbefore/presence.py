@@ -1,0 +1,71 @@
+"""Where targets are, judged from the scores, so that the threshold does not learn them as clutter."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edgerad import Array, WindowGrid
+from edgerad_sea.receiver import State
+from edgerad_sea.trackbefore.neighbourhoods import step_s, windows_in
+
+LEAST_BAR = 1.5  # log odds that plain clutter seldom passes
+TARGET_EVIDENCE = 0.7
+_EVIDENCE_S = 4.0
+_OCCUPANCY_MEMORY_S, _OCCUPIED_SHARE = 30.0, 0.2
+_ONSET_MEMORY_S = 48.0
+_CROWD_CELLS, _ONSET_SHARE, _FILLED_SHARE = 8, 0.35, 0.75
+
+
+def begin(grid: WindowGrid, state: State) -> None:
+    state["totals"] = np.zeros((windows_in(_EVIDENCE_S, grid), grid.cell_count))
+    state["occupancy"] = np.zeros(grid.cell_count)
+    state["since_onset_s"] = np.full(grid.cell_count, np.inf)
+
+
+def lasting_evidence(scores: Array, bar: Array | float, window_s: float, state: State) -> Array:
+    """(window, cell): the area of the score above the bar in the last few seconds, in log odds x seconds."""
+    span = len(state["totals"])
+    totals = np.concatenate([state["totals"], np.fmax(scores - bar, 0)])
+    totals[span - 1 :].cumsum(axis=0, out=totals[span - 1 :])
+    state["totals"] = totals[-span:]
+    return (totals[span:] - totals[:-span]) * window_s
+
+
+def occupied(scores: Array, lasting: Array, members: Array, seconds: float, state: State) -> Array:
+    """(window, group, member): where a target is, given some scores and where their evidence lasts.
+
+    Targets are few and seldom born. What springs up all over a group, or fills it, is the sea.
+    """
+    size = members.shape[1]
+    above = (scores > LEAST_BAR).sum(axis=0) / len(scores)
+    state["occupancy"] += (above - state["occupancy"]) * min(seconds / _OCCUPANCY_MEMORY_S, 1)
+    occupancy = state["occupancy"][members]
+    # A faint target never gathers lasting evidence, but it keeps coming back to one cell.
+    usual = np.sort(occupancy)[:, size // 4, None] if size >= _CROWD_CELLS else 0
+    resident = occupancy > _OCCUPIED_SHARE + 3 * usual
+
+    state["since_onset_s"] += seconds
+    if not lasting.any():
+        return np.broadcast_to(resident, (len(scores), *members.shape))
+    near = _with_neighbours(lasting)
+    state["since_onset_s"][(lasting[1:] & ~near[:-1]).any(axis=0)] = 0
+    onsets = (state["since_onset_s"][members] < _ONSET_MEMORY_S).sum(axis=1, keepdims=True)
+    restless = onsets >= max(_ONSET_SHARE * size, _CROWD_CELLS)
+    filled = above[members].sum(axis=1, keepdims=True) >= max(_FILLED_SHARE * size, _CROWD_CELLS)
+    return resident | (near[:, members] & ~(restless | filled))
+
+
+def near_targets(scores: Array, grid: WindowGrid, evidence: float = TARGET_EVIDENCE) -> Array:
+    """Offline, (window, cell): True where a target lasts, and just before it, after it and beside it."""
+    state: State = {}
+    begin(grid, state)
+    span = len(state["totals"])
+    lasting = lasting_evidence(scores, LEAST_BAR, step_s(grid), state) > evidence
+    padded = np.pad(_with_neighbours(lasting), ((span, span), (0, 0)))
+    return np.asarray(sliding_window_view(padded, 2 * span + 1, axis=0).any(axis=-1))
+
+
+def _with_neighbours(marked: Array) -> Array:
+    widened = marked.copy()
+    widened[:, 1:] |= marked[:, :-1]
+    widened[:, :-1] |= marked[:, 1:]
+    return widened
