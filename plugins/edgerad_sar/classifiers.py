@@ -58,10 +58,10 @@ class VehicleEnsemble(ChipClassifier):
         1, "Scales the number of copies, and so the training time", minimum=0.01, maximum=8
     )
     channels: int = option(16, "Filters in the network's first layer", minimum=2, maximum=64)
-    passes: int = option(4, "The network's passes over the copies", minimum=1, maximum=100)
+    passes: int = option(3, "The network's passes over the copies", minimum=1, maximum=100)
     components: int = option(128, "Principal components for the kernel machine", minimum=2, maximum=1024)
-    centres: int = option(4096, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
-    gamma: float = option(1.5, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)
+    centres: int = option(5120, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
+    gamma: float = option(2, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)
 
     def fit(self, data: TrainingSet) -> Fitted:
         from edgerad_sar.offline.fitting import fit_ensemble

@@ -26,7 +26,7 @@ class Changes:
     depression: float = 0.35
     depressions_deg: tuple[float, float] = (15.0, 50.0)
     turn_deg: float = 6.0
-    fading: float = 0.5  # the most that the log amplitude of a patch of the vehicle spreads
+    fading: float = 0.9  # the most that the log amplitude of a patch of the vehicle spreads
     new_ground: float = 0.4
     no_shadow: float = 0.1  # of the copies on new ground
     noise: float = 0.35

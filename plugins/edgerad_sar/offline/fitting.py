@@ -43,7 +43,7 @@ def fit_svm_ksrc(stage: SvmKsrcFusion, data: TrainingSet) -> Fitted:
 
     parameters = {name: getattr(stage, name, data.seed) for name in SvmKsrc().get_params()}
     count = min(stage.copies, max(MOST_FUSION_ROWS // len(data.chips) - 1 - stage.mirror, 0))
-    rows = training_rows(stage, data, count, Changes(depression=1, noise=0, no_shadow=0))
+    rows = training_rows(stage, data, count, Changes(depression=1, fading=0.5, noise=0, no_shadow=0))
 
     def fit(rows: Rows) -> SvmKsrc:
         return SvmKsrc(**parameters).fit(rows.features, rows.truth)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import blas, cho_factor, cho_solve
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
@@ -12,7 +12,7 @@ from edgerad_sar.locating import gaussian_taps
 from edgerad_sar.offline.graph import Graph, as_stored
 from edgerad_sar.offline.projection import PrincipalComponents
 
-CHUNK = 4096
+CHUNK = 2048
 PCA_ROWS = 16_384
 REAL_CENTRES = 0.7  # the most of the centres that are chips as measured; the rest are copies
 DECOYS = 0.25  # for each row
@@ -34,13 +34,16 @@ class KernelMachine:
         real = order[~copied[order]][: int(REAL_CENTRES * self.centre_count)]
         chosen = np.concatenate([real, order[copied[order]]])[: min(self.centre_count, len(rows) // 2)]
         self.centres = as_stored(self._points(rows[chosen]))
-        normal, moments = np.zeros((len(chosen),) * 2), np.zeros((len(chosen), truth.max() + 1))
+        normal = np.zeros((len(chosen),) * 2, np.float32, order="F")
+        moments = np.zeros((len(chosen), truth.max() + 1))
         for some, targets in _lessons(rows, truth, rng):
             kernel = self._kernel(self._points(some))
-            normal += kernel.T @ kernel
+            normal = blas.ssyrk(1, kernel.T, 1, normal, overwrite_c=True)  # adds K'K to the upper triangle
             moments += kernel.T @ targets
         normal[np.diag_indices_from(normal)] += RIDGE * normal.diagonal().mean()
-        self.weights = cho_solve(cho_factor(normal.T, overwrite_a=True, check_finite=False), moments)
+        self.weights = cho_solve(
+            cho_factor(normal.astype(float), overwrite_a=True, check_finite=False), moments
+        )
 
     def judge(self, rows: Array) -> tuple[Array, Array]:
         """Outputs (row, class), and the cosine to the nearest centre (row, 1)."""
