@@ -91,7 +91,7 @@ def sea_capacity(model: Model, prf_hz: float, seconds: float, cells: int | None 
     if cells is None:
         most = cells_within(USABLE_LOAD, [row["cells"] for row in rows], [row["load"] for row in rows])
         bound = "at least" if rows[-1]["load"] <= USABLE_LOAD else "about"
-        note = f"This machine keeps up with {bound} {most:,} cells, leaving half of one core spare."
+        note = f"This machine keeps up with {bound} {most:,} cells on one core, with a margin."
         tables.append(Table("Capacity", [{"cells": most, "prf_hz": prf_hz}], note))
     return tables
 
@@ -121,7 +121,7 @@ def sar_capacity(model: Model, side: int, seconds: float) -> list[Table]:
         for fed, chip_s in (("live, one by one", live_s), ("from memory, in batches", spent_s / count))
     ]
     most = int(USABLE_LOAD / live_s)
-    note = f"This machine keeps up with about {most:,} live chips a second, leaving half of one core spare."
+    note = f"This machine keeps up with about {most:,} live chips a second on one core, with a margin."
     return [
         Table(f"One core for {model.id} on chips of {side} x {side}", rows),
         Table("Capacity", [{"chips_a_second": most}], note),

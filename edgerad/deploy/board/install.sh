@@ -21,10 +21,13 @@ mkdir -p "$root/opt/edgerad" "$root/etc/edgerad" || fail "it cannot write there;
 # Each set of wheels has its own environment, so a failure leaves the working one as it is.
 release=$(grep wheels/ SHA256SUMS | sha256sum | cut -c1-8)
 venv=$root/opt/edgerad/$release
-wheels=$(grep -o 'wheels/.*' SHA256SUMS)
 if [ ! -e "$venv/complete" ]; then
+    pip=$(grep -o 'wheels/pip-.*' SHA256SUMS)/pip
+    wheels=$(grep -o 'wheels/.*' SHA256SUMS | grep -v /pip-)
     "$python" -m venv --clear --without-pip "$venv"
-    "$venv/bin/python" "$(echo "$wheels" | grep /pip-)/pip" --isolated install --quiet --no-index --no-deps $wheels
+    # Compiling every library would add 30 MB. Loading the model, below, compiles what is used of them.
+    "$venv/bin/python" "$pip" --isolated install --quiet --no-index --no-deps --no-compile $wheels
+    "$venv/bin/python" -m compileall -q "$venv"/lib/*/site-packages/edgerad*
     touch "$venv/complete"
 fi
 "$venv/bin/edgerad" inspect model.onnx >/dev/null || fail "the model does not load here; nothing was switched"

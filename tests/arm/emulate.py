@@ -1,0 +1,151 @@
+"""`make test-arm`: run a bundle's aarch64 wheels under qemu, and compare their decisions with this machine's.
+
+Emulation shows correctness, never speed. The data is simulated.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from edgerad import Table
+from edgerad.deploy.bundle import Board
+
+CPU_PARTS = {"cortex-a53": 0xD03, "cortex-a72": 0xD08}
+MAX_INSTALLED_MB = 175
+MIN_EQUAL_SHARE = 0.999
+DECISIONS = ("input", "pulse", "cell", "detected", "confirmed", "fault", "label", "best", "event", "track")
+HERE = [sys.executable, "-m", "edgerad"]
+
+
+def output(*words, **settings):
+    return subprocess.run(
+        [*map(str, words)], stdout=subprocess.PIPE, text=True, check=True, **settings
+    ).stdout
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def megabytes(paths):
+    return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
+
+
+def install(work):
+    """Unpack a real bundle as install.sh does, and return its sizes."""
+    output(*HERE, "bundle", "sea", "-o", work / "bundle")
+    wheels = [wheel for wheel in (work / "bundle/wheels").iterdir() if not wheel.name.startswith("pip-")]
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "install", "--quiet", "--no-index"]
+    output(*pip, *Board().pip_options, "--no-compile", "--target", work / "packages", *wheels)
+    return {"wheels_mb": megabytes(wheels), "unpacked_mb": megabytes((work / "packages").rglob("*"))}
+
+
+def make_jobs(work):
+    """The arguments of `infer` for each job: the bundled models, and the papers' methods trained here."""
+    sea = ["sim", "sea", "--cells", 32, "--seconds", 40]
+    output(*HERE, *sea, "--condition", "rough", "--seed", 71, "-o", work / "rough")
+    output(*HERE, *sea, "--condition", "land", "--seed", 72, "-o", work / "land")
+    output(*HERE, "sim", "sea", "--cells", 14, "--target", "7,5", "--seed", 73, "-o", work / "lesson")
+    output(*HERE, "sim", "sar", "--per-class", 40, "--seed", 74, "-o", work / "lessons")
+    strange = ["--strangers", "--depression", 15, "--seed", 75]
+    output(*HERE, "sim", "sar", "--per-class", 125, *strange, "-o", work / "chips")
+    output(*HERE, "train", "dml-eocsvm", work / "lesson.sigmf-meta", "-o", work / "dml.onnx")
+    output(*HERE, "train", "svm-ksrc", work / "lessons", "-o", work / "ksrc.onnx")
+    captures = [work / "rough.sigmf-meta", work / "land.sigmf-meta"]
+    return {
+        "sea": ["sea", *captures, "--all"],
+        "sea, track events": ["sea", captures[0], "--tracks"],
+        "dml-eocsvm": [work / "dml.onnx", *captures, "--all"],
+        "sar": ["sar", work / "chips"],
+        "svm-ksrc": [work / "ksrc.onnx", work / "chips"],
+    }
+
+
+def emulated(root, work, cpu):
+    """The command that starts edgerad on this processor."""
+    # onnxruntime dies on import if it reads the host's x86 description.
+    core = "Features\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
+    core += f"CPU variant\t: 0x0\nCPU part\t: {CPU_PARTS[cpu]:#x}\nCPU revision\t: 3\n\n"
+    (root / "proc").mkdir(exist_ok=True)
+    (root / "proc/cpuinfo").write_text("".join(f"processor\t: {n}\n{core}" for n in range(os.cpu_count())))
+    qemu = ["qemu-aarch64-static", "-cpu", cpu, "-L", root, "-E", f"PYTHONPATH={work / 'packages'}"]
+    return [*qemu, root / "usr/bin/python3.11", "-S", "-P", "-m", "edgerad"]  # none of the host's packages
+
+
+def live_records(board, capture, count, work):
+    """The first `count` records of `edgerad run` on the board, fed over loopback from this machine."""
+    path = work / "live.jsonl"
+    run = [*board, "run", "sea", "--source", "udp://127.0.0.1:0", "--all", "--format", "jsonl"]
+    with (
+        path.open("w") as file,
+        subprocess.Popen(
+            [*map(str, run), "--set", "control=false"], stdout=file, stderr=subprocess.PIPE, text=True
+        ) as process,
+    ):
+        try:
+            source = next(
+                found[1] for line in process.stderr if (found := re.search(r"listening on (\S+)", line))
+            )
+            output(*HERE, "sim", "replay", capture, "--to", source, "--speed", 0.5)
+            deadline_s = time.monotonic() + 60
+            while path.read_text().count("\n") < count and time.monotonic() < deadline_s:
+                time.sleep(0.5)
+        finally:
+            process.terminate()
+            process.communicate()
+    assert process.returncode == 0, f"edgerad run ended with status {process.returncode}"
+    return parsed(path.read_text())
+
+
+def compared(found, expected, keys=DECISIONS):
+    """A record that is missing or extra counts as unequal."""
+    pairs = list(zip(found, expected, strict=False))
+    numbers = [[record.get("score", record.get("confidence")) for record in pair] for pair in pairs]
+    return {
+        "decisions": max(len(found), len(expected)),
+        "equal": sum(all(one.get(key) == other.get(key) for key in keys) for one, other in pairs),
+        "largest_score_difference": max((abs(a - b) for a, b in numbers if None not in (a, b)), default=None),
+    }
+
+
+def main(folder):
+    root, work = folder / "root", folder / "work"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    sizes, jobs = install(work), make_jobs(work)
+    output(*HERE, "sim", "sea", "--cells", 24, "--seconds", 8, "--seed", 76, "-o", work / "short")
+
+    def infer(command, arguments):
+        return parsed(output(*command, "infer", *arguments, "--format", "jsonl"))
+
+    expected = {job: infer(HERE, arguments) for job, arguments in jobs.items()}
+    short = infer(HERE, ["sea", work / "short.sigmf-meta", "--all"])
+    rows = []
+    for cpu in CPU_PARTS:
+        board = emulated(root, work, cpu)
+        for job, arguments in jobs.items():
+            print(f"{cpu}: {job}", file=sys.stderr)
+            rows.append({"cpu": cpu, "job": job, **compared(infer(board, arguments), expected[job])})
+        live = live_records(board, work / "short.sigmf-meta", len(short), work)
+        rows.append({"cpu": cpu, "job": "sea, live", **compared(live, short, DECISIONS[1:])})
+
+    sizes["after_use_mb"] = megabytes((work / "packages").rglob("*"))  # with the bytecode of what ran
+    print(Table("The base install on aarch64", [sizes]).text())
+    print(Table("Emulated ARM against this machine, on simulated data", rows).text())
+    failures = [
+        f"{row['job']} on {row['cpu']}: under {MIN_EQUAL_SHARE:.1%} of decisions are equal"
+        for row in rows
+        if not row["equal"] >= MIN_EQUAL_SHARE * row["decisions"] > 0
+    ]
+    if sizes["after_use_mb"] >= MAX_INSTALLED_MB:
+        failures.append(f"the install takes over {MAX_INSTALLED_MB} MB")
+    sys.exit("\n".join(failures) or None)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
