@@ -130,6 +130,16 @@ class Pipeline:
         return Verdicts(self.model.id, columns, features, grid)
 
 
+def check_chip(model: Model, chip: Chip) -> None:
+    """Refuse a chip whose targets would not have the size that they had in training."""
+    expected_m = model.header["input"].get("pixel_spacing_m")
+    if expected_m and chip.pixel_spacing_m and not 0.8 < chip.pixel_spacing_m / expected_m < 1.25:
+        raise InputError(
+            f"its pixels are {chip.pixel_spacing_m:g} m apart, but the model is for {expected_m:g} m; "
+            "train a model on chips of this spacing"
+        )
+
+
 def _saved_state(path: Path) -> tuple[list[int], dict[str, Array]]:
     """A clip's first pulse and cell count, and the snapshot taken there."""
     from zipfile import BadZipFile

@@ -1,13 +1,14 @@
 """`edgerad run`."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from edgerad.cli.common import Everything, Pfa, Settings, log
-from edgerad.errors import UsageError
+from edgerad.errors import UsageError, naming
 from edgerad.options import parse_settings
 from edgerad.sinks import parse_sink
 
@@ -64,11 +65,11 @@ def run(
     )
     chosen = RunSettings.from_options(changes) if config is None else RunSettings.from_file(config, changes)
     if output_format != "none" and (output_format or everything or records or not chosen.sinks):
-        kinds = {"records": records.split(",")} if records else {}
+        kinds = {"records": records} if records else {}
         chosen.sinks.append({"name": output_format or "table", "all": everything, **kinds})
     with stop_signals() as caught:
         with background_log():
-            with Runtime(chosen) as runtime:
+            with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:
                 while not caught and runtime.wait(_POLL_S):
                     pass
             log.info(

@@ -6,7 +6,9 @@ from functools import cache, partial
 
 import numpy as np
 
+from edgerad.live.assembly_chips import ReceivedChip
 from edgerad.live.outlet import Outlet, Parcel
+from edgerad.live.receiver import Frame
 from edgerad.records import Records, Verdicts
 from edgerad.stages import Tracker
 
@@ -30,10 +32,11 @@ class Delivery:
             "sink_errors": sum(outlet.errors for outlet in self.outlets),
         }
 
-    def deliver(self, verdicts: Verdicts) -> bool:
+    def deliver(self, verdicts: Verdicts, frame: Frame) -> bool:
         """Send all that follows from these verdicts, and say whether they began a track."""
         if verdicts.grid is None:
-            self.publish(verdicts.records(self.source))
+            utc_s = round(frame.utc_s, 6) if isinstance(frame, ReceivedChip) else None
+            self.publish(Records("chip", {**verdicts.records(self.source).columns, "utc_s": [utc_s]}))
             return False
         light = replace(verdicts, features=np.empty(0))  # a queue must not hold the features
         everything = cache(partial(light.records, self.source, everything=True))

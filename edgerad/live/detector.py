@@ -10,7 +10,7 @@ from edgerad.live.history import History
 from edgerad.live.receiver import Frame
 from edgerad.live.tape import Tape
 from edgerad.model import Model
-from edgerad.pipeline import Pipeline
+from edgerad.pipeline import Pipeline, check_chip
 from edgerad.records import Verdicts
 
 
@@ -64,6 +64,7 @@ class Detector:
             if isinstance(frame, Chip):
                 if self._next is not None and self.model.task == "sar":
                     self._current, self._next = self._next, None
+                check_chip(self.pipeline.model, frame)
                 return [self.pipeline.classify([frame])]
             if not self.pipeline.windower.continues(frame) or self.model.task != "sea":
                 (self._next or self._current).pipeline.check(frame)
@@ -90,6 +91,7 @@ class Detector:
             if latest is None and model.task != self.model.task:
                 raise model.wrong_task(self.model.task)
         if isinstance(latest, Chip):
+            check_chip(model, latest)
             Pipeline(model).classify([latest])
         elif latest is not None:
             shift.pipeline.check(latest)

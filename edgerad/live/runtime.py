@@ -77,12 +77,12 @@ class Runtime:
             if settings.watch:
                 stack.callback(watch.close)
                 watch.start()
-            self._thread.start()
             self._cleanup = stack.pop_all()
         log.info("listening on %s with the model %s", self.source, self._detector.model.id)
         if self.view_url:
             log.info("the live view is at %s", self.view_url)
         notify_systemd("READY=1")
+        self._thread.start()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -180,7 +180,7 @@ class Runtime:
         if isinstance(frame, Pulses) and not detector.pipeline.windower.continues(frame):
             self._delivery.end_tracks()
         batches = detector.push(frame)
-        began_tracks = [self._delivery.deliver(verdicts) for verdicts in batches]
+        began_tracks = [self._delivery.deliver(verdicts, frame) for verdicts in batches]
         for verdicts in batches:
             self._health.judged(verdicts)
         if self._clips is not None and detector.tape is not None and isinstance(frame, Pulses):

@@ -59,17 +59,23 @@ class RunSettings(Configurable):
         with naming(path):
             table = _read_toml(path)
             _anchor_paths(table, path.parent)
-            for key, value in (changes or {}).items():
-                old = table.get(key)
-                if isinstance(old, dict) and isinstance(value, dict):
-                    value = old | value
-                table[key] = old + value if isinstance(old, list) and isinstance(value, list) else value
+            changes = changes or {}
+            if "model" in changes:
+                table["model"] = changes["model"]
+            saved = cls.from_options(table)  # checked by itself, so that no change hides its mistakes
+            for key, value in changes.items():
+                old = getattr(saved, key)
+                if type(old) is type(value) and isinstance(value, dict | list):
+                    value = old | value if isinstance(value, dict) else old + value
+                table[key] = value
             return cls.from_options(table)
 
 
 def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
     """A [[sinks]] table as its routing and the rest."""
     own = dict(table)
+    if isinstance(own.get("records"), str):
+        own["records"] = own["records"].split(",")
     with naming(f"sink {own.get('name', '')}"):
         return Routing.from_options({key: own.pop(key) for key in ("records", "all") if key in own}), own
 

@@ -1,0 +1,122 @@
+import base64
+import http.client
+import json
+import socket
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from selenium.webdriver.common.action_chains import ActionChains
+
+import edgerad
+import toys
+from browser import DESKTOP, PHONE, chromium, resize
+from edgerad.live import chip_packets
+from edgerad_sim.sar import sar_chips
+from edgerad_sim.sea import CONDITIONS, Target, sea_capture
+from streams import feed, packets_of, running, until
+
+ANY_PORT = "127.0.0.1:0"
+COLOURS = """
+const canvas = document.getElementById(arguments[0]), [red, green, blue] = arguments[1], found = [];
+const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+for (let n = 0; n < data.length; n += 4)
+    if (data[n] == red && data[n + 1] == green && data[n + 2] == blue) found.push(n / 4 % canvas.width);
+return found.sort((a, b) => a - b)[found.length >> 1] / canvas.width;
+"""
+
+
+def get(runtime, path, method="GET", **headers):
+    with closing(http.client.HTTPConnection(urlsplit(runtime.view_url).netloc, timeout=20)) as link:
+        link.request(method, path, headers=headers)
+        reply = link.getresponse()
+        return reply.status, reply.read()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+def text(browser, element):
+    return browser.find_element("id", element).text
+
+
+def test_the_page_shows_the_sea_and_says_when_it_stops(browser):
+    scene = replace(CONDITIONS["moderate"], cells=16, targets=(Target(cell=12, signal_to_clutter_db=5),))
+    with running("sea", view=ANY_PORT, silence_s=0.5) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, packets_of(sea_capture(scene, 5, seed=3)))
+        until(lambda: "2,180 m" in text(browser, "tracks"))
+        assert text(browser, "model") == runtime.status()["model"]
+        for colour in ([255, 179, 71], [255, 111, 174]):  # detections and the track, three quarters across
+            assert 0.7 < browser.execute_script(COLOURS, "picture", colour) < 0.85
+        ActionChains(browser).click(browser.find_element("id", "picture")).perform()
+        assert browser.find_element("id", "cell").get_property("value") == "7"
+        until(lambda: text(browser, "state") == "stream stopped")
+        assert "radar is silent" in text(browser, "fault")
+        resize(browser, PHONE)
+        until(lambda: browser.execute_script("return document.documentElement.scrollWidth") <= PHONE[0], 5)
+        assert 300 < browser.find_element("id", "picture").size["width"] < PHONE[0]
+        resize(browser, DESKTOP)
+        fetched = browser.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
+        assert all(url.startswith(runtime.view_url) for url in fetched)
+        assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
+    until(lambda: text(browser, "state") == "no connection")
+
+
+def test_the_page_shows_chips_and_their_labels_as_text(browser):
+    looks = sar_chips(1, seed=5)[:3]
+    with running("sar", view=ANY_PORT) as runtime:
+        model = runtime._detector.model
+        runtime._detector.pipeline.decision.classes = [f"<i>{name}</i>" for name in model.classes]
+        for number, look in enumerate(looks):
+            feed(runtime, chip_packets(look.chip, 1.7e9 + number))
+        browser.get(runtime.view_url)
+        until(lambda: len(browser.find_elements("css selector", "figure")) == 3)
+        shown = [label.text for label in browser.find_elements("css selector", "figure b")]
+        assert shown == [f"<i>{look.label}</i>" for look in reversed(looks)]
+        assert browser.find_element("css selector", "figure img").get_property("naturalWidth") == 128
+
+
+def test_the_spectrum_is_of_the_chosen_cell_and_wide_streams_are_pooled(toy_model):
+    capture = edgerad.Capture.from_array(toys.noise(512, cells=1000, target=701), toys.RADAR)
+    with running(toy_model, view=ANY_PORT) as runtime:
+        feed(runtime, packets_of(capture))
+        news = until(
+            lambda: len((n := json.loads(get(runtime, "/news?cell=701")[1])).get("rows", ())) == 4 and n
+        )
+        later = json.loads(get(runtime, f"/news?stream={news['stream']}&row=3")[1])
+    assert np.argmax(news["spectrum"]["db"]) - 64 == round(0.3 / (2 * np.pi) * 128)
+    (row,) = later["rows"]
+    power = np.frombuffer(base64.b64decode(row["power"]), "<i2") / 10
+    assert (row["from_s"], len(power), power.argmax()) == (0.384, 500, 350)
+    assert power.max() == pytest.approx(10 * np.log10(60**2 + 2 * 10**2), abs=1)
+
+
+def test_it_is_read_only_and_answers_only_to_its_own_name(toy_model):
+    with running(toy_model, view=":0") as runtime:
+        host = urlsplit(runtime.view_url).netloc
+        assert host.startswith("127.0.0.1:")
+        for path in ("/", "/news"):
+            assert get(runtime, path)[0] == get(runtime, path, Origin=f"http://{host}")[0] == 200
+            assert get(runtime, path, Host="localhost:9")[0] == 200
+            assert get(runtime, path, Host="pier.example")[0] == 403
+            assert get(runtime, path, Origin="http://pier.example")[0] == 403
+            assert get(runtime, path, "POST")[0] == 405
+        assert get(runtime, "/../server.py")[0] == get(runtime, "/chips/1.png")[0] == 404
+        assert get(runtime, "/news?cell=x")[0] == 400
+
+
+def test_stalled_browsers_cost_no_window_and_shut_nobody_out(toy_model):
+    with running(toy_model, view=ANY_PORT) as runtime, ExitStack() as stalled:
+        url = urlsplit(runtime.view_url)
+        for number in range(70):
+            link = stalled.enter_context(socket.create_connection((url.hostname, url.port)))
+            link.sendall(b"GET /news HTTP/1.1\r\nHost: localhost\r\n" + b"\r\n" * (number % 2))
+        feed(runtime, packets_of(toys.capture(1024)))
+        until(lambda: len(runtime.collected.of("window")) == 8 * 6)
+        assert get(runtime, "/news")[0] == 200
