@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from edgerad import find_chips
+from edgerad import InputError, find_chips
 from edgerad.sources import one_spelling
 
 
@@ -134,3 +134,10 @@ def test_a_missing_file_is_one_error_and_the_other_chips_go_on(tmp_path, cli):
     assert [record["input"] for record in result.records] == [str(tmp_path / n) for n in ("c.png", "a.png")]
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert "b.png: No such file" in result.err
+
+
+def test_train_and_test_folders_are_not_mixed_into_one_labelled_set(tmp_path):
+    names = ["TRAIN/T72/a.png", "testing/T72/b.png"]
+    assert len(found_among(tmp_path, names)) == 2
+    with pytest.raises(InputError, match="both a train and a test folder"):
+        find_chips(tmp_path, labelled=True)

@@ -1,0 +1,155 @@
+"""Times each feature through the command line and the Python API, on an input and on ten times that input.
+
+Usage: python benchmarks/sweep.py [--gigabyte]
+
+It prints Markdown tables of processor time and peak memory, on one core and on simulated data.
+`formats.py` times the readers, and `live.py` the live stream.
+"""
+
+import argparse
+import compileall
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
+
+EDGERAD = Path(sys.executable).with_name("edgerad")
+CELLS, SECONDS, CHIPS_PER_CLASS = 50, 100, 60  # of the smaller inputs
+SAMPLES, CHIPS = CELLS * SECONDS * 1000, 6 * CHIPS_PER_CLASS
+PER_SAMPLE, PER_CHIP = (SAMPLES * 1e-9, "ns a sample"), (CHIPS * 1e-6, "µs a chip")
+
+OPEN = "import edgerad, numpy, sys; capture = edgerad.open_capture(sys.argv[1])\n"
+FFT = OPEN + (
+    "for block in capture.blocks(1280):\n"
+    "    samples = block.iq[: len(block.iq) // 128 * 128].astype('f4').view('c8')\n"
+    "    numpy.fft.fft(samples.reshape(-1, 128, capture.cell_count), axis=1, norm='ortho')"
+)
+READ_CHIPS = (
+    "import edgerad, pathlib, sys\n"
+    "for entry in edgerad.find_chips(pathlib.Path(sys.argv[1])): edgerad.open_chip(entry.path)"
+)
+API = "import edgerad, sys; sum(1 for _ in edgerad.infer(*sys.argv[1:]))"
+LOAD = "import edgerad, sys\nfor _ in range(int(sys.argv[2])): edgerad.load_model(sys.argv[1])"
+
+# What, the words with {} for the input's size, and the unit of its cost.
+FEATURES = [
+    ("Floor: read the capture and take its FFT", [FFT, "sea{}.sigmf-meta"], PER_SAMPLE),
+    ("`infer dml-eocsvm`", "infer paper.onnx sea{}.sigmf-meta --format jsonl", PER_SAMPLE),
+    ("`infer sea`", "infer sea sea{}.sigmf-meta --format jsonl", PER_SAMPLE),
+    ("`edgerad.infer`, sea", [API, "sea", "sea{}.sigmf-meta"], PER_SAMPLE),
+    ("`infer sea --tracks`", "infer sea sea{}.sigmf-meta --tracks", PER_SAMPLE),
+    ("`infer sea --all`, JSON Lines", "infer sea sea{}.sigmf-meta --all --format jsonl", PER_SAMPLE),
+    ("`infer sea --all`, CSV", "infer sea sea{}.sigmf-meta --all --format csv", PER_SAMPLE),
+    ("`infer sea --all`, table", "infer sea sea{}.sigmf-meta --all", PER_SAMPLE),
+    ("`eval sea`", "eval sea sea{}.sigmf-meta", PER_SAMPLE),
+    ("`eval sea --report`", "eval sea sea{}.sigmf-meta --report sea.html", PER_SAMPLE),
+    ("`convert`", "convert sea{0}.sigmf-meta -o copy{0} --force", PER_SAMPLE),
+    ("`train dml-eocsvm`", "train dml-eocsvm sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
+    ("`train sea`", "train sea sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
+    ("Floor: list and read the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
+    ("`infer svm-ksrc`", "infer ksrc.onnx chips{} --format jsonl", PER_CHIP),
+    ("`infer sar`", "infer sar chips{} --format jsonl", PER_CHIP),
+    ("`edgerad.infer`, sar", [API, "sar", "chips{}"], PER_CHIP),
+    ("`eval sar --report`, with five noise levels", "eval sar chips{} --report sar.html", PER_CHIP),
+    ("`train svm-ksrc`", "train svm-ksrc chips{} -o m.onnx", PER_CHIP),
+    ("`load_model`, sea, 1 and 10 times", [LOAD, "sea", "{}"], (1e-3, "ms")),
+    ("`load_model`, sar, 1 and 10 times", [LOAD, "sar", "{}"], (1e-3, "ms")),
+]
+
+
+def run(words):
+    """(processor seconds, peak MB, wall seconds) of edgerad's words, or of Python code and its arguments."""
+    command = [EDGERAD, *words.split()] if isinstance(words, str) else [sys.executable, "-c", *words]
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    complaint = process.stderr.read()
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{words}: {complaint.decode()}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, time.perf_counter() - started
+
+
+def best(words, turns=3):
+    """The best of a few turns, or of one if it is slow."""
+    first = run(words)
+    return min([first, *(run(words) for _ in range(turns - 1 if first[0] < 2 else 0))])
+
+
+def prepare():
+    compileall.compile_dir(Path(__file__).parents[1], quiet=2, rx=re.compile(r"/(\.|build)"))
+    for size in (1, 10):
+        run(f"sim sea -o sea{size} --cells {CELLS} --seconds {size * SECONDS} --condition rough --target 9,0")
+        run(f"sim sar -o chips{size} --per-class {size * CHIPS_PER_CLASS} --seed {50 + size}")
+    run("sim sea -o short --cells 14 --seconds 2")
+    run("train dml-eocsvm sea1.sigmf-meta -o paper.onnx")
+    run("train svm-ksrc chips1 -o ksrc.onnx")
+
+
+def start_up():
+    chip = next(Path("chips1").glob("*/*"))
+    floor_s = best(["import onnxruntime"], 15)[0]
+    print(f"| Start-up | ms | Against `import onnxruntime`, {1e3 * floor_s:.0f} ms |\n| --- | --- | --- |")
+    commands = {
+        "`--help`": "--help",
+        "`infer sea`, 2 s of 14 cells": "infer sea short.sigmf-meta",
+        "`infer dml-eocsvm`, the same": "infer paper.onnx short.sigmf-meta",
+        "`infer sar`, one chip": f"infer sar {chip}",
+        "`infer svm-ksrc`, one chip": f"infer ksrc.onnx {chip}",
+    }
+    for name, words in commands.items():
+        seconds = best(words, 15)[0]
+        print(f"| {name} | {1e3 * seconds:.0f} | {seconds / floor_s:.2f} |", flush=True)
+
+
+def features():
+    print(
+        "\n| Feature | Small, s | Large, s | Cost of the difference | Small, MB | Large, MB |\n"
+        + "| --- " * 6
+        + "|"
+    )
+    for name, words, (per, unit) in FEATURES:
+        sized = [
+            words.format(n) if isinstance(words, str) else [w.replace("{}", str(n)) for w in words]
+            for n in (1, 10)
+        ]
+        (small_s, small_mb, _), (large_s, large_mb, _) = map(best, sized)
+        cost = f"{(large_s - small_s) / 9 / per:.1f} {unit}"
+        print(
+            f"| {name} | {small_s:.2f} | {large_s:.2f} | {cost} | {small_mb:.0f} | {large_mb:.0f} |",
+            flush=True,
+        )
+
+
+def jobs():
+    files = " ".join(["sea10.sigmf-meta"] * 24)
+    one_s, two_s = (run(f"infer sea {files} --format jsonl --jobs {n}")[2] for n in (1, 2))
+    print(f"\n24 large captures: {one_s:.1f} s, or {two_s:.1f} s with `--jobs 2`: {one_s / two_s:.2f}x.")
+
+
+def gigabyte():
+    run("sim sea -o huge --cells 256 --seconds 1000")
+    run("sim sea -o tiny --cells 256 --seconds 30")
+    for model in ("paper.onnx", "sea"):
+        small_mb, large_mb = (
+            run(f"infer {model} {name}.sigmf-meta --format jsonl")[1] for name in ("tiny", "huge")
+        )
+        print(f"`infer {model}` peaks at {small_mb:.0f} MB on 31 MB, and {large_mb:.0f} MB on 1,024 MB.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gigabyte", action="store_true", help="also measure memory on a 1 GB capture")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        prepare()
+        start_up()
+        features()
+        jobs()
+        if given.gigabyte:
+            gigabyte()
