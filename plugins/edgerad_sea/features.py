@@ -62,8 +62,8 @@ def spectral_entropy_variance(energy: Array, log_energy: Array, width: int, step
     """
     log_energy *= energy
     entropies = entropy(sliding_sum(energy, width, step), sliding_sum(log_energy, width, step))
-    entropies -= total(entropies) / len(entropies)
-    return total(np.square(entropies, out=entropies)) / len(entropies)
+    mean = total(entropies) / len(entropies)
+    return total(np.square(entropies, out=entropies)) / len(entropies) - mean**2
 
 
 def entropy(sums: Array, weighted_logs: Array) -> Array:
