@@ -74,6 +74,7 @@ def emulated(root, work, cpu):
     (root / "proc").mkdir(exist_ok=True)
     (root / "proc/cpuinfo").write_text("".join(f"processor\t: {n}\n{core}" for n in range(os.cpu_count())))
     qemu = ["qemu-aarch64-static", "-cpu", cpu, "-L", root, "-E", f"PYTHONPATH={work / 'packages'}"]
+    qemu += ["-U", "PYTHONDONTWRITEBYTECODE"]  # bytecode counts towards the size
     return [*qemu, root / "usr/bin/python3.11", "-S", "-P", "-m", "edgerad"]  # none of the host's packages
 
 
