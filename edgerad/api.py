@@ -9,7 +9,7 @@ from edgerad.capture import Capture
 from edgerad.errors import EdgeradError, naming
 from edgerad.files import check_writable, replacing
 from edgerad.frames import Chip
-from edgerad.inference import Source, infer_records
+from edgerad.inference import Source, infer_records, infer_tracks, new_tracker
 from edgerad.model import Model, load_model
 from edgerad.readers import ReadOptions
 from edgerad.workers import Workers
@@ -52,18 +52,24 @@ def infer(
     model: Model | str | PathLike[str],
     *inputs: str | PathLike[str] | Capture | Chip,
     everything: bool = False,
+    tracker: Mapping[str, Any] | None = None,
     read_options: ReadOptions | None = None,
     workers: Workers | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield the records of `edgerad infer`: one for each chip, detection or, with `everything`, window.
 
+    With `tracker`, the tracker's options, it yields track events instead.
+
     >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
     """
     loaded = model if isinstance(model, Model) else load_model(model)
     sources: list[Source] = [item if isinstance(item, Capture | Chip) else Path(item) for item in inputs]
-    for result in infer_records(
-        loaded, sources, everything, read_options or ReadOptions(), workers or Workers()
-    ):
+    read_options = read_options or ReadOptions()
+    if tracker is None:
+        results = infer_records(loaded, sources, everything, read_options, workers or Workers())
+    else:
+        results = infer_tracks(loaded, sources, new_tracker(tracker), read_options)
+    for result in results:
         if isinstance(result, EdgeradError):
             raise result
         yield from result

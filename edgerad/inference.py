@@ -13,7 +13,7 @@ from edgerad.errors import EdgeradError, InputError, UsageError, naming
 from edgerad.extraction import CHIP_BATCH
 from edgerad.frames import Chip, Fault
 from edgerad.model import Model
-from edgerad.pipeline import Pipeline
+from edgerad.pipeline import Pipeline, check_chip
 from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.records import FAULT_NAMES, Records, Verdicts
@@ -155,11 +155,6 @@ def _chip_from(model: Model, item: Source | EdgeradError) -> Chip:
     if isinstance(item, Capture):
         raise model.wrong_task("sea")
     chip = item if isinstance(item, Chip) else open_chip(item)
-    expected_m = model.header["input"].get("pixel_spacing_m")
-    if expected_m and chip.pixel_spacing_m and not 0.8 < chip.pixel_spacing_m / expected_m < 1.25:
-        with naming("chip" if isinstance(item, Chip) else item):
-            raise InputError(
-                f"its pixels are {chip.pixel_spacing_m:g} m apart, but the model is for {expected_m:g} m; "
-                "train a model on chips of this spacing"
-            )
+    with naming("chip" if isinstance(item, Chip) else item):
+        check_chip(model, chip)
     return chip

@@ -73,3 +73,10 @@ def test_progress_goes_to_a_terminal_and_data_to_the_pipe(good):
     os.close(ours), os.close(theirs)
     assert len(done.stdout.splitlines()) == 48
     assert b"%" in shown and b"score" not in shown
+
+
+def test_the_api_gives_the_same_tracks(cli, tmp_path):
+    path = tmp_path / "pier.sigmf-meta"
+    cli("sim", "sea", "-o", path, "--cells", 16, "--seconds", 12, "--target", "8,0")
+    tracks = cli("infer", "sea", path, "--tracks", "--format", "jsonl").records
+    assert tracks[0]["event"] == "new" and tracks == list(edgerad.infer("sea", path, tracker={}))
