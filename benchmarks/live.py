@@ -7,6 +7,7 @@ Linux only. The case `view` needs Chromium and Selenium.
 """
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -40,17 +41,17 @@ def looped_sea(cells, seconds):
 
 
 class Run:
-    """A running `edgerad run`, the lines that it has printed, and when each came."""
+    """A running `edgerad run`, what it has printed, and when each piece came."""
 
     def __init__(self, process, folder):
-        self.process, self.folder, self.lines = process, folder, []
+        self.process, self.folder, self.chunks = process, folder, []
         self.address = edgerad.parse_address(process.stderr.readline().split()[3], {"udp": 0})
         self.reader = threading.Thread(target=self.read)
         self.reader.start()
 
     def read(self):
-        for line in self.process.stdout:
-            self.lines.append((time.monotonic(), line))
+        while chunk := os.read(self.process.stdout.fileno(), 2**20):
+            self.chunks.append((time.monotonic(), chunk))
 
     def cpu_s(self):
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
@@ -75,7 +76,7 @@ class Run:
         return json.loads((self.folder / "status.jsonl").read_text().splitlines()[-1]) | {"ended": ended}
 
     def records(self):
-        return [json.loads(line) for _, line in self.lines]
+        return [json.loads(line) for line in b"".join(chunk for _, chunk in self.chunks).splitlines()]
 
 
 @contextmanager
@@ -98,7 +99,7 @@ def wide(model, seconds):
         for burst in pulse_bursts(capture, Link()):
             if burst.time_s >= len(memory_mb):
                 memory_mb.append(run.memory_mb())
-                run.lines.clear()
+                run.chunks.clear()
             yield burst
 
     with running(model) as run:
@@ -117,15 +118,18 @@ def latency(model, seconds):
 
     def timed(bursts):
         for burst in bursts:
+            yield burst._replace(packets=[])  # the sender waits until it is due
+            due_s.append(time.monotonic())
             yield burst
-            due_s.append(time.monotonic())  # the sender asks for the next just after sending this one
 
     with running(model, "--all") as run:
         load = run.send(timed(pulse_bursts(looped_sea(256, seconds), Link())))
         time.sleep(0.1)
         run.stop()
-    window = edgerad.load_model(model).window
-    ms = [1e3 * (at_s - due_s[json.loads(line)["pulse"] + window - 1]) for at_s, line in run.lines[255::256]]
+    loaded = edgerad.load_model(model)
+    came_s = np.repeat([at_s for at_s, _ in run.chunks], [chunk.count(b"\n") for _, chunk in run.chunks])
+    sent_s = due_s[loaded.window - 1 :: loaded.hop]
+    ms = 1e3 * (came_s[255::256] - sent_s)
     median, slow, worst = np.percentile(ms, [50, 99, 100])
     return (
         f"256 cells, last pulse to last record: median {median:.1f} ms, 99th percentile {slow:.1f}, "
@@ -142,29 +146,31 @@ def idle(model, seconds):
 
 
 def swaps(model, seconds):
-    loaded, capture, refused = edgerad.load_model(model), looped_sea(1024, seconds), 0
+    loaded, swapping, refused, memory_mb = edgerad.load_model(model), [True], 0, []
+    bursts = itertools.takewhile(lambda _: swapping, pulse_bursts(looped_sea(1024, 10 * seconds), Link()))
+    seconds = min(seconds, 60)
     with running(model, "--all") as run:
-        sender = threading.Thread(target=run.send, args=[pulse_bursts(capture, Link())])
+        sender = threading.Thread(target=run.send, args=[bursts])
         sender.start()
-        start_s, memory_mb = time.monotonic(), []
+        start_s = time.monotonic()
         for number in range(100):
-            time.sleep(max(0, start_s + 0.9 * seconds * (number + 1) / 100 - time.monotonic()))
+            time.sleep(max(0, start_s + seconds * (number + 1) / 100 - time.monotonic()))
             content = loaded.content[:-9] if number % 5 == 4 else loaded.content
-            try:  # every other change of pfa leaves the decision's memory behind
+            try:  # a change of pfa leaves the decision's memory behind, and so needs the full warm-up
                 request_swap(run.folder / "control", "m", content, {"pfa": [0.01, 0.02][number // 2 % 2]})
             except edgerad.ModelError:
                 refused += 1
             memory_mb.append(run.memory_mb())
-        under_load = sender.is_alive()
+        swapping.clear()
         sender.join()
         status = run.stop()
     found = [(record["pulse"], record["cell"], record["fault"]) for record in run.records()]
-    starts = range(0, capture.pulse_count - loaded.window + 1, loaded.hop)
+    expected = 1024 * ((status["pulses"] + status["shed_pulses"] - loaded.window) // loaded.hop + 1)
     distinct = len({place[:2] for place in found})
+    unscored = sum(bool(fault) for pulse, _, fault in found if pulse > 2 * PRF_HZ)
     return (
-        f"1,024 cells, {status['swaps']} swaps and {refused} refused{'' if under_load else ' (NOT all under load)'}: "
-        f"{1024 * len(starts) - distinct} windows lost, {len(found) - distinct} repeated, "
-        f"{sum(bool(fault) for pulse, _, fault in found if pulse > 2 * PRF_HZ)} unscored after the first 2 s; "
+        f"1,024 cells, {status['swaps']} swaps and {refused} refused: {expected - distinct} of {expected:,} "
+        f"windows lost, {len(found) - distinct} repeated, {unscored} unscored after the first 2 s; "
         f"{memory_mb[24]:.0f} MB after 25, {memory_mb[-1]:.0f} after 100"
     )
 

@@ -65,7 +65,7 @@ class Pipeline:
 
     def snapshot(self) -> dict[str, Array]:
         """The stages' memory after the latest window, in a form that `numpy.savez` takes."""
-        memory = {role: np.array(meaning) for role, meaning in self._meanings().items()}
+        memory = {role: np.array(meaning) for role, meaning in self.meanings().items()}
         for role, stage in self._stages.items():
             memory |= {f"{role}.{key}": value for key, value in stage.snapshot().items()}
         return memory
@@ -80,7 +80,7 @@ class Pipeline:
 
     def adopt(self, snapshot: Mapping[str, Array]) -> list[str]:
         """Take over each stage's memory if it means the same to this model, and name the stages that did."""
-        roles = [role for role, meaning in self._meanings().items() if str(snapshot.get(role)) == meaning]
+        roles = [role for role, meaning in self.meanings().items() if str(snapshot.get(role)) == meaning]
         for role in roles:
             own = [key for key in snapshot if key.startswith(f"{role}.")]
             self._stages[role].restore({key.partition(".")[2]: snapshot[key] for key in own})
@@ -93,7 +93,7 @@ class Pipeline:
             return  # only a part of the clip is being read
         digest, options = json.loads(str(snapshot["decision"]))
         if digest == self.model.digest and not self.model.decision_options:
-            usual = json.loads(self._meanings()["decision"])[1]
+            usual = json.loads(self.meanings()["decision"])[1]
             if changes := {name: value for name, value in options.items() if value != usual[name]}:
                 log.info("%s: using the options that it was recorded with, %s", clip.name, changes)
                 self.decision = self._stages["decision"] = Model(self.model.content, changes).new_decision()
@@ -103,7 +103,7 @@ class Pipeline:
             )
             log.info(message, clip.name, digest[:8])
 
-    def _meanings(self) -> dict[str, str]:
+    def meanings(self) -> dict[str, str]:
         """All that each stage's memory depends on, apart from the samples."""
         model = self.model
         return {

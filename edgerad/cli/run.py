@@ -53,7 +53,7 @@ def run(
     Example: edgerad run sea --source udp://127.0.0.1:4991 --format jsonl --records track
     """
     from edgerad.live import RunSettings, Runtime
-    from edgerad.live.service import background_log, leave_stuck_output, stop_signals
+    from edgerad.live.service import background_log, prompt_exit, stop_signals
 
     if model is None and config is None:
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
@@ -67,15 +67,11 @@ def run(
     if output_format != "none" and (output_format or everything or records or not chosen.sinks):
         kinds = {"records": records} if records else {}
         chosen.sinks.append({"name": output_format or "table", "all": everything, **kinds})
-    with stop_signals() as caught:
-        with background_log():
-            with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:
-                while not caught and runtime.wait(_POLL_S):
-                    pass
-            log.info(
-                "stopped: %s", counted(runtime.status(), "pulses", "chips", "detections", "tracks", "clips")
-            )
-        leave_stuck_output()
+    with stop_signals() as caught, prompt_exit(), background_log():
+        with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:
+            while not caught and runtime.wait(_POLL_S):
+                pass
+        log.info("stopped: %s", counted(runtime.status(), "pulses", "chips", "detections", "tracks", "clips"))
 
 
 def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:

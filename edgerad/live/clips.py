@@ -35,6 +35,7 @@ class Clips:
         self.settings = settings
         self._quota = Quota(Path(settings.folder), settings.quota_mb, expendable=PREFIX)
         self._writers: list[threading.Thread] = []
+        self._disk = threading.Lock()  # a writer waits for the one before it
         self._queue: SheddingQueue[Pulses] | None = None  # of the clip that is open
         self._tape: Tape | None = None
         self._stop_pulse = self._latest_stop_pulse = 0.0
@@ -89,14 +90,13 @@ class Clips:
         queue: SheddingQueue[Pulses],
         utc_s: float | None,
     ) -> None:
-        quota, stem = self._quota, ""
+        quota = self._quota
         try:
-            with naming(quota.folder):
+            with self._disk, naming(quota.folder):
                 quota.recount()
                 if not (copy := quota.folder / f"model-{model.digest[:8]}.onnx").exists():
                     self._save(copy, model.content)
-                path = claim_file(quota.folder, PREFIX, DATA, utc_s)
-                quota.in_use.add(stem := path.stem)
+                quota.in_use = path = claim_file(quota.folder, PREFIX, DATA, utc_s)
                 about = {"core:description": f"An alarm of the model {model.id}", "edgerad:state": True}
                 self._record(Recording(path, quota.reserve, about, keep_numbers=True), memory, blocks, queue)
         except EdgeradError as error:
@@ -104,7 +104,6 @@ class Clips:
         finally:
             queue.close()
             queue.clear()
-            quota.in_use.discard(stem)
 
     def _record(
         self, clip: Recording, memory: dict[str, Array], blocks: list[Pulses], queue: SheddingQueue[Pulses]

@@ -48,7 +48,7 @@ class DatagramReader:
     def _read_singly(self) -> int:
         for index, row in enumerate(self._rows):
             try:
-                self._sizes[index] = self._udp.recv_into(row)
+                self._sizes[index] = self._udp.recv_into(row.data)
             except BlockingIOError:
                 return index
         return BATCH

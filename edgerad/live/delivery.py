@@ -1,10 +1,8 @@
 """Turns verdicts into records and tracks, and hands them to the outlets that want them."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cache, partial
-
-import numpy as np
 
 from edgerad.live.assembly_chips import ReceivedChip
 from edgerad.live.outlet import Outlet, Parcel
@@ -22,6 +20,7 @@ class Delivery:
         self.source = source
         self.outlets: list[Outlet] = []
         self.tracker: Tracker | None = None
+        self.show_tracks: Callable[[Records], None] | None = None
         self._tracks = 0
 
     @property
@@ -38,9 +37,8 @@ class Delivery:
             utc_s = round(frame.utc_s, 6) if isinstance(frame, ReceivedChip) else None
             self.publish(Records("chip", {**verdicts.records(self.source).columns, "utc_s": [utc_s]}))
             return False
-        light = replace(verdicts, features=np.empty(0))  # a queue must not hold the features
-        everything = cache(partial(light.records, self.source, everything=True))
-        detections = cache(partial(light.records, self.source))
+        everything = cache(partial(verdicts.records, self.source, everything=True))
+        detections = cache(partial(verdicts.records, self.source))
         for outlet in self.outlets:
             if outlet.everything:
                 outlet.offer(Parcel.deferred("window", verdicts.grid.faults.size, everything))
@@ -49,14 +47,14 @@ class Delivery:
         if self.tracker is None:
             return False
         events = self.tracker.update(verdicts)
-        self.publish(events.with_input(self.source))
+        self._publish_tracks(events)
         begun = events.columns.get("event", []).count("new")
         self._tracks += begun
         return begun > 0
 
     def end_tracks(self) -> None:
         if self.tracker is not None:
-            self.publish(self.tracker.finish().with_input(self.source))
+            self._publish_tracks(self.tracker.finish())
 
     def publish(self, records: Records) -> None:
         for outlet in self.outlets:
@@ -69,3 +67,9 @@ class Delivery:
         for outlet in self.outlets:
             if not outlet.flushed(deadline_s):
                 log.warning("sink %s: it is blocked, so its last records are dropped", outlet.sink.name)
+
+    def _publish_tracks(self, events: Records) -> None:
+        if len(events):
+            self.publish(events.with_input(self.source))
+            if self.show_tracks is not None:
+                self.show_tracks(events)

@@ -3,7 +3,9 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from edgerad.frames import Chip, Pulses
 from edgerad.live.history import History
@@ -31,7 +33,7 @@ class _Shift:
             for verdicts in self.pipeline.push(block):
                 assert verdicts.grid is not None
                 if self.first_window <= verdicts.grid.first_pulse < stop_window:
-                    yield verdicts
+                    yield replace(verdicts, features=np.empty(0))  # too large to keep through a long gap
 
 
 class Detector:
@@ -67,8 +69,9 @@ class Detector:
                 check_chip(self.pipeline.model, frame)
                 return [self.pipeline.classify([frame])]
             if not self.pipeline.windower.continues(frame) or self.model.task != "sea":
-                (self._next or self._current).pipeline.check(frame)
-                self.restart()
+                if self._history or self._next:
+                    self.restart()
+                self.pipeline.check(frame)
             self._history.add(frame, self.pipeline.windower.next_window - self.pipeline.model.hop)
             if self._next is None:
                 return list(self._current.judge([frame]))
@@ -88,6 +91,7 @@ class Detector:
         with self._lock:
             latest, history = self._latest.get(model.task), self._history
             judged_until = self.pipeline.windower.next_window - self.pipeline.model.hop
+            inherits = self._next is None and shift.pipeline.meanings() == self.pipeline.meanings()
             if latest is None and model.task != self.model.task:
                 raise model.wrong_task(self.model.task)
         if isinstance(latest, Chip):
@@ -95,8 +99,8 @@ class Detector:
             Pipeline(model).classify([latest])
         elif latest is not None:
             shift.pipeline.check(latest)
-            past = (block for block in history.since(0) if block.stop_pulse <= judged_until)
-            list(shift.judge(past, stop_window=0))
+            past = [block for block in history.since(0) if block.stop_pulse <= judged_until]
+            list(shift.judge(past[-1:] if inherits else past, stop_window=0))
         with self._lock:
             if history is not self._history:  # the stream began again meanwhile
                 shift = self._new_shift(model)
@@ -118,7 +122,7 @@ class Detector:
 
     def _hand_over(self, shift: _Shift, block: Pulses) -> list[Verdicts]:
         """The old model judges the windows that start before the seam, and the new one the rest."""
-        old, verdicts = self._current, []
+        old, verdicts = self._current, list[Verdicts]()
         if old.pipeline.windower.next_window < shift.first_window:
             verdicts += old.judge([block], stop_window=shift.first_window)
             if old.pipeline.windower.next_window < shift.first_window:

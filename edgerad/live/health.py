@@ -58,7 +58,7 @@ class Health:
         self._source, self._silence_s = source, silence_s
         self._started_s = time.monotonic()
         self._heard_s: float | None = None
-        self._packets_when_heard = 0
+        self._packets, self._packets_in_vain = 0, False
         self._refusal, self._refused_s, self._shed_s = "", -np.inf, -np.inf
         self._shed_blocks = 0
         self._samples = deque([(self._started_s, time.process_time(), 0, 0)], maxlen=_RATE_SPAN_S)
@@ -91,14 +91,15 @@ class Health:
         self._samples.append((now_s, time.process_time(), counts["windows"], counts["detections"]))
         if others.get("shed_blocks", 0) > self._shed_blocks:
             self._shed_blocks, self._shed_s = others["shed_blocks"], now_s
-        if self._heard_s is not None and now_s - self._heard_s < 1.5:
-            self._packets_when_heard = others.get("packets", 0)
+        heard_since_last_tick = (self._heard_s or 0) > self._samples[-2][0]
+        self._packets_in_vain = others["packets"] > self._packets and not heard_since_last_tick
+        self._packets = others["packets"]
         losses = others["lost_samples"] + others["lost_chips"]
         if losses > self._losses and now_s - self._losses_logged_s > _LOSS_LOG_INTERVAL_S:
             log.warning("%s: packets are being lost; %s", self._source, self._loss_advice)
             self._losses_logged_s = now_s
         self._losses = losses
-        state, fault = self._state(others)
+        state, fault = self._state()
         if state != self._logged and (fault or self._logged != "waiting"):
             log.log(
                 logging.WARNING if fault else logging.INFO, "%s: %s", self._source, fault or "all is well"
@@ -110,7 +111,7 @@ class Health:
         samples = self._samples.copy()
         span_s, cpu_s, *_ = np.subtract(samples[-1], samples[max(0, len(samples) - 4)]).tolist()
         *_, windows, detections = np.subtract(samples[-1], samples[0]).tolist()
-        state, fault = self._state(others)
+        state, fault = self._state()
         return {
             "utc_s": round(time.time(), 3),
             "input": self._source,
@@ -125,10 +126,10 @@ class Health:
             **{name: int(self.counts[name] + others.get(name, 0)) for name in COUNTERS},
         }
 
-    def _state(self, others: Mapping[str, int]) -> tuple[str, str | None]:
+    def _state(self) -> tuple[str, str | None]:
         now_s = time.monotonic()
         if now_s - (self._heard_s or self._started_s) > self._silence_s:
-            if others.get("packets", 0) > self._packets_when_heard:
+            if self._packets_in_vain:
                 return "silent", "packets arrive but make no frame; check the front-end's packet format"
             return (
                 "silent",

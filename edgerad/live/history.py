@@ -24,6 +24,9 @@ class History:
                 break
             self._bytes -= frame_bytes(self._blocks.popleft())
 
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
+
     def since(self, first_pulse: int) -> list[Pulses]:
         """The blocks from this pulse on. Any thread may ask."""
         blocks = [block for block in self._blocks.copy() if block.stop_pulse > first_pulse]

@@ -1,6 +1,5 @@
 """A limit on the bytes in a folder of recordings."""
 
-import threading
 from pathlib import Path
 
 from edgerad.errors import InputError, naming
@@ -17,9 +16,8 @@ class Quota:
 
     def __init__(self, folder: Path, megabytes: float, expendable: str | None = None) -> None:
         self.folder, self.limit_bytes = folder, int(megabytes * 1e6)
-        self.in_use: set[str] = set()  # the stems of captures that are still being written
+        self.in_use: Path | None = None  # the data file that is being written
         self._expendable = expendable
-        self._lock = threading.Lock()
         with naming(folder):
             folder.mkdir(parents=True, exist_ok=True)
             check_writable(folder / "capture")
@@ -30,22 +28,21 @@ class Quota:
         self._used_bytes = sum(path.stat().st_size for path in self.folder.iterdir() if path.is_file())
 
     def reserve(self, size_bytes: int) -> None:
-        with self._lock:
-            if self._used_bytes + size_bytes > self.limit_bytes and self._expendable:
-                self._delete_oldest(self.limit_bytes - size_bytes)
-            if self._used_bytes + size_bytes > self.limit_bytes:
-                raise QuotaFull(
-                    f"{self.folder}: its quota of {self.limit_bytes / 1e6:g} MB is used up; "
-                    "move files away or raise the quota"
-                )
-            self._used_bytes += size_bytes
+        if self._used_bytes + size_bytes > self.limit_bytes and self._expendable:
+            self._delete_oldest(self.limit_bytes - size_bytes)
+        if self._used_bytes + size_bytes > self.limit_bytes:
+            raise QuotaFull(
+                f"{self.folder}: its quota of {self.limit_bytes / 1e6:g} MB is used up; "
+                "move files away or raise the quota"
+            )
+        self._used_bytes += size_bytes
 
     def _delete_oldest(self, wanted_bytes: int) -> None:
         pattern = f"{self._expendable}-{'[0-9]' * 8}T*Z*{DATA}"
         for data in sorted(self.folder.glob(pattern), key=lambda path: path.stat().st_mtime_ns):
             if self._used_bytes <= wanted_bytes:
                 break
-            if data.stem not in self.in_use:
+            if data != self.in_use:
                 for path in map(data.with_suffix, (META, STATE, DATA)):
                     if path.is_file():
                         self._used_bytes -= path.stat().st_size

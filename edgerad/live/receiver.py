@@ -17,7 +17,8 @@ from edgerad.live.shedding import SheddingQueue
 Frame = Pulses | Chip
 SOCKET_BYTES = 32 * 2**20
 BACKLOG_BYTES = 32 * 2**20
-GATHER_S = 0.004  # packets collect for this long, as the cost of a read hardly depends on their number
+GATHER_S, LONGEST_GATHER_S = 0.004, 0.02
+_GATHERED_PACKETS = 64  # what the smallest socket buffer holds with room to spare
 _AMPLE_SOCKET_BYTES = 4 * 2**20
 _POLL_S = 0.2
 _LAST_READS = 128  # enough to empty the largest socket buffer, yet an end to a flood
@@ -27,6 +28,11 @@ def frame_bytes(frame: Frame) -> int:
     if isinstance(frame, Chip):
         return frame.pixels.nbytes
     return frame.iq.nbytes + (0 if frame.lost is None else frame.lost.nbytes)
+
+
+def gather_s(read_cost_s: float, packets_per_s: float) -> float:
+    """How long packets collect between reads. A read's cost is mostly fixed, so slow boards read less."""
+    return max(GATHER_S, min(10 * read_cost_s, _GATHERED_PACKETS / packets_per_s, LONGEST_GATHER_S))
 
 
 class Receiver:
@@ -70,11 +76,15 @@ class Receiver:
         try:
             reader, waiter = DatagramReader(self._udp), select.poll()
             waiter.register(self._udp, select.POLLIN)
+            cost_s, pause_s = 0.0, GATHER_S
             while not self._stopping:
                 pending = self._assembler.pending
                 if waiter.poll(1000 * (self._assembler.hold_s if pending else _POLL_S)):
-                    if self._read(reader) < BATCH // 2:
-                        time.sleep(GATHER_S)
+                    start_s, count = time.thread_time(), self._read(reader)
+                    cost_s += (time.thread_time() - start_s - cost_s) / 32
+                    pause_s = gather_s(cost_s, max(count, 1) / pause_s)
+                    if count < BATCH // 2:
+                        time.sleep(pause_s)
                 elif pending:
                     self._queue(self._assembler.flush(time.monotonic()))
             for _ in range(_LAST_READS):

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgerad")
 
 STATUS_INTERVAL_S = 1.0
-DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.9, 1.3  # from the request to stop
+DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.9, 1.2  # from the request to stop
 
 
 class Runtime:
@@ -96,7 +96,7 @@ class Runtime:
         if not self._thread.is_alive():
             raise EdgeradError(f"{self.source}: detection has stopped unexpectedly; start it again")
         outlets = self._delivery.outlets
-        return not (len(outlets) == 1 and outlets[0].reader_gone and self._clips is None)
+        return not (len(outlets) == 1 and outlets[0].reader_gone and not (self._clips or self._feed))
 
     def status(self) -> dict[str, Any]:
         """The status record as of now."""
@@ -131,7 +131,7 @@ class Runtime:
         server = open_view(address, self.status, lambda: self._detector.model)
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
-        self._delivery.outlets.append(Outlet(server.feed.tracks))
+        self._delivery.show_tracks = server.feed.add_tracks
 
     def _swap(self, name: str, content: bytes | None, changes: Mapping[str, Any]) -> str:
         with self._swapping:
@@ -180,6 +180,8 @@ class Runtime:
         if isinstance(frame, Pulses) and not detector.pipeline.windower.continues(frame):
             self._delivery.end_tracks()
         batches = detector.push(frame)
+        if self._feed is not None:
+            self._feed.add(frame, batches)
         began_tracks = [self._delivery.deliver(verdicts, frame) for verdicts in batches]
         for verdicts in batches:
             self._health.judged(verdicts)
@@ -189,8 +191,6 @@ class Runtime:
             self._health.counts["clips"] += self._clips.follow(
                 frame, detector.tape, detector.pipeline.model, alarm
             )
-        if self._feed is not None:
-            self._feed.add(frame, batches)
 
     def _report(self) -> None:
         state, fault = self._health.tick(self._counts())

@@ -4,8 +4,8 @@ import logging
 import os
 import signal
 import socket
-import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
@@ -15,7 +15,7 @@ from edgerad.live.shedding import SheddingQueue
 log = logging.getLogger("edgerad")
 
 _LOG_BYTES = 2**20
-_LOG_FLUSH_S = 0.1
+_GRACE_S = 0.2
 
 
 def notify_systemd(message: str) -> None:
@@ -68,11 +68,20 @@ def background_log() -> Iterator[None]:
         yield
     finally:
         queued.records.close()
-        thread.join(_LOG_FLUSH_S)
+        thread.join(_GRACE_S)
         log.handlers = handlers
 
 
-def leave_stuck_output() -> None:
-    """Exit now if a thread is stuck writing, for Python would wait on its stream's lock as it shut down."""
-    if any(thread.name == "log" or thread.name.startswith("sink ") for thread in threading.enumerate()):
-        os._exit(1 if sys.exception() else 0)
+@contextmanager
+def prompt_exit() -> Iterator[None]:
+    """If a thread that began inside is stuck when the block has ended well, exit at once with status 0.
+
+    Python would otherwise wait for that thread's lock on standard output as it shut down.
+    """
+    before = set(threading.enumerate())
+    yield
+    deadline_s = time.monotonic() + _GRACE_S
+    for thread in set(threading.enumerate()) - before:
+        thread.join(max(0.0, deadline_s - time.monotonic()))
+        if thread.is_alive():
+            os._exit(0)

@@ -10,7 +10,7 @@ import edgerad
 import toys
 from edgerad import Chip, InputError, Pipeline, Pulses, Radar
 from edgerad.live.detector import Detector
-from edgerad_sim.sea import CONDITIONS, Target, sea_capture
+from edgerad_sim.sea import CONDITIONS, sea_capture
 
 GRIDS = [(64, 64), (128, 32), (32, 50), (256, 256)]
 WHOLE = Pulses(toys.noise(2400, target=1), 0, toys.RADAR)
@@ -81,13 +81,15 @@ def test_memory_is_carried_over_only_where_it_means_the_same(toy_recipe, monkeyp
 
 
 def test_a_swap_does_not_blind_the_sea_detector():
-    scene = replace(CONDITIONS["moderate"], cells=16, targets=(Target(cell=8, signal_to_clutter_db=0),))
-    detector, batches = Detector(edgerad.load_model("sea")), []
-    for block in sea_capture(scene, 6, seed=1).blocks(128):
-        if block.first_pulse == 40 * 128:
-            detector.swap(edgerad.load_model("sea", pfa=0.001))
-        batches += detector.push(block)
-    assert all(v.grid.valid.all() and v.columns["detected"][0, 8] for v in batches[39:])
+    capture, scores = sea_capture(replace(CONDITIONS["moderate"], cells=16), 6, seed=1), []
+    for swap_at in (None, 40 * 128):
+        detector, batches = Detector(edgerad.load_model("sea")), []
+        for block in capture.blocks(128):
+            if block.first_pulse == swap_at:
+                detector.swap(edgerad.load_model("sea", pfa=0.001))
+            batches += detector.push(block)
+        scores.append(np.concatenate([verdicts.columns["score"] for verdicts in batches[39:]]))
+    np.testing.assert_allclose(*scores, atol=1e-4, equal_nan=False)
     assert batches[40].columns["threshold"].min() > batches[39].columns["threshold"].max()
 
 
@@ -103,3 +105,13 @@ def test_a_model_that_does_not_fit_the_stream_is_refused(toy_recipe, toy_model):
     assert [(r["pulse"], r["seen"]) for r in first_cells(detector.push(WHOLE.between(200, 256)))] == [
         (128, 2)
     ]
+
+
+def test_after_the_radar_changes_its_prf_the_model_for_that_is_accepted(toy_recipe, toy_model):
+    capture = edgerad.Capture.from_array(toys.noise(), Radar(500))
+    detector, block = Detector(edgerad.load_model(toy_model)), next(capture.blocks(256))
+    run(detector, 100, {})
+    with pytest.raises(InputError, match="PRF is 500 Hz"):
+        detector.push(block)
+    detector.swap(edgerad.train(toy_recipe, [capture]))
+    assert [record["time_s"] for record in first_cells(detector.push(block))] == [0, 0.256]

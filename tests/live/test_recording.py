@@ -1,4 +1,5 @@
 import resource
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -80,26 +81,40 @@ def test_a_capture_that_meets_the_quota_is_whole(tmp_path):
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 50_000
 
 
-def test_infer_on_a_clip_gives_the_same_alarm(cli, tmp_path):
-    scene = replace(CONDITIONS["moderate"], cells=16, targets=(Target(8, signal_to_clutter_db=0, start_s=5),))
-    packets = packets_of(sea_capture(scene, 9, seed=2))
-    with running("sea", pfa=0.002, clips={"folder": str(tmp_path), "before_s": 2, "after_s": 0.5}) as runtime:
+def test_infer_on_a_clip_gives_the_same_records(cli, tmp_path):
+    scene = replace(CONDITIONS["moderate"], cells=16, targets=(Target(8, 5, range_rate_m_s=-4, start_s=3),))
+    packets = packets_of(sea_capture(scene, 5, seed=2))
+    clips = {"folder": str(tmp_path), "on": "detection", "before_s": 0.5, "after_s": 0}
+    with running("sea", pfa=0.002, clips=clips) as runtime:
         feed(runtime, [packet for number, packet in enumerate(packets, 1) if number % 211])
-    (clip,), alarm = tmp_path.glob("*.sigmf-meta"), runtime.collected.of("track")[0]
+    clip = max(tmp_path.glob("*.sigmf-meta"))
     again = cli("infer", "sea", clip, "--all", "--format", "jsonl").records
-    first, last = again[0]["time_s"], again[-1]["time_s"]
-    assert 0 < first <= alarm["time_s"] - 2 < alarm["time_s"] + 0.3 < last < 8.5
-    live = [record for record in runtime.collected.of("window") if first <= record["time_s"] <= last]
+    first, last = again[0]["pulse"], again[-1]["pulse"]
+    assert first > 0
+    assert any(record["detected"] for record in again[-16:])
+    live = [record for record in runtime.collected.of("window") if first <= record["pulse"] <= last]
     assert comparable(again, "utc_s") == comparable(live, "utc_s")
     assert again[0]["utc_s"] == pytest.approx(live[0]["utc_s"], abs=2e-6)
-    (kept,) = tmp_path.glob("model-*.onnx")
-    track = cli("infer", kept, clip, "--tracks", "--format", "jsonl").records[0]
-    assert (track["time_s"], track["cell"], track["model"]) == (alarm["time_s"], 8, alarm["model"])
 
     assert "results may differ" in cli("infer", "sea", clip, "--pfa", 0.01).err
     clip.with_suffix(".state.npz").write_bytes(b"PK\x03\x04 cut short")
     result = cli("infer", "sea", clip)
     assert (result.status, "missing or damaged" in result.err) == (1, True)
+
+
+def test_a_new_track_is_kept_with_its_model_and_the_time_round_it(cli, toy_model, tmp_path):
+    iq = np.concatenate([toys.noise(3000, seed=1), toys.noise(2500, target=2)])
+    clips = {"folder": str(tmp_path / "clips"), "before_s": 1, "after_s": 0.5}
+    with running(toy_model, clips=clips) as runtime:
+        feed(runtime, packets_of(edgerad.Capture.from_array(iq, toys.RADAR)))
+    clip, alarm = only_capture(tmp_path / "clips"), runtime.collected.of("track")[0]
+    assert (
+        0 < clip.first_pulse <= 1000 * alarm["time_s"] - 1000 < 1000 * alarm["time_s"] + 500 < clip.stop_pulse
+    )
+    assert np.array_equal(samples(clip), iq[clip.first_pulse : clip.stop_pulse])
+    (kept,) = (tmp_path / "clips").glob("model-*.onnx")
+    again = cli("infer", kept, clip.name, "--tracks", "--format", "jsonl").records[0]
+    assert comparable([again], "utc_s") == comparable([alarm], "utc_s")
 
 
 def test_the_oldest_clips_make_room_and_nothing_else_does(toy_model, tmp_path):
@@ -108,8 +123,10 @@ def test_the_oldest_clips_make_room_and_nothing_else_does(toy_model, tmp_path):
     clips = {"folder": str(folder), "on": "detection", "before_s": 0, "after_s": 0, "quota_mb": 1}
     packets = packets_of(toys.capture(4096, target=2))
     with running(toy_model, clips=clips) as runtime:
-        for start in range(0, len(packets), 256):
-            feed(runtime, packets[start : start + 256])
+        for start in range(0, len(packets), 128):
+            feed(runtime, packets[start : start + 128])
+            until(lambda start=start: runtime.status()["pulses"] >= start)
+            until(lambda: all(thread.name != "clip" for thread in threading.enumerate()))
     kept = [edgerad.open_capture(path) for path in sorted(folder.glob("*.sigmf-meta"))]
     assert 0 < len(kept) == len([*folder.glob("*.npz")]) < runtime.status()["clips"]
     assert kept[0].first_pulse > 2000

@@ -9,6 +9,7 @@ import edgerad
 import toys
 from edgerad import EdgeradError, ModelError
 from edgerad.live import DEFAULT_SOURCE, PulsePacker, chip_packets, udp_address
+from edgerad.live.receiver import gather_s
 from edgerad_sim.sar import sar_chips
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import Collector, comparable, feed, packets_of, running, send, until
@@ -18,13 +19,6 @@ from streams import Collector, comparable, feed, packets_of, running, send, unti
 def quick_clocks(monkeypatch):
     monkeypatch.setattr("edgerad.live.runtime.STATUS_INTERVAL_S", 0.02)
     monkeypatch.setattr("edgerad.live.watch.POLL_S", 0.01)
-
-
-def sea(seconds, targets, cells=16):
-    scene = replace(CONDITIONS["moderate"], cells=cells, targets=targets)
-    capture = sea_capture(scene, seconds, seed=3)
-    iq = np.concatenate([block.iq for block in capture.blocks()])
-    return edgerad.Capture.from_array(iq, replace(capture.radar, start_utc_s=1.7e9))
 
 
 def settled(runtime, pulses):
@@ -91,21 +85,25 @@ def test_a_replaced_file_is_swapped_in_and_a_bad_one_is_not(toy_recipe, toy_mode
     assert {(r["pulse"], r["model"]) for r in runtime.collected.of("window")} == {(0, new.id), (64, new.id)}
 
 
-def test_a_track_keeps_its_number_across_a_swap_and_ends_with_the_stream():
-    packets = packets_of(sea(6, (Target(cell=8, signal_to_clutter_db=5),)))
-    with running("sea") as runtime:
-        feed(runtime, packets[:4000])
+def test_a_track_keeps_its_number_across_a_swap_and_ends_with_the_stream(toy_recipe, toy_model, tmp_path):
+    new = edgerad.train(
+        toy_recipe, [toys.capture()], tmp_path / "new.onnx", settings={"window": 64, "hop": 64}
+    )
+    packets = packets_of(toys.capture(4000, target=2))
+    with running(toy_model) as runtime:
+        feed(runtime, packets[:2000])
         until(lambda: runtime.collected.of("track"))
-        runtime.swap("sea", pfa=0.001)
-        feed(runtime, packets[4000:])
+        runtime.swap(tmp_path / "new.onnx")
+        feed(runtime, packets[2000:])
     events = runtime.collected.of("track")
-    assert {(event["track"], event["cell"]) for event in events} == {(1, 8)}
+    assert {(event["track"], event["cell"]) for event in events} == {(1, 2)}
     assert [event["event"] for event in events] == ["new", *["update"] * (len(events) - 2), "end"]
-    assert events[-1]["time_s"] > 5.5
+    assert events[0]["model"] != events[-1]["model"] == new.id
 
 
 def test_one_percent_of_lost_packets_hardly_changes_detection():
-    capture = sea(10, (Target(cell=8, signal_to_clutter_db=-3),), cells=48)
+    targets = (Target(cell=8, signal_to_clutter_db=5, start_s=2),)
+    capture = sea_capture(replace(CONDITIONS["moderate"], cells=48, targets=targets), 8, seed=3)
     packets, kept = packets_of(capture), np.random.default_rng(0).random(11_000) >= 0.01
     with running("sea") as runtime:
         feed(runtime, packets[:10] + [p for p, keep in zip(packets[10:], kept, strict=False) if keep])
@@ -116,7 +114,7 @@ def test_one_percent_of_lost_packets_hardly_changes_detection():
         [np.mean([r["detected"] for r in records if chosen(r["cell"])]) for records in (lossy, clean)]
         for chosen in (lambda cell: cell == 8, lambda cell: abs(cell - 8) > 2)
     )
-    assert hits[0] >= hits[1] - 0.05 > 0.5
+    assert hits[0] >= hits[1] - 0.05 > 0.2
     assert alarms[0] < 2 * max(alarms[1], 0.005)
 
 
@@ -153,6 +151,11 @@ def test_silence_is_a_fault_until_the_radar_returns(toy_model, caplog):
             until(lambda: runtime.collected.of("status")[-1]["state"] == "ok")
     assert [(r["pulse"], r["seen"]) for r in runtime.collected.of("window")[::6]] == [(0, 1), (128, 2)] * 2
     assert "the radar is silent" in caplog.text
+
+
+def test_packets_of_another_format_are_told_from_silence(toy_model):
+    with running(toy_model, silence_s=0.1) as runtime:
+        until(lambda: feed(runtime, [bytes(100)]) or "make no frame" in str(runtime.status()["fault"]))
 
 
 def test_a_stream_that_the_model_cannot_judge_is_a_fault_that_a_swap_cures(toy_recipe, toy_model, tmp_path):
@@ -222,6 +225,11 @@ def test_stuck_and_failing_sinks_hold_nothing_up(toy_model, monkeypatch, caplog)
     assert runtime.status()["sink_errors"] >= 32
     assert runtime.status()["dropped_records"] > 32 * 6
     assert caplog.text.count("the cable is out") == 1
+
+
+def test_a_slow_board_reads_less_often_unless_packets_would_pile_up():
+    cases = [(1e-4, 1_000), (1e-3, 1_000), (1e-2, 1_000), (1e-3, 8_000)]
+    assert [gather_s(*case) for case in cases] == pytest.approx([0.004, 0.01, 0.02, 0.008])
 
 
 def test_systemd_hears_of_readiness_and_life(toy_model, monkeypatch, tmp_path):

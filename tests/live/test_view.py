@@ -3,7 +3,6 @@ import http.client
 import json
 import socket
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -15,7 +14,6 @@ import toys
 from browser import DESKTOP, PHONE, chromium, resize
 from edgerad.live import chip_packets
 from edgerad_sim.sar import sar_chips
-from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import feed, packets_of, running, until
 
 ANY_PORT = "127.0.0.1:0"
@@ -45,11 +43,10 @@ def text(browser, element):
     return browser.find_element("id", element).text
 
 
-def test_the_page_shows_the_sea_and_says_when_it_stops(browser):
-    scene = replace(CONDITIONS["moderate"], cells=16, targets=(Target(cell=12, signal_to_clutter_db=5),))
-    with running("sea", view=ANY_PORT, silence_s=0.5) as runtime:
+def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=0.5) as runtime:
         browser.get(runtime.view_url)
-        feed(runtime, packets_of(sea_capture(scene, 5, seed=3)))
+        feed(runtime, packets_of(toys.capture(3000, cells=16, target=12)))
         until(lambda: "2,180 m" in text(browser, "tracks"))
         assert text(browser, "model") == runtime.status()["model"]
         for colour in ([255, 179, 71], [255, 111, 174]):  # detections and the track, three quarters across

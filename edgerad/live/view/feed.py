@@ -4,11 +4,9 @@ The detection thread does the same work whether there is no browser, a slow one 
 """
 
 import base64
-import itertools
 import secrets
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,6 @@ from edgerad.frames import Array, Chip, Fault, Pulses, WindowGrid
 from edgerad.live.receiver import Frame
 from edgerad.live.view.echoes import Echoes
 from edgerad.records import Records, Verdicts
-from edgerad.stages import Sink
 
 COLUMNS = 512  # more cells than this are pooled
 ROW_S, ROWS = 0.1, 600
@@ -33,27 +30,14 @@ class Log:
 
     def __init__(self, length: int) -> None:
         self._items: deque[Item] = deque(maxlen=length)
-        self._numbers = itertools.count(1)
+        self.count = 0
 
-    def add(self, item: Item) -> int:
-        self._items.append(item | {"id": (number := next(self._numbers))})
-        return number
+    def add(self, item: Item) -> None:
+        self.count += 1
+        self._items.append(item | {"id": self.count})
 
     def since(self, number: int) -> list[Item]:
         return [item for item in self._items.copy() if item["id"] > number]
-
-
-@dataclass(kw_only=True)
-class TrackLog(Sink):
-    name = "view"
-    events: Log = field(default_factory=lambda: Log(TRACK_EVENTS), init=False)
-
-    def carries(self, kind: str) -> bool:
-        return kind == "track"
-
-    def write(self, records: Records) -> None:
-        for event in records:
-            self.events.add(event)
 
 
 class Picture:
@@ -61,7 +45,7 @@ class Picture:
 
     def __init__(self, block: Pulses) -> None:
         self.name = secrets.token_hex(4)
-        self.echoes, self.rows = Echoes(), Log(ROWS)
+        self.echoes, self.rows, self.events = Echoes(), Log(ROWS), Log(TRACK_EVENTS)
         self.add_block(block)
         self.pool = -(-block.cell_count // COLUMNS)
         self._edges = np.arange(0, block.cell_count, self.pool)
@@ -104,27 +88,30 @@ class Picture:
 
 class Feed:
     def __init__(self) -> None:
-        self.tracks = TrackLog()
         self.pixels: dict[int, Array] = {}  # of the latest chips, by their ids
         self._name = secrets.token_hex(4)
         self._chips = Log(CHIPS)
         self._picture: Picture | None = None
-        self._earlier_events = 0  # track events of streams that have ended
 
     def add(self, frame: Frame, batches: Sequence[Verdicts]) -> None:
         if isinstance(frame, Chip):
             (record,) = batches[0].records("")
             step = -(-max(frame.pixels.shape) // CHIP_SIDE)
-            number = self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
+            number = self._chips.count + 1
             self.pixels[number] = frame.pixels[::step, ::step].copy()
             self.pixels.pop(number - 2 * CHIPS, None)
+            self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
             return
         if self._picture is None or not self._picture.takes(frame):
-            self._earlier_events = max((event["id"] for event in self.tracks.events.since(0)), default=0)
             self._picture = Picture(frame)
         else:
             self._picture.add_block(frame)
         self._picture.add_verdicts(batches)
+
+    def add_tracks(self, events: Records) -> None:
+        if self._picture is not None:
+            for event in events:
+                self._picture.events.add(event)
 
     def news(self, stream: str, row: int, event: int, chip: int, cell: int) -> Item:
         """What a browser lacks, given the stream that it shows and the last ids that it has."""
@@ -138,7 +125,7 @@ class Feed:
             news |= {
                 "radar": vars(picture.last.radar) | {"cells": cells, "pool": picture.pool},
                 "rows": picture.rows.since(row),
-                "events": self.tracks.events.since(max(event, self._earlier_events)),
+                "events": picture.events.since(event),
                 "spectrum": picture.echoes.spectrum(cell if 0 <= cell < cells else cells // 2),
             }
         return news
