@@ -10,7 +10,7 @@ from edgerad import Array
 
 def total(values: Array) -> Array:
     """The sum of each series, three times as fast as `np.sum` does."""
-    return _ones(len(values)) @ values
+    return _ones(values.shape[-2]) @ values
 
 
 def highest(values: Array) -> Array:
@@ -28,22 +28,6 @@ def peak_row(values: Array) -> Array:
     tagged = values.view(np.int32) & ~row_bits
     tagged |= _row_numbers(*values.shape)
     return highest(tagged) & row_bits
-
-
-def sliding_sum(values: Array, width: int, step: int) -> Array:
-    """Sums of `width` samples, one every `step`, overhanging both ends: L + width - 1 at step 1.
-
-    Both are powers of two. The step shrinks until it divides the width and the length.
-    """
-    step = math.gcd(step, width, len(values))
-    sums = values if step == 1 else _ones(step) @ values.reshape(-1, step, values.shape[1])
-    for doubling in range((width // step).bit_length() - 1):
-        shift, length = 1 << doubling, len(sums)
-        wider = np.empty((length + shift, sums.shape[1]), np.float32)
-        wider[:shift], wider[length:] = sums[:shift], sums[-shift:]
-        np.add(sums[shift:], sums[:-shift], out=wider[shift:length])
-        sums = wider
-    return sums
 
 
 @lru_cache(maxsize=32)

@@ -1,9 +1,9 @@
 """The extractor of the paper's six features."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from edgerad import Array, Windows, option
 from edgerad_sea import features
 from edgerad_sea.doppler import apply_hann, doppler_transform
+from edgerad_sea.entropy import SlidingEntropy
 from edgerad_sea.reference import NeighbourExtractor, relative_to_neighbours
 from edgerad_sea.tiles import measure_in_tiles
 
@@ -35,29 +36,33 @@ class SixFeatures(NeighbourExtractor):
         return FEATURE_NAMES
 
     def extract(self, frames: Windows) -> Array:
-        measure = partial(self._measure, neighbour_bins=self._neighbour_bins(frames))
+        measure = partial(
+            self._measure, neighbour_bins=self._neighbour_bins(frames), sliding_for=cache(SlidingEntropy)
+        )
         with np.errstate(all="ignore"):  # a faulty cell may give anything, and is left out below
             logs = np.log(measure_in_tiles(frames, self.state, measure, len(FEATURE_NAMES)))
             valid = frames.valid & np.isfinite(logs.sum(axis=0))
             logs[RELATIVE] = relative_to_neighbours(logs[RELATIVE], valid, self.references(frames))
         return np.ascontiguousarray(logs.transpose(1, 2, 0))
 
-    def _measure(self, tile: Array, neighbour_bins: Array) -> Array:
+    def _measure(
+        self, tile: Array, neighbour_bins: Array, sliding_for: Callable[..., SlidingEntropy]
+    ) -> Array:
         """(pulse, series) -> (feature, series), before any cell is compared with another."""
-        sliding = self.entropy_width, self.entropy_step
-        amplitude = features.magnitude(tile)
+        sliding = sliding_for(*tile.shape, self.entropy_width, self.entropy_step)
+        amplitude = features.magnitude(tile, out=sliding.values)
         average = features.average_amplitude(amplitude)
         rph = features.relative_peak_height(amplitude, average)
-        tem = features.time_entropy_mean(amplitude, *sliding)
-        del amplitude  # the spectrum takes its place in the cache
+        np.log2(amplitude, out=sliding.logs)
+        tem = features.time_entropy_mean(sliding())
+
         if self.taper == "hann":
             apply_hann(tile)
-        spectrum = features.magnitude(doppler_transform(tile, out=tile))
+        spectrum = features.magnitude(doppler_transform(tile, out=tile), out=sliding.scratch)
         dph = features.doppler_peak_height(spectrum, neighbour_bins)
-        energy = np.square(spectrum)
-        log_energy = np.log2(energy)
-        ve = features.vector_entropy(spectrum, log_energy)
-        sofe = features.spectral_entropy_variance(energy, log_energy, *sliding)
+        energy = np.square(spectrum, out=sliding.values)
+        ve = features.vector_entropy(spectrum, np.log2(energy, out=sliding.logs))
+        sofe = features.spectral_entropy_variance(sliding())
         return np.array([average, rph, tem, dph, ve, sofe])
 
     def _neighbour_bins(self, frames: Windows) -> Array:

@@ -8,14 +8,15 @@ take longer. RAA, RDPH and RVE are completed by `reference.relative_to_neighbour
 import numpy as np
 
 from edgerad import Array
-from edgerad_sea.columns import highest, peak_row, sliding_sum, total
+from edgerad_sea.columns import highest, peak_row, total
+from edgerad_sea.entropy import entropy
 
 FLOOR = np.float32(1e-18)  # keeps a logarithm finite; float32 still holds its square
 
 
-def magnitude(values: Array) -> Array:
+def magnitude(values: Array, out: Array | None = None) -> Array:
     """|x|, never zero."""
-    result = np.abs(values)
+    result = np.abs(values, out=out)
     result += FLOOR
     return result
 
@@ -31,11 +32,8 @@ def relative_peak_height(amplitude: Array, average: Array) -> Array:
     return peak * (length - 1) / np.maximum(average * length - peak, peak * 1e-6)
 
 
-def time_entropy_mean(amplitude: Array, width: int, step: int) -> Array:
-    """TEM, equations 3 and 4: the mean of the amplitude's entropy in a sliding window."""
-    weighted = np.log2(amplitude)
-    weighted *= amplitude
-    entropies = entropy(sliding_sum(amplitude, width, step), sliding_sum(weighted, width, step))
+def time_entropy_mean(entropies: Array) -> Array:
+    """TEM, equation 4: the mean of the amplitude's sliding entropies."""
     return total(entropies) / len(entropies)
 
 
@@ -55,20 +53,7 @@ def vector_entropy(spectrum: Array, log_energy: Array) -> Array:
     return entropy(amplitude_sum, total(spectrum) / 2)
 
 
-def spectral_entropy_variance(energy: Array, log_energy: Array, width: int, step: int) -> Array:
-    """SOFE, equations 10 and 11: the variance of the energy's entropy in a sliding window.
-
-    It overwrites `log_energy`.
-    """
-    log_energy *= energy
-    entropies = entropy(sliding_sum(energy, width, step), sliding_sum(log_energy, width, step))
+def spectral_entropy_variance(entropies: Array) -> Array:
+    """SOFE, equation 11: the variance of the energy spectrum's sliding entropies, which it overwrites."""
     mean = total(entropies) / len(entropies)
     return total(np.square(entropies, out=entropies)) / len(entropies) - mean**2
-
-
-def entropy(sums: Array, weighted_logs: Array) -> Array:
-    """-sum(p log p) for p = x / sum(x), given sum(x) and sum(x log x). It overwrites both."""
-    weighted_logs /= sums
-    np.log2(sums, out=sums)
-    sums -= weighted_logs
-    return sums

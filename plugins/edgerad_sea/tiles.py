@@ -8,7 +8,7 @@ from edgerad import Array, Windows
 from edgerad_sea.receiver import dc_offset
 
 TILE_SAMPLES = 2**17
-WIDEST_TILE = 768
+WIDEST_TILE = 560
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 OFFSET_SPAN_WINDOWS = 128

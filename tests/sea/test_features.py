@@ -6,7 +6,7 @@ from scipy.stats import entropy
 
 import toys
 from edgerad import Windows
-from edgerad_sea.columns import sliding_sum
+from edgerad_sea.entropy import SlidingEntropy
 from edgerad_sea.extractor import SixFeatures
 from edgerad_sea.receiver import dc_offset
 from edgerad_sea.tiles import OFFSET_SPAN_WINDOWS, OFFSET_STRIDE
@@ -63,8 +63,14 @@ def test_every_feature_follows_its_formula(length, width, step, used_step, taper
     np.testing.assert_allclose(found[0], expected, atol=2e-4)
 
 
-def test_the_papers_step_gives_its_count_of_windows():
-    assert len(sliding_sum(np.ones((128, 1), np.float32), width=8, step=1)) == 128 + 8 - 1
+@pytest.mark.parametrize(("length", "width"), [(128, 8), (17, 64)])
+def test_the_sliding_entropy_overhangs_both_ends(length, width):
+    sliding = SlidingEntropy(length, 1, width, step=1)
+    for values in np.random.default_rng(0).exponential(size=(2, length)):
+        sliding.values[:, 0], sliding.logs[:, 0] = values, np.log2(values)
+        found = sliding()[:, 0]
+        assert len(found) == length + width - 1
+        np.testing.assert_allclose(found, sliding_entropies(values, width, 1), atol=1e-5)
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-9, 0), (1e9, -3e11), (1, 20_000), (0.01, -1)])
