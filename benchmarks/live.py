@@ -45,7 +45,9 @@ class Run:
 
     def __init__(self, process, folder):
         self.process, self.folder, self.chunks = process, folder, []
-        self.address = edgerad.parse_address(process.stderr.readline().split()[3], {"udp": 0})
+        if not (first := process.stderr.readline()).startswith("edgerad: listening on"):
+            sys.exit(first)
+        self.address = edgerad.parse_address(first.split()[3], {"udp": 0})
         self.reader = threading.Thread(target=self.read)
         self.reader.start()
 

@@ -114,7 +114,8 @@ class ControlSocket:
 def _own_folder() -> Path:
     if folder := os.environ.get("RUNTIME_DIRECTORY"):
         return Path(folder)
-    return Path(os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir(), f"edgerad-{os.getuid()}")
+    # Not XDG_RUNTIME_DIR, which is deleted when the user who started the runtime logs out.
+    return Path(tempfile.gettempdir(), f"edgerad-{os.getuid()}")
 
 
 def _is_private(folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """Everything that `edgerad run` can be told, from options or from one TOML file."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -74,9 +75,11 @@ class RunSettings(Configurable):
 def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
     """A [[sinks]] table as its routing and the rest."""
     own = dict(table)
+    if not own.get("name"):
+        raise UsageError('a sink has no name; give it one, such as name = "jsonl"')
     if isinstance(own.get("records"), str):
         own["records"] = own["records"].split(",")
-    with naming(f"sink {own.get('name', '')}"):
+    with naming(f"sink {own['name']}"):
         return Routing.from_options({key: own.pop(key) for key in ("records", "all") if key in own}), own
 
 
@@ -101,4 +104,4 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
         places.append((table, "model"))
     for holder, key in places:
         if isinstance(holder, dict) and isinstance(holder.get(key), str) and holder[key] != "-":
-            holder[key] = str(folder / Path(holder[key]).expanduser())
+            holder[key] = str(folder / os.path.expanduser(holder[key]))  # noqa: PTH111, as Path's may raise
