@@ -30,14 +30,16 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
         """Summarise clutter's scores, as the threshold's starting point."""
-        clutter = [np.empty(0)]
+        clutter, clear = [np.empty(0)], [np.empty(0)]
         for sequence in held_out:
             assert sequence.grid is not None
             scores, _ = follow_paths(sequence.values, sequence.grid, {})
             usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
-            clear = usable & ~near_targets(scores, sequence.grid)
-            clutter.append(scores[clear if clear.any() else usable])
-        scores = np.concatenate(clutter)
+            clutter.append(scores[usable])
+            clear.append(scores[usable & ~near_targets(scores, sequence.grid)])
+        scores = np.concatenate(clear)
+        if len(scores) < _LEAST_CLUTTER_WINDOWS:  # then what looked like targets is all there is
+            scores = np.concatenate(clutter)
         if len(scores) < _LEAST_CLUTTER_WINDOWS:
             raise InputError(f"only {len(scores)} windows of clutter to calibrate on; record for longer")
         return tail.summarise(scores)

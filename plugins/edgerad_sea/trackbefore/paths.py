@@ -14,15 +14,15 @@ from edgerad_sea.trackbefore.dwell import dwell_of, wavelength_m
 
 # The network judges each window alone, but a sea spike lasts for several: its log ratios are tempered.
 _WEIGHT = 0.45
-_LEAST_EVIDENCE, _MOST_EVIDENCE = -0.4, 3.0  # so that neither one fade nor one flash decides
-_SURVIVAL = 0.74
-_CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
-_ROCKING_M_S = 0.42  # how far a target's speed wanders in a second, as a random walk
+_LEAST_EVIDENCE, _MOST_EVIDENCE = -1.2, 2.5  # so that neither one fade nor one flash decides
+_SURVIVAL = 0.9
+_CERTAIN_ODDS = 1.2e3  # the most that a state carries forward, which bounds the time to clear
+_ROCKING_M_S = 0.38  # how far a target's speed wanders in a second, as a random walk
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
 _FLOATING_M_S = 0.9  # anything slower may be only rocking, and is not expected in the next cell
 _USUAL_CELL_M = 15.0  # where a capture does not say
 _CLUTTER_ODDS = 3.0  # plain clutter stays under these, and its loans even out
-_LOAN_GROWTH = 3.0  # what a steady loan adds up to in an empty cell, over a few windows
+_LOAN_GROWTH = 2.0  # what a steady loan adds up to in an empty cell, over a few windows
 _LEAST_LOAN = 0.005  # even a floating target lends this share, through the skirts of its line
 
 

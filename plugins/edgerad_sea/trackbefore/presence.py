@@ -7,8 +7,9 @@ from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore.neighbourhoods import step_s, windows_in
 
-LEAST_BAR = 1.5  # log odds that plain clutter seldom passes
-TARGET_EVIDENCE = 0.7
+LEAST_BAR = 2.0  # log odds that plain clutter seldom passes
+_TARGET_EVIDENCE = 1.0
+_TARGET_SCORE = 7.0  # however high the bar has gone, or a target once learned would stay learned
 _EVIDENCE_S = 4.0
 _OCCUPANCY_MEMORY_S, _OCCUPIED_SHARE = 30.0, 0.2
 _ONSET_MEMORY_S = 48.0
@@ -28,6 +29,10 @@ def lasting_evidence(scores: Array, bar: Array | float, window_s: float, state: 
     totals[span - 1 :].cumsum(axis=0, out=totals[span - 1 :])
     state["totals"] = totals[-span:]
     return (totals[span:] - totals[:-span]) * window_s
+
+
+def lasts(scores: Array, evidence: Array) -> Array:
+    return (evidence > _TARGET_EVIDENCE) | (scores > _TARGET_SCORE)
 
 
 def occupied(scores: Array, lasting: Array, members: Array, seconds: float, state: State) -> Array:
@@ -54,7 +59,7 @@ def occupied(scores: Array, lasting: Array, members: Array, seconds: float, stat
     return resident | (near[:, members] & ~(restless | filled))
 
 
-def near_targets(scores: Array, grid: WindowGrid, evidence: float = TARGET_EVIDENCE) -> Array:
+def near_targets(scores: Array, grid: WindowGrid, evidence: float = _TARGET_EVIDENCE) -> Array:
     """Offline, (window, cell): True where a target lasts, and just before it, after it and beside it."""
     state: State = {}
     begin(grid, state)

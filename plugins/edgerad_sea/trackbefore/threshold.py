@@ -9,7 +9,7 @@ from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, step_
 
 _GROUP_CELLS = 64
 _BAR_CHANCE = 0.001
-_PLAIN_DECADE = 0.3  # log odds in which the tail of plain clutter falls tenfold
+_PLAIN_DECADE = 0.6  # log odds in which the tail of plain clutter falls tenfold
 _MOST_ROUGHNESS = 16.0
 _SETTLING_SCORES = 1500
 _WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
@@ -34,7 +34,7 @@ def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: Stat
         area = presence.lasting_evidence(scores[stretch], state["bar"], window_s, state)
         evidence[stretch] = area / state["roughness"]
         state["waiting"] = np.concatenate([state["waiting"], scores[stretch]])
-        state["lasting"] = np.concatenate([state["lasting"], area > presence.TARGET_EVIDENCE])
+        state["lasting"] = np.concatenate([state["lasting"], presence.lasts(scores[stretch], area)])
     state["age"] = np.array(age + len(scores))
     return thresholds, evidence
 

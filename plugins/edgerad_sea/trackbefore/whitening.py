@@ -1,5 +1,7 @@
 """The sea's usual Doppler spectrum near each cell, which the extractor divides out."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -11,6 +13,9 @@ GROUP_CELLS = 32
 _SAMPLES_A_RENEWAL = 8
 _OUTVOTING_CELLS = 4
 _LINE_FREE_BINS = 9
+# Some of the sea's hump stays in. It tells the network clutter from noise, and a cell whose hump has
+# moved no longer shows a false line where the usual one meets the noise.
+_HUMP_LEFT, _SMOOTH_BINS = 0.17, 2.0
 _CACHED_VALUES = 2**17
 _SILENCE = np.float32(1e-20)
 
@@ -77,7 +82,20 @@ def _usual_log_spectra(state: State) -> Array:
         usual[votes == 0] = median_over_cells(mean_log.T, known)
         few = votes < _OUTVOTING_CELLS
         usual[few] = _without_lines(usual[few])
-    return usual[groups.of_cell]
+    return (usual - _HUMP_LEFT * _hump(usual))[groups.of_cell]
+
+
+def _hump(log_spectra: Array) -> Array:
+    """The smooth rise of each spectrum above its noise floor."""
+    bins = log_spectra.shape[1]
+    return log_spectra @ _smoother(bins) - np.sort(log_spectra)[:, bins // 5, None]
+
+
+@lru_cache(maxsize=8)
+def _smoother(bins: int) -> Array:
+    apart = (np.arange(bins) - np.arange(bins)[:, None] + bins // 2) % bins - bins // 2
+    weights = np.exp(-0.5 * (apart / _SMOOTH_BINS) ** 2) * (np.abs(apart) < 4 * _SMOOTH_BINS)
+    return (weights / weights[0].sum()).astype(np.float32)
 
 
 def _without_lines(log_spectra: Array) -> Array:
