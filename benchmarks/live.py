@@ -202,8 +202,11 @@ def view(model, seconds):
     for case in ("no view", "no browser", "an open browser"):
         with running(model, *["--view-at", "127.0.0.1:0"] * (case != "no view")) as run, ExitStack() as stack:
             if case == "an open browser":
-                stack.enter_context(chromium()).get(run.process.stderr.readline().split()[-1])
+                browser = stack.enter_context(chromium())
+                browser.get(run.process.stderr.readline().split()[-1])
             load = run.send(pulse_bursts(capture, Link()))
+            if case == "an open browser":
+                assert browser.find_element("id", "state").text == "live"
             loads[case] = f"{load:.1%} ({run.memory_mb():.0f} MB, {run.stop()['lost_samples']} samples lost)"
     return "4,096 cells, share of a core: " + "; ".join(f"{case} {load}" for case, load in loads.items())
 

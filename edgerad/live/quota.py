@@ -19,6 +19,8 @@ class Quota:
         self.in_use: Path | None = None  # the data file that is being written
         self._expendable = expendable
         with naming(folder):
+            if folder.is_file():
+                raise InputError("this is a file; name a folder for the recordings")
             folder.mkdir(parents=True, exist_ok=True)
             check_writable(folder / "capture")
         self.recount()

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgerad")
 
 STATUS_INTERVAL_S = 1.0
-DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.9, 1.2  # from the request to stop
+DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.8, 1.1  # from the request to stop
 
 
 class Runtime:

@@ -15,7 +15,7 @@ from edgerad.live.shedding import SheddingQueue
 log = logging.getLogger("edgerad")
 
 _LOG_BYTES = 2**20
-_GRACE_S = 0.2
+_GRACE_S = 0.15
 
 
 def notify_systemd(message: str) -> None:

@@ -1,20 +1,23 @@
 import json
+import re
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import edgerad
 import toys
-from edgerad.live import RunSettings
+from edgerad.live import RunSettings, Runtime
+from edgerad.live.health import COUNTERS, GAUGES
+from edgerad.live.settings import ClipSettings, Routing
 from streams import command, comparable, packets_of, running, send, until
 
 
 @pytest.fixture(autouse=True)
 def own_runtime_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("run")
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(folder))
-    monkeypatch.delenv("RUNTIME_DIRECTORY", raising=False)
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(folder / "own"))
     monkeypatch.setattr("edgerad.live.control.SERVICE_FOLDER", folder / "service")
 
 
@@ -32,7 +35,17 @@ def test_run_prints_what_infer_prints_and_sigterm_flushes(cli, tmp_path):
 
 def test_a_blocked_standard_output_stalls_neither_detection_nor_the_exit(tmp_path):
     status = tmp_path / "status.jsonl"
-    words = ("run", "sea", "--format", "jsonl", "--all", "--sink", f"jsonl={status},records=status")
+    (tmp_path / "run.toml").write_text('model = "sea"')
+    words = (
+        "run",
+        "--config",
+        tmp_path / "run.toml",
+        "--format",
+        "jsonl",
+        "--all",
+        "--sink",
+        f"jsonl={status},records=status",
+    )
     with command(*words, stdout=subprocess.PIPE) as process:
         send(packets_of(toys.capture(1024, cells=128)), process.source)
         process.terminate()
@@ -91,6 +104,8 @@ def test_a_settings_file_is_read_as_it_is_saved_and_options_override_it(tmp_path
         ("model = sea", "line 1"),
         ('model = "sea"\nsorce = 1', "no option 'sorce'"),
         ('model = "sea"\nsinks = 3', "option sinks is 3"),
+        ('model = "sea"\n[sinks]\nname = "csv"', "give a list"),
+        ('model = "sea"\n[[sinks]]\npath = "x"', "has no name"),
         ('model = "sea"\n[[sinks]]\nname = "fax"', "sink 'fax'"),
         ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "one of 'window'"),
         ('model = "sea"\n[tracker]\nmask = 1', "no option 'mask'"),
@@ -100,7 +115,20 @@ def test_a_settings_file_is_read_as_it_is_saved_and_options_override_it(tmp_path
 )
 def test_a_wrong_setting_is_one_line(cli, tmp_path, text, cause):
     (tmp_path / "run.toml").write_text(text)
-    result = cli("run", "--config", tmp_path / "run.toml", "--source", ":0")
+    result = cli("run", tmp_path / "run.toml", "--source", ":0")
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
     assert "run.toml" in result.err
+
+
+def test_the_manual_names_every_setting_and_status_field_and_its_example_runs(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "live.md").read_text()
+    names = [
+        option.name for kind in (RunSettings, ClipSettings, Routing) for option in kind.declared_options()
+    ]
+    assert [name for name in (*names, *GAUGES, *COUNTERS) if not re.search(rf"[`\[.]{name}[`\]]", page)] == []
+    (tmp_path / "run.toml").write_text(page.split("```toml")[1].split("```")[0])
+    with Runtime(
+        RunSettings.from_file(tmp_path / "run.toml", {"model": "sea", "source": ":0", "view": ":0"})
+    ):
+        assert {"clips", "events.jsonl"} < {path.name for path in tmp_path.iterdir()}
