@@ -8,27 +8,17 @@ from typing import Literal
 
 from edgerad import Classifier, Fitted, TrainingSet, option
 
-
-@dataclass(kw_only=True)
-class ChipClassifier(Classifier):
-    """The options for making altered copies of the training chips."""
-
-    tasks = ("sar",)
-
-    mirror: bool = option(True, "Train on mirror images too, as vehicles are nearly symmetric")
-    depression_deg: float = option(17, "Of training chips that do not tell theirs", minimum=3, maximum=80)
-    min_depression_deg: float = option(15, "The shallowest look among the copies", minimum=3, maximum=80)
-    max_depression_deg: float = option(50, "The steepest look among the copies", minimum=3, maximum=80)
-    window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)
+MIRROR = "Train on mirror images too, as vehicles are nearly symmetric"
 
 
 @dataclass(kw_only=True)
-class SvmKsrcFusion(ChipClassifier):
+class SvmKsrcFusion(Classifier):
     """An SVM on KPCA features, fused with kernel sparse representation on PCA features."""
 
     name = "svm-ksrc"
+    tasks = ("sar",)
 
-    copies: int = option(2, "Copies of each chip as from other depression angles", minimum=0, maximum=20)
+    mirror: bool = option(True, MIRROR)
     svm_weight: float = option(0.5, "The SVM's weight; the sparse coder has the rest", minimum=0, maximum=1)
     svm_features: Literal["kpca", "pca"] = option("kpca", "What the SVM is given")
     coder_features: Literal["pca", "kpca"] = option("pca", "What the sparse coder is given")
@@ -49,11 +39,18 @@ class SvmKsrcFusion(ChipClassifier):
 
 
 @dataclass(kw_only=True)
-class VehicleEnsemble(ChipClassifier):
+class VehicleEnsemble(Classifier):
     """A small convolutional network and a kernel machine, trained on many altered copies of each chip."""
 
     name = "vehicle-ensemble"
+    tasks = ("sar",)
+    needs_extractor = "vehicle-image"
 
+    mirror: bool = option(True, MIRROR)
+    depression_deg: float = option(17, "Of training chips that do not tell theirs", minimum=3, maximum=80)
+    min_depression_deg: float = option(15, "The shallowest look among the copies", minimum=3, maximum=80)
+    max_depression_deg: float = option(50, "The steepest look among the copies", minimum=3, maximum=80)
+    window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)
     effort: float = option(
         1, "Scales the number of copies, and so the training time", minimum=0.01, maximum=8
     )

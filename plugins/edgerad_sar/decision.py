@@ -23,7 +23,7 @@ class OpenSet(Decision[Sequence[Chip]]):
     tasks = ("sar",)
 
     unknown_share: float = option(
-        0.01, "Share of the trained vehicles' chips that may be called unknown", minimum=0, maximum=0.5
+        0.03, "Share of the trained vehicles' chips that may be called unknown", minimum=0, maximum=0.5
     )
     closest: int = option(0, "How many of the closest classes a record lists", minimum=0)
 

@@ -12,8 +12,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from edgerad import Array
 from edgerad_sar.offline.graph import Graph
 from edgerad_sar.offline.projection import KernelPrincipalComponents, PrincipalComponents
+from edgerad_sar.offline.prototypes import Prototypes
 from edgerad_sar.offline.sparse import SparseSimilarity
 from edgerad_sar.offline.svm import SvmSimilarity
+
+AGREEMENT = 0.25  # the top similarity's weight in the likeness, at which both terms spread about equally
 
 
 class SvmKsrc(ClassifierMixin, BaseEstimator):
@@ -55,18 +58,18 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         self.sides_ = []
         for weight, features, judge in sides:
             if weight:
-                projection = self._projection(features)
-                self.sides_.append((float(weight), projection, judge.fit(projection.fit_transform(rows), y)))
+                view = self._projection(features)
+                self.sides_.append((float(weight), view, judge.fit(view.fit_transform(rows), y)))
+        self.prototypes_ = Prototypes(self.random_state).fit(rows)
         return self
 
     def scores(self, X: Array) -> Array:
-        """(row, class + 1): the fused similarities, then the last side's likeness to the training rows."""
+        """(row, class + 1): the fused similarities, then the likeness to the training rows."""
         check_is_fitted(self)
-        rows, fused = normalize(validate_data(self, X, dtype=np.float64, reset=False)), 0
-        for weight, projection, judge in self.sides_:
-            similarity, likeness = judge.judge(projection.transform(rows))
-            fused += weight * similarity
-        return np.column_stack([fused, likeness])
+        rows = normalize(validate_data(self, X, dtype=np.float64, reset=False))
+        weighted = [weight * judge.similarities(view.transform(rows)) for weight, view, judge in self.sides_]
+        fused = np.sum(weighted, 0)
+        return np.hstack([fused, self.prototypes_.likeness(rows) + AGREEMENT * fused.max(1, keepdims=True)])
 
     def predict_proba(self, X: Array) -> Array:
         """The fused similarities. They sum to one, but are not calibrated."""
@@ -77,11 +80,14 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def emit_scores(self, graph: Graph, rows: str) -> str:
-        rows, weighted = graph.unit_length(rows), []
-        for weight, projection, judge in self.sides_:
-            similarity, likeness = judge.emit(graph, projection.emit(graph, rows))
-            weighted.append(graph("Mul", similarity, weight))
-        return graph("Concat", graph("Sum", *weighted), likeness, axis=1)
+        rows = graph.unit_length(rows)
+        weighted = [
+            graph("Mul", judge.emit(graph, view.emit(graph, rows)), weight)
+            for weight, view, judge in self.sides_
+        ]
+        fused = graph("Sum", *weighted)
+        agreement = graph("Mul", graph("ReduceMax", fused, axes=[1]), AGREEMENT)
+        return graph("Concat", fused, graph("Add", self.prototypes_.emit(graph, rows), agreement), axis=1)
 
     def _projection(self, features: str) -> PrincipalComponents | KernelPrincipalComponents:
         if features == "pca":

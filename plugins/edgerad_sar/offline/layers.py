@@ -30,7 +30,7 @@ class Convolution:
         padded[self._inside] = images
         patches = sliding_window_view(padded, (self.size, self.size), (1, 2))[
             :, :: self.stride, :: self.stride
-        ]  # type: ignore[call-overload]
+        ]
         self._padded_shape, self._grid = padded.shape, patches.shape[1:4]
         self._patches = patches.transpose(0, 4, 5, 1, 2, 3).reshape(self.weights.shape[1], -1)
         self._centred = self.weights @ self._patches

@@ -30,8 +30,8 @@ class SparseSimilarity(BaseEstimator):
         self.sparsity_ = min(self.sparsity, self.candidates_)
         return self
 
-    def judge(self, X: Array) -> tuple[Array, Array]:
-        """Similarities (row, class), and the share of the row that the best class rebuilds (row, 1)."""
+    def similarities(self, X: Array) -> Array:
+        """(row, class)."""
         cosines = normalize(X) @ self.atoms_.T
         nearest = np.argsort(-cosines, kind="stable")[:, : self.candidates_]
         atoms = self.atoms_[nearest]
@@ -39,9 +39,9 @@ class SparseSimilarity(BaseEstimator):
         residuals = class_residuals(
             gram, products, pursue(gram, products, self.sparsity_), self.owners_[nearest]
         )
-        return similarities(residuals), 1 - residuals.min(1, keepdims=True)
+        return residuals_to_similarities(residuals)
 
-    def emit(self, graph: Graph, rows: str) -> tuple[str, str]:
+    def emit(self, graph: Graph, rows: str) -> str:
         dictionary = graph.compact(self.atoms_)
         cosines = graph("Gemm", graph.unit_length(rows), dictionary, transB=1)
         cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates_])
@@ -54,8 +54,7 @@ class SparseSimilarity(BaseEstimator):
         change = graph("Mul", own, graph("Sub", graph("MatMul", own, gram), graph("Mul", products, 2.0)))
         residuals = graph("Add", graph("ReduceSum", change, [2], keepdims=0), 1.0)
         closeness = graph("Pow", graph("Max", residuals, LEAST_RESIDUAL), -2.0)
-        rebuilt = graph("Sub", 1.0, graph("ReduceMin", residuals, axes=[1]))
-        return graph("LpNormalization", closeness, axis=1, p=1), rebuilt
+        return graph("LpNormalization", closeness, axis=1, p=1)
 
     def _kernel(self, cosines: Array) -> Array:
         """Between unit vectors the RBF kernel depends on the cosine alone."""
@@ -73,6 +72,6 @@ def class_residuals(gram: Array, products: Array, code: Array, owners: Array) ->
     return 1 + (own * (gram @ own - 2 * products[..., None])).sum(1)
 
 
-def similarities(residuals: Array) -> Array:
+def residuals_to_similarities(residuals: Array) -> Array:
     """s(i) = r(i)^-2 / sum of r(j)^-2: they fall as the residual grows, and sum to one."""
     return normalize(np.maximum(residuals, LEAST_RESIDUAL) ** -2, "l1")

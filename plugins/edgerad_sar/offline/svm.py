@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from edgerad import Array
@@ -26,19 +25,18 @@ class SvmSimilarity(BaseEstimator):
         self.svc_.fit(as_stored(X), y)
         return self
 
-    def judge(self, X: Array) -> tuple[Array, Array]:
-        """Similarities (row, class), and the kernel to the nearest support vector (row, 1)."""
+    def similarities(self, X: Array) -> Array:
+        """(row, class)."""
         margins = self.svc_.decision_function(X).reshape(len(X), -1)
         worst = np.hstack([margins, -margins])[:, self._contests()].min(2)
-        kernel = rbf_kernel(X, self.svc_.support_vectors_, self.svc_.gamma)
-        return softmax(SHARPNESS * worst, 1), kernel.max(1, keepdims=True)
+        return softmax(SHARPNESS * worst, 1)
 
-    def emit(self, graph: Graph, rows: str) -> tuple[str, str]:
+    def emit(self, graph: Graph, rows: str) -> str:
         kernel = graph.rbf(rows, self.svc_.support_vectors_, self.svc_.gamma)
         margins = graph("Gemm", kernel, self._pair_weights(), self.svc_.intercept_)
         both_ways = graph("Concat", margins, graph("Neg", margins), axis=1)
         worst = graph("ReduceMin", graph("Gather", both_ways, self._contests(), axis=1), axes=[2], keepdims=0)
-        return graph("Softmax", graph("Mul", worst, SHARPNESS), axis=1), graph("ReduceMax", kernel, axes=[1])
+        return graph("Softmax", graph("Mul", worst, SHARPNESS), axis=1)
 
     def _contests(self) -> Array:
         """(class, rival): where a class's margin lies among the pairs' margins and then their negatives."""
