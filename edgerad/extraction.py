@@ -12,6 +12,10 @@ from edgerad.workers import batches
 
 CHIP_BATCH = 64
 
+# glibc gives freed memory back to the kernel beyond twice the largest block that it has freed so far.
+# Without one this large, each batch would fault its pages in again, which can double its time.
+np.empty(24 * 2**20, np.uint8)
+
 
 def check_radar(extractor: Extractor[Any], model_prf_hz: float, radar: Radar, cell_count: int) -> None:
     """Refuse pulses whose features would not mean what they meant in training."""

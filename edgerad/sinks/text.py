@@ -7,6 +7,7 @@ import logging
 import re
 import sys
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -101,7 +102,7 @@ class JsonLinesSink(TextSink):
                 members.append(f"{key}: {json.dumps(column[0]).replace('%', '%%')}")
             else:
                 members.append(f"{key}: %s")
-                varying.append(_json_values(column))
+                varying.append(_each_once(_json_values, column))
         return "".join(map(f"{{{', '.join(members)}}}\n".__mod__, zip(*varying, strict=True)))
 
 
@@ -119,7 +120,9 @@ class CsvSink(TextSink):
         writer = csv.writer(text)
         if with_header:
             writer.writerow(records.columns)
-        writer.writerows(zip(*map(_csv_values, records.columns.values()), strict=True))
+        writer.writerows(
+            zip(*(_each_once(_csv_values, column) for column in records.columns.values()), strict=True)
+        )
         return text.getvalue()
 
 
@@ -138,7 +141,7 @@ class TableSink(TextSink):
         columns = []
         for name, column in records.columns.items():
             if name not in _NOT_IN_TABLES:
-                cells = [name] * with_header + [*map(shown, column)]
+                cells = [name] * with_header + _each_once(lambda values: [*map(shown, values)], column)
                 width = self._widths[name] = max(self._widths.get(name, 7), *map(len, cells))
                 align = str.ljust if name == "input" else str.rjust
                 columns.append([align(cell, width) for cell in cells])
@@ -156,21 +159,27 @@ def shown(value: object) -> str:
     return "-" if value is None else printable(str(value))
 
 
+def _each_once(encode: Callable[[list[Any]], list[str]], column: list[Any]) -> list[str]:
+    """`encode(column)`. Times, ranges and names repeat, so a value that does is encoded only once."""
+    kinds = set(map(type, column)) - {type(None)}
+    if len(kinds) > 1 or kinds & {list, dict} or 2 * len(distinct := [*set(column)]) > len(column):
+        return encode(column)
+    return [*map(dict(zip(distinct, encode(distinct), strict=True)).__getitem__, column)]
+
+
 def _json_values(column: list[Any]) -> list[str]:
     if {list, dict} & set(map(type, column)):
         return list(map(json.dumps, column))
     return json.dumps(column, separators=("\n", ":"))[1:-1].split("\n")
 
 
-def _csv_values(column: list[Any]) -> list[Any]:
-    if set(map(type, column)) <= {int, float, type(None)}:
-        return column
-    return [_csv_value(value) for value in column]
+def _csv_values(column: list[Any]) -> list[str]:
+    return [*map(_csv_value, column)]
 
 
-def _csv_value(value: object) -> object:
+def _csv_value(value: object) -> str:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return json.dumps(value) if isinstance(value, list | dict) else value
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value)
+    return "" if value is None else str(value)

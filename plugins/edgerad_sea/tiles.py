@@ -13,10 +13,6 @@ LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tile
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 OFFSET_SPAN_WINDOWS = 128
 
-# glibc gives freed memory back to the kernel beyond twice the largest block that it has freed so far.
-# Without one this large, each tile would fault its pages in again, which doubles its time.
-np.empty(16 * 2**20, np.uint8)
-
 
 def measure_in_tiles(
     windows: Windows, state: dict[str, Array], measure: Callable[[Array], Array], value_count: int
