@@ -25,7 +25,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        0.25, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        1.0, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
     )
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
@@ -45,10 +45,10 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         return tail.summarise(scores)
 
     def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
-        score, state = follow_paths(scores, frames, self.state)
+        score, likeliest = follow_paths(scores, frames, self.state)
         threshold, evidence = adapt(score, frames, self.pfa, self._prior, self.state)
         detected = score > threshold
-        speed_m_s = doppler_speeds_m_s(scores.shape[-1], frames.radar)[state]
+        speed_m_s = doppler_speeds_m_s(self.state["odds"].shape[1], frames.radar)[likeliest]
         speed_m_s[np.isnan(score)] = np.nan
         return {
             "score": score,

@@ -1,4 +1,4 @@
-"""Which cells share an estimate, and at which windows it is renewed."""
+"""Neighbourhoods in range and time: which cells and windows share an estimate, and when it is renewed."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgerad import Array, WindowGrid
+from edgerad_sea.receiver import State
 
 _RENEWAL_S = 8.0
 _FEW_CELLS = 32
@@ -39,6 +40,17 @@ def windows_in(seconds: float, grid: WindowGrid) -> int:
 def renewal_s(grid: WindowGrid) -> float:
     """The time between renewals. Few cells gather too little news to be worth the usual rate."""
     return _RENEWAL_S * (2 if grid.cell_count < _FEW_CELLS else 1)
+
+
+def recent_area(values: Array, seconds: float, grid: WindowGrid, state: State, key: str) -> Array:
+    """(window, cell) -> the area under each cell's positive values in the last `seconds`. NaN counts as 0."""
+    span = windows_in(seconds, grid)
+    if key not in state:
+        state[key] = np.zeros((span, values.shape[1]))
+    totals = np.concatenate([state[key], np.fmax(values, 0)])
+    totals[span - 1 :].cumsum(axis=0, out=totals[span - 1 :])
+    state[key] = totals[-span:]
+    return (totals[span:] - totals[:-span]) * step_s(grid)
 
 
 def stretches(age: int, count: int, period: int) -> Iterator[tuple[slice, bool]]:

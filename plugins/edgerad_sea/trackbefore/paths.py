@@ -11,19 +11,24 @@ import numpy as np
 from edgerad import Array, Radar, WindowGrid
 from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore.dwell import dwell_of, wavelength_m
+from edgerad_sea.trackbefore.neighbourhoods import recent_area
 
 # The network judges each window alone, but a sea spike lasts for several: its log ratios are tempered.
 _WEIGHT = 0.45
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -1.2, 2.5  # so that neither one fade nor one flash decides
-_SURVIVAL = 0.9
-_CERTAIN_ODDS = 1.2e3  # the most that a state carries forward, which bounds the time to clear
+_STRONG_LOG_RATIO, _STRONG_S = 9.0, 4.0  # a line that clutter hardly ever draws, and how long it counts
+_STRONG_AREA, _MOST_DOUBT = 1.2, 0.27
+
+_SURVIVAL = 0.92
+_CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
 _ROCKING_M_S = 0.38  # how far a target's speed wanders in a second, as a random walk
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
 _FLOATING_M_S = 0.9  # anything slower may be only rocking, and is not expected in the next cell
 _USUAL_CELL_M = 15.0  # where a capture does not say
-_CLUTTER_ODDS = 3.0  # plain clutter stays under these, and its loans even out
+
 _LOAN_GROWTH = 2.0  # what a steady loan adds up to in an empty cell, over a few windows
 _LEAST_LOAN = 0.005  # even a floating target lends this share, through the skirts of its line
+_CLUTTER_ODDS = 3.0  # plain clutter stays under these, and its loans even out
 
 
 def follow_paths(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array]:
@@ -38,7 +43,7 @@ def follow_paths(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Arr
     carried = state.setdefault("odds", np.zeros(log_ratios.shape[1:], np.float32))
     share = min(grid.hop / dwell_of(grid).pulses, 1.0)  # overlapping dwells repeat their evidence
     staying, leaving = _motion(carried.shape[1], grid.hop_s, share, grid.radar)
-    odds = _likelihood_ratios(log_ratios, unscored, share)
+    odds = _likelihood_ratios(log_ratios, unscored, _doubt(log_ratios, grid, state), share)
     _recurse(odds, carried, staying, leaving, share / carried.shape[1])
     scores = np.log(_less_what_was_lent(odds, leaving))
     scores[unscored] = np.nan
@@ -52,10 +57,23 @@ def doppler_speeds_m_s(states: int, radar: Radar) -> Array:
     return 0.0 - np.fft.fftfreq(states, 1 / radar.prf_hz) * radar.wavelength_m / 2
 
 
-def _likelihood_ratios(log_ratios: Array, unscored: Array, share: float) -> Array:
+def _doubt(log_ratios: Array, grid: WindowGrid, state: State) -> Array:
+    """(window, cell): what is taken off the evidence where a strong line was lately seen.
+
+    The network allows for targets too faint to show in clutter, so it never quite says that one has gone.
+    A strong one would show.
+    """
+    strongest = np.take_along_axis(log_ratios, log_ratios.argmax(axis=-1, keepdims=True), axis=-1)[..., 0]
+    area = recent_area(strongest - _STRONG_LOG_RATIO, _STRONG_S, grid, state, "strength_totals")
+    return _MOST_DOUBT * np.minimum(area / _STRONG_AREA, 1)
+
+
+def _likelihood_ratios(log_ratios: Array, unscored: Array, doubt: Array, share: float) -> Array:
     """Tempered and bounded. A window without a score counts as an empty one, so a gap raises no alarm."""
     evidence = np.clip(log_ratios, _LEAST_EVIDENCE / _WEIGHT, _MOST_EVIDENCE / _WEIGHT, dtype=np.float32)
     evidence[unscored] = _LEAST_EVIDENCE / _WEIGHT
+    if doubt.any():
+        evidence[doubt > 0] -= doubt[doubt > 0, None] / _WEIGHT
     evidence *= _WEIGHT * share
     return np.exp(evidence, out=evidence)
 

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State
-from edgerad_sea.trackbefore.neighbourhoods import step_s, windows_in
+from edgerad_sea.trackbefore.neighbourhoods import recent_area, windows_in
 
 LEAST_BAR = 2.0  # log odds that plain clutter seldom passes
 _TARGET_EVIDENCE = 1.0
@@ -17,18 +17,13 @@ _CROWD_CELLS, _ONSET_SHARE, _FILLED_SHARE = 8, 0.35, 0.75
 
 
 def begin(grid: WindowGrid, state: State) -> None:
-    state["totals"] = np.zeros((windows_in(_EVIDENCE_S, grid), grid.cell_count))
     state["occupancy"] = np.zeros(grid.cell_count)
     state["since_onset_s"] = np.full(grid.cell_count, np.inf)
 
 
-def lasting_evidence(scores: Array, bar: Array | float, window_s: float, state: State) -> Array:
+def lasting_evidence(scores: Array, bar: Array | float, grid: WindowGrid, state: State) -> Array:
     """(window, cell): the area of the score above the bar in the last few seconds, in log odds x seconds."""
-    span = len(state["totals"])
-    totals = np.concatenate([state["totals"], np.fmax(scores - bar, 0)])
-    totals[span - 1 :].cumsum(axis=0, out=totals[span - 1 :])
-    state["totals"] = totals[-span:]
-    return (totals[span:] - totals[:-span]) * window_s
+    return recent_area(scores - bar, _EVIDENCE_S, grid, state, "evidence_totals")
 
 
 def lasts(scores: Array, evidence: Array) -> Array:
@@ -61,10 +56,8 @@ def occupied(scores: Array, lasting: Array, members: Array, seconds: float, stat
 
 def near_targets(scores: Array, grid: WindowGrid, evidence: float = _TARGET_EVIDENCE) -> Array:
     """Offline, (window, cell): True where a target lasts, and just before it, after it and beside it."""
-    state: State = {}
-    begin(grid, state)
-    span = len(state["totals"])
-    lasting = lasting_evidence(scores, LEAST_BAR, step_s(grid), state) > evidence
+    span = windows_in(_EVIDENCE_S, grid)
+    lasting = lasting_evidence(scores, LEAST_BAR, grid, {}) > evidence
     padded = np.pad(_with_neighbours(lasting), ((span, span), (0, 0)))
     return np.asarray(sliding_window_view(padded, 2 * span + 1, axis=0).any(axis=-1))
 

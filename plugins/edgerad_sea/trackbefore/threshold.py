@@ -31,7 +31,7 @@ def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: Stat
             _learn(wait, window_s, state)
             _set_levels(pfa, prior, state)
         thresholds[stretch] = state["threshold"]
-        area = presence.lasting_evidence(scores[stretch], state["bar"], window_s, state)
+        area = presence.lasting_evidence(scores[stretch], state["bar"], grid, state)
         evidence[stretch] = area / state["roughness"]
         state["waiting"] = np.concatenate([state["waiting"], scores[stretch]])
         state["lasting"] = np.concatenate([state["lasting"], presence.lasts(scores[stretch], area)])

@@ -65,7 +65,7 @@ def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: boo
         network = LineNetwork.fit(clutter, np.concatenate([synthetic, real]), units, rng)
     notes = {
         "clutter_windows": windows - unlabelled,
-        "windows_left_out_near_unlabelled_targets": unlabelled,
+        "windows_left_out_near_targets": unlabelled,
         "synthetic_target_windows": len(synthetic),
         "labelled_target_windows": len(real),
     }

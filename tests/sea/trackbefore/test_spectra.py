@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edgerad
+from edgerad_sea.trackbefore.dwell import Dwell, dwell_of
+from edgerad_sea.trackbefore.extractor import amplitude_spectra
+from edgerad_sea.trackbefore.neighbourhoods import cell_groups, stretches
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<i2", ">i2", "f8"])
+@pytest.mark.parametrize(
+    ("count", "cells", "dwell"),
+    [(40, 14, Dwell(128, 128, 1)), (2, 301, Dwell(100, 128, 1)), (5, 3, Dwell(384, 128, 3))],
+)
+def test_tiled_spectra_equal_the_direct_formula(dtype, count, cells, dwell):
+    rng = np.random.default_rng(0)
+    iq = rng.integers(0, 200, (count, dwell.pulses, cells, 2)).astype(dtype)
+    offsets = (rng.normal(100, 1, count) + 99j).astype(np.complex64)
+    taper = np.sin(np.pi * (np.arange(dwell.pulses) + 0.5) / dwell.pulses)
+    pulses = (iq @ [1, 1j] - offsets[:, None, None]).swapaxes(1, 2) * taper
+    fine = np.roll(np.abs(np.fft.fft(pulses, dwell.bins * dwell.pooled, norm="ortho")), dwell.pooled // 2, -1)
+    expected = fine.reshape(count, cells, dwell.bins, dwell.pooled).sum(-1)
+    np.testing.assert_allclose(amplitude_spectra(iq, offsets, dwell), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("radar", "window", "expected"),
+    [
+        (edgerad.Radar(1000.0, 9.39e9), 128, (128, 128, 1)),
+        (edgerad.Radar(1000.0), 512, (512, 128, 4)),
+        (edgerad.Radar(1000.0), 32, (128, 128, 1)),
+        (edgerad.Radar(4000.0), 128, (512, 512, 1)),
+        (edgerad.Radar(4000.0), 512, (512, 512, 1)),
+        (edgerad.Radar(1000.0, 3e9), 128, (320, 320, 1)),
+    ],
+)
+def test_the_dwell_keeps_the_bins_about_as_wide_in_speed(radar, window, expected):
+    faults = np.zeros((1, 1), np.uint8)
+    assert dwell_of(edgerad.WindowGrid(radar, 0, window, window, faults, faults)) == expected
+
+
+@given(st.lists(st.integers(1, 90), min_size=1, max_size=8), st.integers(1, 70))
+def test_renewals_follow_the_stream_and_not_the_batches(counts, period):
+    age, renewals, covered = 0, [], []
+    for count in counts:
+        for stretch, renews in stretches(age, count, period):
+            covered += range(age + stretch.start, age + stretch.stop)
+            renewals += [age + stretch.start] * renews
+        age += count
+    assert covered == list(range(age))
+    assert renewals == [n for n in range(age) if n % period == 0 or (n < period and n.bit_count() == 1)]
+
+
+@given(st.integers(1, 500), st.integers(1, 64))
+def test_every_cell_is_a_member_of_its_group(cells, size):
+    groups = cell_groups(cells, size)
+    assert (groups.members[groups.of_cell] == np.arange(cells)[:, None]).any(axis=1).all()
+    assert groups.members.max() == cells - 1
