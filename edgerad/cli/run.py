@@ -56,7 +56,7 @@ def run(
     from edgerad.live.service import background_log, prompt_exit, stop_signals
 
     if config is None and model is not None and model.endswith(".toml"):
-        model, config = None, Path(model)
+        config, model = Path(model), None
     if model is None and config is None:
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
     given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
