@@ -11,6 +11,7 @@ from edgerad.readers import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.registry import plugins
 from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
+from edgerad.sources.sigmf import META
 
 __all__ = ["ChipEntry", "find_captures", "find_chips", "one_spelling", "open_capture", "open_chip"]
 
@@ -55,6 +56,8 @@ def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
 
 def open_capture(path: str | Path, options: ReadOptions | None = None) -> Capture:
     """Open a capture in any format that a reader knows. Its samples are read as they are needed."""
+    if not Path(path).exists() and Path(f"{path}{META}").exists():  # a SigMF pair, by its shared name
+        path = f"{path}{META}"
     capture = _read(Path(path), "sea", options or _NO_OPTIONS)
     assert isinstance(capture, Capture)
     return capture
