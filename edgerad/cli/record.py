@@ -23,7 +23,7 @@ def record(
     Example: edgerad record pier --source udp://127.0.0.1:4991 --seconds 600
     """
     from edgerad.live import DEFAULT_SOURCE, stop_signals
-    from edgerad.live.recorder import Recorder
+    from edgerad.live.recording.recorder import Recorder
 
     recorder = Recorder(folder, quota_mb, seconds or math.inf)
     with stop_signals() as caught:

@@ -1,11 +1,11 @@
 """The live stream: its packets, and the runtime that receives them. These names are public."""
 
 from edgerad.live.address import DEFAULT_SOURCE, udp_address
-from edgerad.live.assembly import Assembler
 from edgerad.live.runtime import Runtime
 from edgerad.live.service import stop_signals
 from edgerad.live.settings import RunSettings
-from edgerad.live.wire import DEFAULT_PORT, PulsePacker, chip_packets
+from edgerad.live.wire.assembly import Assembler
+from edgerad.live.wire.profile import DEFAULT_PORT, PulsePacker, chip_packets
 
 __all__ = [
     "DEFAULT_PORT",

@@ -4,7 +4,7 @@ import socket
 
 from edgerad.addresses import LOOPBACK, Address, parse_address
 from edgerad.errors import EdgeradError
-from edgerad.live.wire import DEFAULT_PORT
+from edgerad.live.wire.profile import DEFAULT_PORT
 
 DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
 

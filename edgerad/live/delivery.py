@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable
 from functools import cache, partial
 
-from edgerad.live.assembly_chips import ReceivedChip
 from edgerad.live.outlet import Outlet, Parcel
 from edgerad.live.receiver import Frame
+from edgerad.live.wire.chips import ReceivedChip
 from edgerad.records import Records, Verdicts
 from edgerad.stages import Tracker
 

@@ -10,7 +10,7 @@ import numpy as np
 from edgerad.frames import Chip, Pulses
 from edgerad.live.history import History
 from edgerad.live.receiver import Frame
-from edgerad.live.tape import Tape
+from edgerad.live.recording.tape import Tape
 from edgerad.model import Model
 from edgerad.pipeline import Pipeline, check_chip
 from edgerad.records import Verdicts

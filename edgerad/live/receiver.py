@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from edgerad.addresses import Address
 from edgerad.frames import Chip, Pulses
 from edgerad.live.address import bound_socket, udp_address
-from edgerad.live.assembly import Assembler
 from edgerad.live.datagrams import BATCH, DatagramReader
 from edgerad.live.shedding import SheddingQueue
+from edgerad.live.wire.assembly import Assembler
 
 Frame = Pulses | Chip
 SOCKET_BYTES = 32 * 2**20

@@ -15,13 +15,13 @@ from edgerad import modelfile
 from edgerad.errors import EdgeradError, ModelError, UsageError, naming
 from edgerad.frames import Pulses
 from edgerad.inference import new_tracker
-from edgerad.live.clips import Clips
 from edgerad.live.control import ControlSocket, default_control_path
 from edgerad.live.delivery import Delivery
 from edgerad.live.detector import Detector
 from edgerad.live.health import Health
 from edgerad.live.outlet import Outlet
 from edgerad.live.receiver import Frame, Receiver
+from edgerad.live.recording.clips import Clips
 from edgerad.live.service import notify_systemd
 from edgerad.live.settings import ClipSettings, RunSettings, split_sink
 from edgerad.live.watch import FileWatch

@@ -2,9 +2,11 @@
 
 import sys
 
-from edgerad_models import FOLDER, build_sar, build_sea
+from edgerad_models import FOLDER
+from edgerad_models.build_sar import build as build_sar
+from edgerad_models.build_sea import build as build_sea
 
-BUILDERS = {"sea": build_sea.build, "sar": build_sar.build}
+BUILDERS = {"sea": build_sea, "sar": build_sar}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or BUILDERS:

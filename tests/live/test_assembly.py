@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from edgerad import Chip, Pulses, Radar
-from edgerad.live.assembly import Assembler
-from edgerad.live.wire import PulsePacker, chip_packets
+from edgerad.live.wire.assembly import Assembler
+from edgerad.live.wire.profile import PulsePacker, chip_packets
 
 START_S = 1_700_000_000.25
 RADAR = Radar(1000, 9.39e9, "HH", 2000, 15, 128.5, START_S)

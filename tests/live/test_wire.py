@@ -11,7 +11,7 @@ import pytest
 
 from edgerad import Chip, InputError, Pulses, Radar
 from edgerad.live import RunSettings, Runtime
-from edgerad.live.wire import DEFAULT_PORT, PulsePacker, chip_packets
+from edgerad.live.wire.profile import DEFAULT_PORT, PulsePacker, chip_packets
 from programs import program
 
 RADAR = Radar(1000, 9.39e9, "HH", 2000, 15, None, 1_700_000_000.5)

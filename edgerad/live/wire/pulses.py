@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from edgerad.frames import Array, Pulses
-from edgerad.live.wire import PICOSECONDS, Setup
+from edgerad.live.wire.profile import PICOSECONDS, Setup
 
 MAX_HELD_BYTES = 2**23
 DOUBT_S = 0.25  # the longest that a packet waits, for a hole before it or to be borne out

@@ -7,9 +7,9 @@ import numpy as np
 
 from edgerad.errors import InputError
 from edgerad.frames import Array, Chip, Pulses
-from edgerad.live import wire
-from edgerad.live.assembly_chips import ChipCollector
-from edgerad.live.assembly_pulses import MAX_HELD_BYTES, Packets, PulseStream
+from edgerad.live.wire import profile
+from edgerad.live.wire.chips import ChipCollector
+from edgerad.live.wire.pulses import MAX_HELD_BYTES, Packets, PulseStream
 
 COUNTS = (
     "packets",
@@ -40,8 +40,8 @@ class Assembler:
         self.counts = Counter(dict.fromkeys(COUNTS, 0))
         self._chips = ChipCollector(self.counts)
         self._stream: PulseStream | None = None
-        self._setups: dict[int, wire.Setup] = {}
-        self._change_announced: tuple[wire.Setup, tuple[int, int]] | None = None
+        self._setups: dict[int, profile.Setup] = {}
+        self._change_announced: tuple[profile.Setup, tuple[int, int]] | None = None
         self._backlog: deque[Packets] = deque()  # data packets that the stream did not take
         self._backlog_bytes = 0
         self._tried_s = -math.inf
@@ -56,22 +56,22 @@ class Assembler:
 
         `now_s` is any monotonic clock. Nothing keeps a reference to `data`.
         """
-        start = wire.HEADER.itemsize
-        headers = data[: len(sizes), :start].copy().view(wire.HEADER)[:, 0]
+        start = profile.HEADER.itemsize
+        headers = data[: len(sizes), :start].copy().view(profile.HEADER)[:, 0]
         sound = (sizes >= start) & (sizes <= data.shape[1]) & (sizes == 4 * headers["words"].astype(int))
-        sound &= headers["picoseconds"] < wire.PICOSECONDS
-        kinds = wire.kinds(headers)
-        is_data = sound & (kinds == wire.PULSE_DATA)
+        sound &= headers["picoseconds"] < profile.PICOSECONDS
+        kinds = profile.kinds(headers)
+        is_data = sound & (kinds == profile.PULSE_DATA)
         self.counts["packets"] += len(sizes)
         self.counts["malformed"] += len(sizes) - int(np.count_nonzero(sound))
 
         frames: list[Pulses | Chip] = []
         for row in np.flatnonzero(sound & ~is_data):
-            if kinds[row] == wire.CHIP_DATA:
+            if kinds[row] == profile.CHIP_DATA:
                 frames += self._chips.add(headers[row], data[row, start : sizes[row]].tobytes(), now_s)
-            elif kinds[row] == wire.RADAR_CONTEXT:
+            elif kinds[row] == profile.RADAR_CONTEXT:
                 frames += self._take_context(headers[row], data[row, start : sizes[row]].tobytes())
-            elif kinds[row] != wire.SIGNAL_CONTEXT:
+            elif kinds[row] != profile.SIGNAL_CONTEXT:
                 self.counts["unknown"] += 1
         if is_data.any():
             payloads = data[: len(sizes), start : sizes[is_data].max()]
@@ -91,7 +91,7 @@ class Assembler:
 
     def _take_context(self, header: Array, payload: bytes) -> list[Pulses]:
         try:
-            setup = wire.Setup.from_bytes(payload)
+            setup = profile.Setup.from_bytes(payload)
         except InputError:
             self.counts["malformed"] += 1
             return []

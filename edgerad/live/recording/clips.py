@@ -11,12 +11,12 @@ import numpy as np
 from edgerad.errors import EdgeradError, naming
 from edgerad.files import replacing
 from edgerad.frames import Array, Pulses
-from edgerad.live.quota import Quota
 from edgerad.live.receiver import frame_bytes
-from edgerad.live.recording import FLUSH_S, Recording, claim_file
+from edgerad.live.recording.growing import FLUSH_S, Recording, claim_file
+from edgerad.live.recording.quota import Quota
+from edgerad.live.recording.tape import TAPE_BYTES, Tape
 from edgerad.live.settings import ClipSettings
 from edgerad.live.shedding import SheddingQueue
-from edgerad.live.tape import TAPE_BYTES, Tape
 from edgerad.model import Model
 from edgerad.sources.sigmf import DATA, STATE
 

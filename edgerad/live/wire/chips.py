@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgerad.frames import MAX_CHIP_SIDE, Array, Chip
-from edgerad.live.wire import CHIP_FIELDS, MAX_CHIP_BYTES, PICOSECONDS, REAL_FORMATS, or_none, padded
+from edgerad.live.wire.profile import CHIP_FIELDS, MAX_CHIP_BYTES, PICOSECONDS, REAL_FORMATS, or_none, padded
 
 PATIENCE_S = 1.0
 MAX_OPEN_CHIPS = 64

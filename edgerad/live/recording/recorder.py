@@ -13,9 +13,9 @@ from edgerad.errors import InputError, naming
 from edgerad.files import replacing
 from edgerad.frames import Chip, Pulses
 from edgerad.live.health import Health
-from edgerad.live.quota import Quota, QuotaFull
 from edgerad.live.receiver import Receiver
-from edgerad.live.recording import Recording, claim_file
+from edgerad.live.recording.growing import Recording, claim_file
+from edgerad.live.recording.quota import Quota, QuotaFull
 from edgerad.sources.sigmf import DATA
 from edgerad.windowing import LONGEST_GAP_PULSES
 

@@ -1,0 +1,1 @@
+"""Keeping the stream on disk: `edgerad record`, and the clips round alarms."""
