@@ -25,7 +25,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        1.0, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        2.0, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
     )
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:

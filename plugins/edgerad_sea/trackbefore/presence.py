@@ -8,10 +8,11 @@ from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore.neighbourhoods import recent_area, windows_in
 
 LEAST_BAR = 2.0  # log odds that plain clutter seldom passes
-_TARGET_EVIDENCE = 1.0
+_TARGET_EVIDENCE = 2.0
 _TARGET_SCORE = 7.0  # however high the bar has gone, or a target once learned would stay learned
 _EVIDENCE_S = 4.0
 _OCCUPANCY_MEMORY_S, _OCCUPIED_SHARE = 30.0, 0.2
+_RECENT_WEIGHT = 0.6  # of the latest stretch alone, so that a newcomer counts at once
 _ONSET_MEMORY_S = 48.0
 _CROWD_CELLS, _ONSET_SHARE, _FILLED_SHARE = 8, 0.35, 0.75
 
@@ -30,22 +31,22 @@ def lasts(scores: Array, evidence: Array) -> Array:
     return (evidence > _TARGET_EVIDENCE) | (scores > _TARGET_SCORE)
 
 
-def occupied(scores: Array, lasting: Array, members: Array, seconds: float, state: State) -> Array:
-    """(window, group, member): where a target is, given some scores and where their evidence lasts.
+def occupied(faint: Array, lasting: Array, members: Array, seconds: float, state: State) -> Array:
+    """(window, group, member): where a target is, given where scores rose at all and where they lasted.
 
     Targets are few and seldom born. What springs up all over a group, or fills it, is the sea.
     """
     size = members.shape[1]
-    above = (scores > LEAST_BAR).sum(axis=0) / len(scores)
+    above = faint.sum(axis=0) / len(faint)
     state["occupancy"] += (above - state["occupancy"]) * min(seconds / _OCCUPANCY_MEMORY_S, 1)
-    occupancy = state["occupancy"][members]
+    occupancy = np.maximum(state["occupancy"], above * _RECENT_WEIGHT)[members]
     # A faint target never gathers lasting evidence, but it keeps coming back to one cell.
     usual = np.sort(occupancy)[:, size // 4, None] if size >= _CROWD_CELLS else 0
     resident = occupancy > _OCCUPIED_SHARE + 3 * usual
 
     state["since_onset_s"] += seconds
     if not lasting.any():
-        return np.broadcast_to(resident, (len(scores), *members.shape))
+        return np.broadcast_to(resident, (len(faint), *members.shape))
     near = _with_neighbours(lasting)
     state["since_onset_s"][(lasting[1:] & ~near[:-1]).any(axis=0)] = 0
     onsets = (state["since_onset_s"][members] < _ONSET_MEMORY_S).sum(axis=1, keepdims=True)

@@ -55,7 +55,7 @@ def _learn(wait: int, window_s: float, state: State) -> None:
     scores = waiting[:-wait, members]
     state["learned"] += len(scores)
     seconds = len(scores) * window_s
-    occupied = presence.occupied(waiting, lasting, members, seconds, state)
+    occupied = presence.occupied(waiting > state["faint"], lasting, members, seconds, state)
     tail.learn(state["tally"], scores, ~(occupied[:-wait] | occupied[wait:] | np.isnan(scores)), seconds)
 
 
@@ -66,6 +66,7 @@ def _set_levels(pfa: float, prior: Array, state: State) -> None:
     chances = (pfa * max(learned / (learned + _SETTLING_SCORES), 0.5), _BAR_CHANCE, 10 * _BAR_CHANCE)
     threshold, bar, lower = tail.levels_passed_with(chances, state["tally"], prior)[:, groups.of_cell]
     state["pfa"], state["threshold"] = np.array(pfa), threshold
+    state["faint"] = np.minimum(lower, presence.LEAST_BAR)
     state["bar"] = np.maximum(bar, presence.LEAST_BAR)
     # Where the tail is longer, clutter's excursions are both higher and longer.
     state["roughness"] = np.minimum(np.maximum((bar - lower) / _PLAIN_DECADE, 1) ** 2, _MOST_ROUGHNESS)

@@ -25,15 +25,12 @@ def rates(model, simulate, judge):
 
 
 @pytest.mark.parametrize("bins", [64, 128, 352])
-def test_the_graph_equals_the_direct_formula_at_any_width(bins):
+def test_the_graph_equals_the_network_at_any_width(bins):
     rng = np.random.default_rng(0)
     network = LineNetwork(rng.normal(size=(len(TAPS), 3)), rng.normal(size=3), rng.normal(size=3), 0.5)
     spectra = rng.normal(size=(5, bins)).astype(np.float32)
-    around = spectra[:, (np.arange(0, bins, 2)[:, None] + TAPS) % bins]
-    expected = np.maximum(around @ network.filters + network.biases, 0) @ network.weights + 0.5
     found = edgerad.OnnxScorer(line_graph(network).SerializeToString())(spectra)
-    np.testing.assert_allclose(found, expected, atol=1e-4)
-    np.testing.assert_allclose(network(spectra), expected, atol=1e-4)
+    np.testing.assert_allclose(found, network(spectra), atol=1e-4)
 
 
 @pytest.mark.parametrize(("window", "hop"), [(128, 128), (512, 128), (48, 48), (120, 200)])

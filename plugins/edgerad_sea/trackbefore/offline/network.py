@@ -59,11 +59,8 @@ class LineNetwork:
     def __call__(self, spectra: Array) -> Array:
         """(..., bin) -> (..., state)."""
         bins = spectra.shape[-1]
-        spread = np.zeros((bins, bins // BINS_PER_STATE, len(self.biases)), np.float32)
-        for state in range(spread.shape[1]):
-            spread[(BINS_PER_STATE * state + TAPS) % bins, state] = self.filters
-        hidden = np.maximum(np.tensordot(spectra, spread, 1) + self.biases, 0)
-        return hidden @ self.weights + np.float32(self.offset)
+        around = spectra[..., (np.arange(0, bins, BINS_PER_STATE)[:, None] + TAPS) % bins]
+        return np.maximum(around @ self.filters + self.biases, 0) @ self.weights + np.float32(self.offset)
 
 
 def _descend(network: MLPClassifier, rows: Array, is_target: Array, rate: float, epochs: int) -> float:
