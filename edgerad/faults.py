@@ -5,6 +5,7 @@ import numpy as np
 from edgerad.frames import Array, Fault
 
 LARGEST_SAMPLE = 1e15  # beyond this, a window's power overflows float32
+SMALLEST_SAMPLE = 1e-15  # below this it underflows, as when floats are read in the wrong byte order
 DEAD_RUN = 16  # identical samples in a row, which receiver noise rules out
 SATURATED_SHARE = 0.75  # of a window's I and Q values on its own extremes; a strong target clips fewer
 MOST_LOST_SHARE = 0.05
@@ -25,11 +26,12 @@ def sensor_faults(windows: Array) -> Array:
     """
     probes = _pulses_first(windows[:, ::_PROBE_STEP])
     suspect = _repeats(probes, DEAD_RUN // _PROBE_STEP) | _on_rails(probes, SATURATED_SHARE / 2)
+    suspect |= _vanishes(probes[:1])
     faults = np.zeros(suspect.shape, np.uint8)
     if suspect.any():
         window, cell = np.nonzero(suspect)
         series = _as_items(windows, 1)[window, :, cell].T.copy()[..., None].view(windows.dtype)
-        dead, saturated = _repeats(series, DEAD_RUN), _on_rails(series, SATURATED_SHARE)
+        dead, saturated = _repeats(series, DEAD_RUN) | _vanishes(series), _on_rails(series, SATURATED_SHARE)
         if (stuck := np.flatnonzero(dead & saturated)).size:  # saturated only if stuck at the very top
             highest = series.max(0)[stuck].max(1)
             top, bottom = probes.max(0).max((1, 2))[window[stuck]], probes.min(0).min((1, 2))[window[stuck]]
@@ -75,6 +77,13 @@ def _repeats(iq: Array, run: int) -> Array:
     for shift in (1 << bit for bit in range(run.bit_length() - 2)):
         same = same[shift:] & same[:-shift]
     return (same[run // 2 - 1 :] & same[: len(same) - run // 2 + 1]).any(0)
+
+
+def _vanishes(iq: Array) -> Array:
+    """(pulse, ..., I/Q) -> (...): whether every value is too small to compute with. No count is."""
+    if iq.dtype.kind != "f":
+        return np.zeros(iq.shape[1:-1], bool)
+    return _pairs(np.abs(iq).max(0) < np.float32(SMALLEST_SAMPLE)) == 0x0101
 
 
 def _on_rails(iq: Array, share: float) -> Array:

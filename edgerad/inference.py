@@ -27,6 +27,13 @@ log = logging.getLogger("edgerad")
 DEFAULT_TRACKER = "range"
 BATCH_PIXELS = 2**21
 CHIPS_IN_TASK = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
+_REMEDIES = {
+    Fault.NOT_FINITE: "check the receiver and the datatype",
+    Fault.DEAD: "check the receiver and the datatype",
+    Fault.SATURATED: "lower the receiver's gain",
+    Fault.LOST_PULSES: "check the link",
+    Fault.NO_REFERENCE: "give a longer capture, or one with more sound cells",
+}
 
 Source = Path | Capture | Chip
 T = TypeVar("T")
@@ -101,12 +108,16 @@ def judged(model: Model, capture: Capture) -> Iterator[Verdicts]:
         assert verdicts.grid is not None
         if verdicts.grid.faults.any():
             faults += (verdicts.grid.faults == np.arange(len(Fault))[:, None, None]).sum(1)
+        else:
+            faults[Fault.NONE] += verdicts.grid.count
         yield verdicts
-    for fault in (Fault.NOT_FINITE, Fault.DEAD, Fault.SATURATED, Fault.LOST_PULSES):
+    for fault, remedy in _REMEDIES.items():
+        if fault == Fault.NO_REFERENCE and faults[Fault.NONE].any():  # some warming up is usual
+            continue
         if len(cells := np.flatnonzero(faults[fault])):
             where = ", ".join(map(str, cells[:8])) + (f" and {len(cells) - 8} more" if len(cells) > 8 else "")
-            message = "%s: fault %s left %d windows without a score, in cell %s; check the receiver"
-            log.warning(message, capture.name, FAULT_NAMES[fault], faults[fault].sum(), where)
+            message = "%s: fault %s left %d windows without a score, in cell %s; %s"
+            log.warning(message, capture.name, FAULT_NAMES[fault], faults[fault].sum(), where, remedy)
 
 
 def _capture_records(

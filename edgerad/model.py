@@ -109,6 +109,10 @@ def model_path(model: str | PathLike[str]) -> Path:
     path, bundled = Path(model), plugins().offers("model")
     if not path.is_file() and str(model) in bundled:
         return bundled[str(model)].item
+    if not path.exists() and str(model) in plugins().offers("recipe"):
+        raise ModelError(
+            f"{model}: this is a recipe; make a model with `edgerad train {model} DATA -o MODEL`"
+        )
     if not path.exists():
         raise ModelError(
             f"{model}: no such file; give a model's path or a bundled name ({', '.join(bundled)})"

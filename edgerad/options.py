@@ -33,7 +33,7 @@ class Configurable:
                 raise UsageError(f"option {name} is {value!r}; give {_describe(kind)}")
             low, high = limits.get("minimum", -math.inf), limits.get("maximum", math.inf)
             if isinstance(value, int | float) and not low <= value <= high:
-                raise UsageError(f"option {name} is {value}; give a number from {low:g} to {high:g}")
+                raise UsageError(f"option {name} is {value}; give a number from {low:.10g} to {high:.10g}")
             if get_origin(kind) is tuple:
                 setattr(self, name, tuple(value))
 

@@ -13,6 +13,7 @@ from edgerad.frames import Chip, Radar, Task
 
 log = logging.getLogger("edgerad")
 
+_LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
 
 
@@ -47,6 +48,8 @@ class ReadOptions:
         for name in ("prf_hz", "carrier_hz", "range_step_m", "cells"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{self.flag(name)} is {value:g}; give a number above zero")
+        if self.carrier_hz is not None and self.carrier_hz < _LOWEST_CARRIER_HZ:
+            raise UsageError(f"--carrier is {self.carrier_hz:g} Hz; give it in Hz, as 9.39e9 for 9.39 GHz")
         if (self.header_bytes or 0) < 0:
             raise UsageError(f"--header-bytes is {self.header_bytes}; give 0 or more")
 

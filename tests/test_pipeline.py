@@ -66,6 +66,12 @@ def test_sensor_faults_are_stated_and_never_detections(toy_model):
     }
 
 
+def test_floats_in_the_wrong_byte_order_are_a_fault_not_a_calm_sea(toy_model):
+    iq = toys.noise(128).astype(np.float32)
+    assert faults(toy_model, 1e-14 * iq) == {}
+    assert faults(toy_model, iq.clip(65, 127).byteswap()) == {(0, cell): "dead" for cell in range(6)}
+
+
 def test_a_quiet_or_lightly_clipped_cell_is_no_fault(toy_model):
     quiet = np.random.default_rng(0).normal(0, 0.7, (4096, 6, 2)).round().astype(np.int8)
     assert faults(toy_model, quiet) == {}

@@ -80,3 +80,22 @@ def test_the_api_gives_the_same_tracks(cli, tmp_path):
     cli("sim", "sea", "-o", path, "--cells", 16, "--seconds", 12, "--target", "8,0")
     tracks = cli("infer", "sea", path, "--tracks", "--format", "jsonl").records
     assert tracks[0]["event"] == "new" and tracks == list(edgerad.infer("sea", path, tracker={}))
+
+
+def test_a_carrier_in_gigahertz_is_refused(cli):
+    result = cli("infer", "sea", "any.npy", "--carrier", "9.39")
+    assert result.status == 2 and "give it in Hz" in result.err
+
+
+def test_a_recipe_given_as_a_model_is_told_apart(cli):
+    assert "`edgerad train dml-eocsvm DATA -o MODEL`" in cli("infer", "dml-eocsvm", "any.npy").err
+
+
+def test_a_capture_with_no_score_at_all_is_not_passed_in_silence(cli, toy_model, tmp_path, monkeypatch):
+    path = edgerad.write_capture(toys.capture(), tmp_path / "c")
+    decision = type(edgerad.load_model(toy_model).new_decision())
+    decide = decision.decide
+    monkeypatch.setattr(
+        decision, "decide", lambda self, scores, grid: decide(self, scores * float("nan"), grid)
+    )
+    assert "fault no_reference left" in cli("infer", toy_model, path).err
