@@ -29,7 +29,7 @@ class Workers:
         if not self._worth_spreading(items):
             yield from map(function, items)
             return
-        task = partial(_task, function, Path.cwd())
+        task = partial(_task, function, Path.cwd(), log.getEffectiveLevel())
         for result, messages in (self._on_cluster if self.scheduler else self._on_cores)(task, items):
             for level, message in messages:
                 log.log(level, "%s", message)
@@ -91,10 +91,11 @@ class _Collector(logging.Filter):
         return record.thread != self.thread
 
 
-def _task(function: Callable[[T], R], folder: Path, item: T) -> tuple[Any, list[tuple[int, str]]]:
+def _task(function: Callable[[T], R], folder: Path, level: int, item: T) -> tuple[Any, list[tuple[int, str]]]:
     if folder.is_dir():
         os.chdir(folder)  # so that relative paths mean, and are printed as, what the user typed
     collector = _Collector()
+    log.setLevel(level)
     log.addFilter(collector)
     hidden.set(True)
     try:

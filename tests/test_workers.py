@@ -1,6 +1,7 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 
@@ -29,6 +30,12 @@ def test_output_does_not_depend_on_jobs(cli, files):
         assert cli(*command, *files, "--jobs", 2) == alone
     models = [edgerad.train("dml-eocsvm", files[:2], classifier="ocsvm", workers=Workers(n)) for n in (1, 2)]
     assert models[0].content == models[1].content
+
+
+def test_a_workers_notes_are_shown_too(cli, tmp_path):
+    np.savez(tmp_path / "both.npz", HH=toys.noise(512), VV=toys.noise(512))
+    command = "infer", "sea", tmp_path / "both.npz", tmp_path / "both.npz", "--prf", 1000, "--jobs", 2
+    assert "reading HH" in cli(*command).err
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_records(cli, files, tmp_path):

@@ -41,12 +41,16 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[tuple[Path, bool]]:
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: (entry.is_symlink() and entry.is_dir(), entry.name))
     for entry in entries:
-        if entry.name.startswith((".", "~$")) or entry.name in ("__MACOSX", "@eaDir", "lost+found"):
+        if _is_hidden(entry.name):
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, seen)
         elif entry.is_file():
             yield folder / entry.name, entry.is_symlink()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "lost+found")
 
 
 def captures_in(folder: Path, paths: list[Path]) -> list[Path]:
@@ -81,6 +85,10 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
         raise InputError(
             "it holds both a train and a test folder, which must be kept apart; name one of them"
         )
+    filled = {part for place in classes for part in Path(place).relative_to(folder).parts[:1]}
+    for name in sorted({child.name for child in folder.iterdir() if child.is_dir()} - filled):
+        if filled and not _is_hidden(name):
+            log.warning("%s: it holds no chips, so it is no class", folder / name)
     if strays := [entry.path for entry in entries if entry.label is None]:
         log.warning(
             "%s: left out %d files in no class folder, such as %s", folder, len(strays), strays[0].name

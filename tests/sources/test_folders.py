@@ -38,6 +38,12 @@ def test_the_class_is_found_in_each_layout(tmp_path, layout):
     assert found_among(tmp_path, expected, labelled=True) == expected
 
 
+def test_a_class_folder_with_no_chips_is_named(tmp_path, caplog):
+    (tmp_path / ".git").mkdir()
+    found_among(tmp_path, ["T72/a.png", "D7/a.png", "BMP2/a.bmp"], labelled=True)
+    assert caplog.messages == [f"{tmp_path / 'BMP2'}: it holds no chips, so it is no class"]
+
+
 def test_one_class_folder_gives_its_own_name(tmp_path):
     assert set(found_among(tmp_path / "T72", ["SN_132/a.png", "SN_812/a.png"]).values()) == {"T72"}
 
