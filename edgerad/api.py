@@ -38,9 +38,8 @@ def train(
 
     chosen = load_recipe(recipe, classifier, settings)
     if output is not None:
-        check_writable(
-            Path(output), inputs=[item for item in (recipe, *data) if isinstance(item, str | PathLike)]
-        )
+        named = (recipe, *data, *chosen.classifier.values())  # an option may name an outside graph
+        check_writable(Path(output), [item for item in named if isinstance(item, str | PathLike)], [".onnx"])
     model = fit_model(chosen, gather(chosen, data, read_options, workers))
     if output is not None:
         with naming(output), replacing(Path(output)) as file:

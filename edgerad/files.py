@@ -27,15 +27,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def check_writable(path: Path, inputs: Sequence[str | os.PathLike[str]] = ()) -> None:
-    """Refuse an output path before the long work that would fill it."""
+def check_writable(
+    path: Path, inputs: Sequence[str | os.PathLike[str]] = (), endings: Sequence[str] = ()
+) -> None:
+    """Refuse an output path before the long work that would fill it.
+
+    With `endings`, only a file of that kind is replaced: `-o *.mat` must not cost the first capture.
+    """
     with naming(path):
         if path.exists() and not path.is_file():
             raise InputError("this is not a regular file; name a file to write")
-        if path.exists() and (
-            (path.suffix.startswith(".sigmf") and inputs)
-            or any(Path(given).exists() and path.samefile(given) for given in inputs)
-        ):
-            raise InputError("writing here would overwrite data; choose another output")
+        if path.exists():
+            if any(os.path.exists(given) and path.samefile(given) for given in inputs):  # noqa: PTH110
+                raise InputError("writing here would overwrite an input; choose another output")
+            if endings and path.suffix.lower() not in endings and path.stat().st_size:
+                raise InputError(
+                    f"writing here would overwrite a file that is no {endings[0]}; choose another output"
+                )
+            if not os.access(path, os.W_OK):
+                raise InputError("it is read-only; make it writable or choose another output")
         if not os.access(path.resolve().parent, os.W_OK):
             raise InputError("its folder is missing or read-only; create the folder or choose another")

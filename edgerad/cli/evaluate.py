@@ -80,7 +80,7 @@ def report_writer(report: Path | None, inputs: Sequence[str | Path]) -> Callable
     """Checks, before the long work, that the report can be written."""
     if report is None:
         return None
-    check_writable(report, inputs)
+    check_writable(report, inputs, [".html", ".htm"])
     with needs_extra("train", "a report"):
         from edgerad.offline.report.page import write_report
     return partial(write_report, report)

@@ -1,5 +1,6 @@
 """Gathers training data, extracts its features and cuts it into folds that share no sample."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,12 +15,15 @@ from edgerad.errors import InputError, naming
 from edgerad.examples import Examples, TrainingSet
 from edgerad.extraction import check_radar, chip_features, never_arrived, window_features
 from edgerad.frames import Array, Chip, WindowGrid
+from edgerad.offline.overlap import chip_key
 from edgerad.offline.recipe import Recipe
 from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip
 from edgerad.windowing import Windower
 from edgerad.workers import Workers
+
+log = logging.getLogger("edgerad")
 
 Data = Sequence[str | PathLike[str] | Capture | tuple[Chip, str]]
 
@@ -107,7 +111,8 @@ def _check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
             check_radar(extractor, captures[0].radar.prf_hz, capture.radar, capture.cell_count)
             if capture.pulse_count < needed:
                 raise InputError(
-                    f"{capture.pulse_count} pulses are too few to train on; record {needed} or more"
+                    f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "
+                    "or leave this capture out"
                 )
     samples = sum(c.pulse_count * c.cell_count for c in captures) * recipe.window // recipe.hop
     if samples > MAX_SAMPLES:
@@ -118,25 +123,41 @@ def _check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
 
 
 def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chip, str]]:
-    labelled: list[tuple[Chip, str]] = []
+    """Each chip once: a repeat would be both fitted and held out, and so flatter the calibration."""
+    labelled: list[tuple[Chip, str, str]] = []
     for item in data:
         if isinstance(item, Capture):
             raise InputError(f"{item.name}: a sar recipe takes chips, not captures; use a sea recipe")
         if isinstance(item, tuple):
-            labelled.append(item)
+            labelled.append((*item, f"chip {len(labelled)}"))
             continue
         entries = find_chips(Path(item), labelled=True)
         chips = (workers or Workers()).map(open_chip, [entry.path for entry in entries])
         for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
-            labelled.append((chip, str(entry.label)))
-    chips_only, labels = zip(*labelled, strict=True)
-    return list(zip(chips_only, one_spelling(labels), strict=True))
+            labelled.append((chip, str(entry.label), str(entry.path)))
+    kept: dict[str | int, tuple[Chip, str, str]] = {}
+    labels = one_spelling(label for _, label, _ in labelled)
+    for place, ((chip, _, name), label) in enumerate(zip(labelled, labels, strict=True)):
+        _, first_label, first = kept.setdefault(chip_key(chip) or place, (chip, label, name))
+        if label != first_label:
+            raise InputError(
+                f"{name}: it is labelled {label!r}, but the same pixels are labelled {first_label!r} "
+                f"in {first}; remove the wrong one"
+            )
+    if len(kept) < len(labelled):
+        log.info("%s: left out %d chips that repeat others", data_name(data), len(labelled) - len(kept))
+    return [(chip, label) for chip, label, _ in kept.values()]
+
+
+def data_name(data: Data) -> str:
+    """What a message calls these chips."""
+    return "the chips" if isinstance(data[0], tuple) else str(data[0])
 
 
 def _with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
     chips, labels = zip(*labelled_chips(data, empty.workers), strict=True)
     classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    with naming("the chips" if isinstance(data[0], tuple) else data[0]):
+    with naming(data_name(data)):
         if len(classes) < 2:
             raise InputError(f"there is only the class {labels[0]!r}; give chips of two classes or more")
         if counts.min() < MIN_CHIPS_IN_CLASS:

@@ -78,7 +78,9 @@ def load_recipe(
             needed = plugins().find("classifier", classifier).needs_extractor
             if needed and not _names(tables.get("extractor"), needed):
                 tables["extractor"] = {"name": needed}
-        for key, value in (settings or {}).items():
+        settings = settings or {}
+        hop_is_meant = "hop" in settings or ("hop" in tables and "window" not in settings)
+        for key, value in settings.items():
             *parents, leaf = key.split(".")
             table: Any = tables
             for parent in parents:
@@ -86,7 +88,10 @@ def load_recipe(
                 if not isinstance(table, dict):
                     raise UsageError(f"{parent} has no options, so {key} cannot be set; set {parent} itself")
             table[leaf] = value
-        return Recipe.from_options(tables)
+        chosen = Recipe.from_options(tables)
+    if not hop_is_meant:  # or a shorter window would leave pulses unseen
+        chosen.hop = min(chosen.hop, chosen.window)
+    return chosen
 
 
 def recipe_of(model: Model) -> Recipe:

@@ -14,6 +14,7 @@ from edgerad.frames import Array
 from edgerad.model import Model
 from edgerad.offline.dataset import folds
 from edgerad.offline.export import checked_scorer, model_bytes
+from edgerad.offline.overlap import stretch_of
 from edgerad.offline.recipe import ROLES, Recipe
 from edgerad.progress_bar import progress
 from edgerad.scorer import score_features
@@ -80,7 +81,8 @@ def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]
     if recipe.task == "sea":
         expects = {"prf_hz": data.captures[0].radar.prf_hz, "window": recipe.window, "hop": recipe.hop}
         seen: Any = [
-            {"name": Path(c.name).name, "pulses": c.pulse_count, "cells": c.cell_count} for c in data.captures
+            {"name": Path(c.name).name, "pulses": c.pulse_count, "cells": c.cell_count, **stretch_of(c)}
+            for c in data.captures
         ]
     else:
         spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]

@@ -10,10 +10,11 @@ from sklearn import metrics
 
 import edgerad
 import toys
-from edgerad import Chip, Span
+from edgerad import Chip, InputError, Span
 from edgerad.offline import make_splits
 from edgerad.offline.evaluation.measures import block_rate, calibration_error, rate, separability
 from edgerad.offline.evaluation.sar import NOISE_DB, with_noise
+from edgerad.offline.report.plots import label
 from edgerad_sim.sar import sar_chips
 from programs import program
 
@@ -90,6 +91,43 @@ def test_noise_has_the_stated_power():
 def test_a_split_in_time_shares_no_pulse():
     ((_, [train], [test]),) = make_splits("sea", [toys.capture(10_000)])
     assert (train.first_pulse, train.stop_pulse, test.first_pulse, test.stop_pulse) == (0, 7000, 7000, 10_000)
+
+
+def test_a_copy_of_a_training_capture_is_not_tested_on(tmp_path):
+    capture = toys.capture(10_000)
+    copy = edgerad.write_capture(capture, tmp_path / "copy")
+    with pytest.raises(InputError, match=r"copy\.sigmf-meta: its pulses are also trained on"):
+        make_splits("sea", [capture.between(0, 5000)], [copy])
+    assert make_splits("sea", [capture.between(0, 5000)], [capture.between(5000, 10_000)])
+
+
+def test_a_chip_that_is_tested_on_is_not_trained_on(tmp_path):
+    chips = [(Chip(pixels), "a") for pixels in np.random.default_rng(0).random((5, 32, 32), np.float32)]
+    np.save(tmp_path / "copy.npy", chips[3][0].pixels)
+    (tmp_path / "test.csv").write_text("path,label\ncopy.npy,a\nabsent.npy,a")
+    (split,) = make_splits("sar", chips, [tmp_path / "test.csv", chips[0]])
+    assert [id(chip) for chip, _ in split.train] == [id(chips[index][0]) for index in (1, 2, 4)]
+    with pytest.raises(InputError, match="all its chips are also tested on"):
+        make_splits("sar", chips, chips)
+    with pytest.raises(InputError, match=r"too few chips \(3\)"):
+        make_splits("sar", chips[:3])
+
+
+def test_eval_says_when_the_model_was_trained_on_the_capture(cli, toy_model, tmp_path):
+    seen = edgerad.write_capture(toys.capture(target=2), tmp_path / "seen")
+    unseen = edgerad.write_capture(toys.capture(target=3), tmp_path / "unseen")
+    (line,) = cli("eval", toy_model, seen, unseen).err.splitlines()
+    assert line.startswith(f"edgerad: {seen}: ") and "was trained on these pulses" in line
+
+
+def test_a_report_does_not_overwrite_a_model(cli, toy_model, tmp_path):
+    path, before = edgerad.write_capture(toys.capture(), tmp_path / "c"), toy_model.read_bytes()
+    assert cli("eval", "sea", path, "--report", toy_model).status == 1
+    assert toy_model.read_bytes() == before
+
+
+def test_a_figure_escapes_only_what_its_font_lacks():
+    assert label("Bjørn 坦") == "Bjørn \\u5766"
 
 
 def test_the_papers_evaluation_and_its_report(cli, tmp_path):

@@ -7,7 +7,7 @@ import edgerad
 import toys
 from edgerad import Capture, Chip, InputError, Radar, Span
 from edgerad.offline import check_plugin, load_recipe
-from edgerad.offline.dataset import folds, gather
+from edgerad.offline.dataset import folds, gather, labelled_chips
 
 
 def test_folds_share_no_pulse_and_hold_out_each_once(toy_recipe):
@@ -58,12 +58,34 @@ def test_a_failed_training_leaves_the_old_model(cli, toy_recipe, toy_model, tmp_
     assert toy_model.read_bytes() == before
 
 
-@pytest.mark.parametrize("name", ["c.sigmf-meta", "c.sigmf-data", "toy.toml"])
-def test_training_does_not_overwrite_its_inputs(cli, toy_recipe, tmp_path, name):
+@pytest.mark.parametrize("name", ["c.sigmf-meta", "c.sigmf-data", "toy.toml", "other.npy"])
+def test_training_does_not_overwrite_data(cli, toy_recipe, tmp_path, name):
     path = edgerad.write_capture(toys.capture(), tmp_path / "c")
+    np.save(tmp_path / "other.npy", toys.noise())
     before = (tmp_path / name).read_bytes()
     assert cli("train", toy_recipe, path, "-o", tmp_path / name).status == 1
     assert (tmp_path / name).read_bytes() == before
+
+
+def test_wrapping_does_not_overwrite_the_outside_graph(cli, toy_recipe, toy_model, tmp_path):
+    path = edgerad.write_capture(toys.capture(), tmp_path / "c")
+    wrap = "--classifier", "onnx", "--set", f"classifier.path={toy_model}"
+    assert "would overwrite an input" in cli("train", toy_recipe, path, *wrap, "-o", toy_model).err
+
+
+def test_a_repeated_chip_counts_once_and_may_not_have_two_labels():
+    pixels = np.random.default_rng(0).integers(0, 256, (3, 8, 8), np.uint8)
+    chips = [(Chip(image), "T72") for image in [*pixels, 0 * pixels[0], 0 * pixels[0]]]
+    assert len(labelled_chips([*chips, (Chip(pixels[1].astype(np.float32)), "t-72")])) == 5
+    with pytest.raises(InputError, match=r"^chip 5: .*'D7'.*'T72' in chip 1"):
+        labelled_chips([*chips, (Chip(pixels[1]), "D7")])
+
+
+@pytest.mark.parametrize(
+    ("settings", "hop"), [({"window": 64}, 64), ({"window": 512}, 128), ({"window": 64, "hop": 100}, 100)]
+)
+def test_a_shorter_window_skips_pulses_only_if_asked(settings, hop):
+    assert load_recipe("dml-eocsvm", settings=settings).hop == hop
 
 
 def looks_ahead(self, features):

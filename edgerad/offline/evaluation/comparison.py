@@ -1,25 +1,41 @@
 """Trains several recipes or classifiers on the same splits and measures them side by side."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgerad.errors import EdgeradError, UsageError, naming
+from edgerad.capture import Capture
+from edgerad.errors import EdgeradError, InputError, UsageError, naming
 from edgerad.frames import Task
 from edgerad.model import Model
-from edgerad.offline.dataset import Data, gather, labelled_chips, open_captures, pulse_at
+from edgerad.offline.dataset import (
+    MIN_CHIPS_IN_CLASS,
+    Data,
+    data_name,
+    gather,
+    labelled_chips,
+    open_captures,
+    pulse_at,
+)
 from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
 from edgerad.offline.evaluation.sar import of_trained_classes, recognition_figures
 from edgerad.offline.evaluation.sea import asked_pfa, detection_figures
+from edgerad.offline.overlap import chip_key, share_pulses, stretch_of
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.training import fit_model
 from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
+from edgerad.sources import find_chips, open_chip
 from edgerad.tables import Table
 from edgerad.workers import Workers
+
+log = logging.getLogger("edgerad")
 
 TRAINING_SHARE = 0.7
 
@@ -66,7 +82,7 @@ def make_splits(
     if task == "sar":
         if each:
             raise UsageError("--each is for sea captures; leave it out for SAR chips")
-        return [Split("test", data, test) if test else _split_chips(data)]
+        return [Split("test", _chips_apart(data, test), test) if test else _split_chips(data)]
     training = open_captures(data, read_options)
     testing = open_captures(test, read_options)
     if not testing:
@@ -74,10 +90,10 @@ def make_splits(
         testing = [capture.between(cut, capture.stop_pulse) for capture, cut in cuts]
         training = [capture.between(capture.first_pulse, cut) for capture, cut in cuts]
     if not each:
-        return [Split("test" if test else "last 30%", training, testing)]
+        return [_captures_apart("test" if test else "last 30%", training, testing)]
     if len(training) != len(testing):
         raise UsageError(f"{len(training)} training captures and {len(testing)} to test; give one for each")
-    return [Split(held.name, [fit], [held]) for fit, held in zip(training, testing, strict=True)]
+    return [_captures_apart(held.name, [fit], [held]) for fit, held in zip(training, testing, strict=True)]
 
 
 def compare(
@@ -110,13 +126,55 @@ def domain_variants(recipe: Recipe) -> dict[str, Recipe]:
     return only | {"fused": recipe}
 
 
+def _captures_apart(name: str, training: list[Capture], testing: list[Capture]) -> Split:
+    fitted = [stretch_of(capture) for capture in training]
+    for held in testing:
+        stretch = stretch_of(held)
+        for capture, other in zip(training, fitted, strict=True):
+            if share_pulses(stretch, other):
+                raise InputError(
+                    f"{held.name}: its pulses are also trained on, in {capture.name}; test on another "
+                    "capture, or give this one once and without --test to hold out its last 30%"
+                )
+    return Split(name, training, testing)
+
+
+def _chips_apart(data: Data, test: Data) -> Data:
+    """The training data, without any chip that is also tested on."""
+    tested = {chip_key(item[0]) for item in test if isinstance(item, tuple)}
+    for item in test:
+        if not isinstance(item, tuple | Capture):
+            for entry in find_chips(Path(item)):
+                with suppress(EdgeradError):  # the evaluation reports it
+                    tested.add(chip_key(open_chip(entry.path)))
+    tested.discard(None)
+    chips = labelled_chips(data)
+    apart = [pair for pair in chips if chip_key(pair[0]) not in tested]
+    if not apart:
+        raise InputError(
+            f"{data_name(data)}: all its chips are also tested on; test on others, or leave out --test"
+        )
+    if len(apart) < len(chips):
+        log.warning(
+            "%s: left %d chips out of training, as they are also tested on",
+            data_name(data),
+            len(chips) - len(apart),
+        )
+    return apart
+
+
 def _split_chips(data: Data) -> Split:
     chips = labelled_chips(data)
     labels = np.array([label for _, label in chips])
     training = np.zeros(len(chips), bool)
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
-        training[own[: round(TRAINING_SHARE * len(own))]] = True
+        if (count := round(TRAINING_SHARE * len(own))) < MIN_CHIPS_IN_CLASS:
+            raise InputError(
+                f"{data_name(data)}: the class {str(label)!r} has too few chips ({len(own)}) to train on "
+                f"{MIN_CHIPS_IN_CLASS} and test on the rest; add chips, or give --test"
+            )
+        training[own[:count]] = True
     train, test = ([chips[i] for i in np.flatnonzero(side).tolist()] for side in (training, ~training))
     return Split("last 30%", train, test)
 

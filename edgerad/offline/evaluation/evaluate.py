@@ -1,5 +1,6 @@
 """Runs a model over labelled data of either job. A bad input is noted, and the rest go on."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,11 +15,14 @@ from edgerad.model import Model
 from edgerad.offline.dataset import Data
 from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
 from edgerad.offline.evaluation.sea import SeaOutcome, sea_outcome, sea_tables
+from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling
 from edgerad.tables import Table
 from edgerad.workers import Workers, batches
+
+log = logging.getLogger("edgerad")
 
 
 @dataclass
@@ -66,6 +70,13 @@ def evaluate(
         judge = partial(_capture_outcome, model, read_options or ReadOptions())
         for outcome in workers.map(judge, expanded(sources, find_captures)):
             evaluation.add(outcome)
+        for capture in (outcome.capture for outcome in evaluation.captures):
+            if any(map(partial(share_pulses, stretch_of(capture)), model.header["training"]["data"])):
+                log.warning(
+                    "%s: %s was trained on these pulses, so its figures flatter it; test on another capture",
+                    capture.name,
+                    model.id,
+                )
         return evaluation
     entries = list(enumerate(expanded(sources, partial(find_chips, labelled=True))))
     results = workers.chain(partial(_chip_outcomes, model, noise), batches(entries, CHIPS_IN_TASK))

@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
 
 from edgerad.frames import Array
@@ -26,8 +27,9 @@ STYLE: Any = {
 
 
 def label(name: str, most: int = 48) -> str:
-    """A user's name, short enough for a legend."""
-    text = printable(name)
+    """A user's name, short enough for a legend. What the font lacks is escaped, since boxes look alike."""
+    font = get_font(findfont(FontProperties()))
+    text = "".join(c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in printable(name))
     return text if len(text) <= most else f"…{text[-most:]}"
 
 
