@@ -9,6 +9,7 @@ import edgerad
 import toys
 from edgerad import InputError, ModelError, OnnxScorer, UsageError
 from edgerad.offline import check_plugin
+from edgerad_sim.sar import sar_chips
 from edgerad_sklearn.classifiers import Cart, KMeansSvm, Logistic, Named, Svm
 from edgerad_sklearn.offline import ClusteredSVM
 
@@ -45,9 +46,9 @@ def test_the_graph_scores_each_class_as_the_estimator_does(blobs, classifier, cl
     assert np.mean(scores.argmax(axis=1) == classes) > 0.95
 
 
-@pytest.mark.parametrize("name", ["cart", "logistic", "svm", "kmeans-svm", "sklearn"])
+@pytest.mark.parametrize("name", ["cart", "logistic", "svm", "kmeans-svm", "SVC", "KNeighborsClassifier"])
 def test_swapping_the_classifier_at_sea(name):
-    settings = {"classifier.estimator": "SVC"} if name == "sklearn" else {}
+    name, settings = (name, {}) if name.islower() else ("sklearn", {"classifier.estimator": name})
     model = edgerad.train("dml-eocsvm", [toys.capture(target=2)], classifier=name, settings=settings)
     cells = [record["cell"] for record in edgerad.infer(model, toys.capture(target=4, seed=1))]
     assert cells.count(4) == 32 and len(cells) < 45
@@ -78,6 +79,19 @@ def test_a_wrong_estimator_gets_one_line(blobs, options, error, message):
     with pytest.raises(error, match=message) as raised:
         Named(**options).fit(blobs(2))
     assert "\n" not in str(raised.value) and "this" not in sys.modules
+
+
+@pytest.mark.parametrize("name", ["SVC", "KNeighborsClassifier"])
+def test_fewer_chips_than_components_are_learnt(name):
+    chips = [(look.chip, look.label) for look in sar_chips(8, 1)]
+    model = edgerad.train("svm-ksrc", chips, classifier="sklearn", settings={"classifier.estimator": name})
+    answers = edgerad.infer(model, *(chip for chip, _ in chips))
+    assert np.mean([r["best"] == label for r, (_, label) in zip(answers, chips, strict=True)]) > 0.5
+
+
+def test_fewer_examples_than_clusters_are_fitted():
+    rows, classes = [[0], [1], [8], [9]], [0, 0, 1, 1]
+    assert ClusteredSVM(3, C=10).fit(rows, classes).predict(rows).tolist() == classes
 
 
 def test_unlabelled_captures_are_refused():

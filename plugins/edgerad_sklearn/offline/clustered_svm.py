@@ -71,11 +71,10 @@ class ClusteredSVM(ClassifierMixin, BaseEstimator):
     def _fit_class(self, rows: Array, own: Array) -> tuple[Array, Array]:
         """The weights (cluster, row) and intercepts (cluster,) of one class's machines."""
         clusters = np.full(len(rows), -1)
-        clusters[~own] = KMeans(self.n_clusters, n_init=3, random_state=self.random_state).fit_predict(
-            rows[~own]
-        )
+        count = min(self.n_clusters, np.count_nonzero(~own))
+        clusters[~own] = KMeans(count, n_init=3, random_state=self.random_state).fit_predict(rows[~own])
         weights, intercepts = np.zeros((self.n_clusters, len(rows))), np.zeros(self.n_clusters)
-        # Where repeated rows leave a cluster empty, another's machine takes its place.
+        # Where few or repeated rows leave a cluster empty, another's machine takes its place.
         for machine, cluster in enumerate(np.resize(np.unique(clusters[~own]), self.n_clusters)):
             chosen = np.flatnonzero(own | (clusters == cluster))
             svm = SVC(C=self.C, gamma=self.gamma_).fit(rows[chosen], own[chosen])

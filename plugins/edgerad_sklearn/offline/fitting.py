@@ -21,6 +21,8 @@ from edgerad_sklearn.offline.graphs import end_with_scores, find_scores
 
 log = logging.getLogger("edgerad")
 
+EXAMPLES_PER_COMPONENT = 3
+
 # Their log odds are exported: these do not saturate, and skl2onnx gets two-class LDA's probabilities wrong.
 LINEAR = LogisticRegression, LinearDiscriminantAnalysis
 
@@ -29,7 +31,10 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
     rows, truth = _drawn(data, most)
     steps = []
     if rows.shape[1] > components:
-        steps.append(PCA(min(components, len(rows) - 1), svd_solver="randomized"))
+        # Scaled, as many components as examples would put every example equally far from every other.
+        steps.append(
+            PCA(min(components, max(1, len(rows) // EXAMPLES_PER_COMPONENT)), svd_solver="randomized")
+        )
     if scaling != "none":
         steps.append(StandardScaler() if scaling == "standard" else MinMaxScaler(clip=True))
     pipeline = make_pipeline(*steps, estimator)
@@ -71,7 +76,9 @@ def _drawn(data: TrainingSet, most: int) -> tuple[Array, Array]:
             raise InputError(f"this classifier needs examples of every class, and has no {name}; {remedy}")
         kept.append(rng.permutation(own)[:most])
     chosen = np.sort(np.concatenate(kept))
-    return rows[chosen], truth[chosen]
+    return rows[chosen], truth[chosen].astype(
+        np.int64
+    )  # converters copy the type, and few operators take int8
 
 
 def _fit(pipeline: Any, rows: Array, truth: Array, data: TrainingSet) -> None:
