@@ -17,6 +17,7 @@ Task = Literal["sea", "sar"]
 MAX_CELLS = 16_384
 MAX_WINDOW = 8_192
 MAX_CHIP_SIDE = 4_096
+MAX_CARRIER_HZ = 1e13
 SPEED_OF_LIGHT_M_S = 299_792_458.0
 
 
@@ -40,6 +41,8 @@ class Radar:
                 raise InputError(f"{name} is {value!r}; give a finite number")
             if value <= 0 and name in ("prf_hz", "carrier_hz", "range_step_m"):
                 raise InputError(f"{name} is {value}; give a number above zero")
+            if name == "carrier_hz" and value > MAX_CARRIER_HZ:
+                raise InputError(f"{name} is {value:g}, which no radar has; give it in Hz")
 
     @property
     def wavelength_m(self) -> float | None:

@@ -99,3 +99,8 @@ def test_a_capture_with_no_score_at_all_is_not_passed_in_silence(cli, toy_model,
         decision, "decide", lambda self, scores, grid: decide(self, scores * float("nan"), grid)
     )
     assert "fault no_reference left" in cli("infer", toy_model, path).err
+
+
+def test_a_carrier_past_any_radars_is_refused():
+    with pytest.raises(edgerad.InputError, match="no radar has"):
+        edgerad.Radar(1000, 9.39e18)
