@@ -18,7 +18,7 @@ from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
 from edgerad.records import FAULT_NAMES, Records, Verdicts
 from edgerad.registry import plugins
-from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.sources import find_captures, find_chips, open_capture, open_chip, pairs_once
 from edgerad.stages import Tracker
 from edgerad.workers import Workers, batches
 
@@ -79,7 +79,7 @@ def new_tracker(options: Mapping[str, Any]) -> Tracker:
 
 def expanded(sources: Sequence[Source], find: Callable[[Path], list[T]]) -> list[T | Source | EdgeradError]:
     items: list[T | Source | EdgeradError] = []
-    for source in sources:
+    for source in pairs_once(sources):
         try:
             items += find(source) if isinstance(source, Path) else [source]
         except EdgeradError as error:

@@ -1,6 +1,7 @@
 """The `edgerad` command: its subcommands, its messages and its exit status."""
 
 import atexit
+import errno
 import gc
 import logging
 import sys
@@ -60,9 +61,13 @@ def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
     try:
         build_app(*words[:1])(words, prog_name="edgerad")
-    except (EdgeradError, OSError) as error:
+    except EdgeradError as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        full = error.errno == errno.ENOSPC
+        log.error("%s", "the output's disk is full; free some space or write elsewhere" if full else error)
+        sys.exit(1)
 
 
 def _print_version(asked: bool) -> None:

@@ -19,7 +19,7 @@ from edgerad.offline.overlap import chip_key
 from edgerad.offline.recipe import Recipe
 from edgerad.progress_bar import progress
 from edgerad.readers import ReadOptions
-from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip
+from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip, pairs_once
 from edgerad.windowing import Windower
 from edgerad.workers import Workers
 
@@ -57,7 +57,7 @@ def gather(
 
 def open_captures(data: Data, read_options: ReadOptions | None = None) -> list[Capture]:
     captures = []
-    for item in data:
+    for item in pairs_once(data):
         if isinstance(item, tuple):
             raise InputError("a sea recipe takes captures, not SAR chips; use a sar recipe")
         if isinstance(item, Capture):

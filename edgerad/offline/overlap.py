@@ -1,6 +1,7 @@
 """Recognises the same samples under another name or format, so that nothing is both trained and tested on."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,18 @@ from edgerad.capture import Capture
 from edgerad.frames import Array, Chip
 
 _TELLING_ROWS = 128
+_SAMPLED_CHIPS = 24
 
 
 def chip_key(chip: Chip) -> str | None:
     """Equal for equal pixels. None for a blank chip, which is no copy of another blank one."""
     return _digest(chip.pixels)
+
+
+def sampled_keys(chips: Sequence[Chip]) -> str:
+    """The keys of a few chips from first to last, which are enough to know the set again."""
+    places = np.unique(np.linspace(0, len(chips) - 1, _SAMPLED_CHIPS, dtype=int)).tolist()
+    return " ".join(filter(None, (chip_key(chips[place]) for place in places)))
 
 
 def stretch_of(capture: Capture) -> dict[str, Any]:

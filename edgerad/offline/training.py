@@ -14,7 +14,7 @@ from edgerad.frames import Array
 from edgerad.model import Model
 from edgerad.offline.dataset import folds
 from edgerad.offline.export import checked_scorer, model_bytes
-from edgerad.offline.overlap import stretch_of
+from edgerad.offline.overlap import sampled_keys, stretch_of
 from edgerad.offline.recipe import ROLES, Recipe
 from edgerad.progress_bar import progress
 from edgerad.scorer import score_features
@@ -101,6 +101,7 @@ def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]
             "folds": recipe.folds,
             "cross_fit": recipe.cross_fit,
             "data": seen,
+            **({"some_chips": sampled_keys(data.chips)} if data.chips else {}),
             "notes": fitted.notes,
         },
     }

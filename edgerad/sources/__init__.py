@@ -2,7 +2,10 @@
 
 import logging
 import stat
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from edgerad.capture import Capture
 from edgerad.errors import EdgeradError, InputError, naming
@@ -11,11 +14,20 @@ from edgerad.readers import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.registry import plugins
 from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
-from edgerad.sources.sigmf import META
+from edgerad.sources.sigmf import DATA, META
 
-__all__ = ["ChipEntry", "find_captures", "find_chips", "one_spelling", "open_capture", "open_chip"]
+__all__ = [
+    "ChipEntry",
+    "find_captures",
+    "find_chips",
+    "one_spelling",
+    "open_capture",
+    "open_chip",
+    "pairs_once",
+]
 
 log = logging.getLogger("edgerad")
+T = TypeVar("T")
 
 _NO_OPTIONS = ReadOptions()
 _REMEDIES = {
@@ -34,6 +46,13 @@ def find_captures(path: Path) -> list[Path]:
         if not captures:
             raise _nothing_in(files, "sea")
     return captures
+
+
+def pairs_once(inputs: Sequence[T]) -> list[T]:
+    """The inputs without a SigMF data file whose metadata is among them, as a shell's `pier.*` gives."""
+    paths = [Path(item) if isinstance(item, str | PathLike) else None for item in inputs]
+    halves = {path.with_suffix(DATA) for path in paths if path and path.suffix == META}
+    return [item for item, path in zip(inputs, paths, strict=True) if not halves or path not in halves]
 
 
 def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import typer
@@ -11,6 +12,7 @@ import typer
 import edgerad
 import toys
 from edgerad.cli.main import build_app
+from edgerad.offline.dataset import open_captures
 
 
 @pytest.fixture
@@ -104,3 +106,16 @@ def test_a_capture_with_no_score_at_all_is_not_passed_in_silence(cli, toy_model,
 def test_a_carrier_past_any_radars_is_refused():
     with pytest.raises(edgerad.InputError, match="no radar has"):
         edgerad.Radar(1000, 9.39e18)
+
+
+def test_both_files_of_a_pair_are_one_capture(cli, toy_model, good):
+    both = good.with_suffix(".sigmf-data"), good
+    assert cli("infer", toy_model, *both) == cli("infer", toy_model, good)
+    assert len(open_captures(both)) == 1
+
+
+def test_a_full_disk_is_named(good):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "edgerad", "infer", "sea", good, "--all"]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode and "disk is full; free" in result.stderr and "Traceback" not in result.stderr

@@ -117,7 +117,16 @@ def test_eval_says_when_the_model_was_trained_on_the_capture(cli, toy_model, tmp
     seen = edgerad.write_capture(toys.capture(target=2), tmp_path / "seen")
     unseen = edgerad.write_capture(toys.capture(target=3), tmp_path / "unseen")
     (line,) = cli("eval", toy_model, seen, unseen).err.splitlines()
-    assert line.startswith(f"edgerad: {seen}: ") and "was trained on these pulses" in line
+    assert line.startswith(f"edgerad: {seen}: ") and "was trained on this" in line
+
+
+def test_eval_says_when_the_model_was_trained_on_the_chips(caplog):
+    seen, unseen = ([(look.chip, look.label) for look in sar_chips(6, seed)] for seed in (1, 2))
+    model = edgerad.train("svm-ksrc", seen, classifier="logistic")
+    for chips, warnings in ((unseen, 0), (seen[-4:], 1)):
+        caplog.clear()
+        edgerad.offline.evaluate(model, chips, noise=False)
+        assert caplog.text.count("was trained on this") == warnings
 
 
 def test_a_report_does_not_overwrite_a_model(cli, toy_model, tmp_path):

@@ -24,6 +24,8 @@ from edgerad.workers import Workers, batches
 
 log = logging.getLogger("edgerad")
 
+_FLATTERED = "%s: %s was trained on this, so its figures flatter it; test on other data"
+
 
 @dataclass
 class Evaluation:
@@ -72,16 +74,14 @@ def evaluate(
             evaluation.add(outcome)
         for capture in (outcome.capture for outcome in evaluation.captures):
             if any(map(partial(share_pulses, stretch_of(capture)), model.header["training"]["data"])):
-                log.warning(
-                    "%s: %s was trained on these pulses, so its figures flatter it; test on another capture",
-                    capture.name,
-                    model.id,
-                )
+                log.warning(_FLATTERED, capture.name, model.id)
         return evaluation
     entries = list(enumerate(expanded(sources, partial(find_chips, labelled=True))))
     results = workers.chain(partial(_chip_outcomes, model, noise), batches(entries, CHIPS_IN_TASK))
     for result in progress(results, "Evaluating", len(entries)):
         evaluation.add(result)
+    if seen := next((outcome.name for outcome in evaluation.chips if outcome.trained_on), None):
+        log.warning(_FLATTERED, seen, model.id)
     return evaluation
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from edgerad.frames import Chip
 from edgerad.model import Model
 from edgerad.offline.evaluation.measures import calibration_error, rate
+from edgerad.offline.overlap import chip_key
 from edgerad.pipeline import Pipeline
 from edgerad.tables import Estimate, Table
 
@@ -34,6 +35,7 @@ class ChipOutcome:
     best_in_noise: Sequence[str | None]  # at each of NOISE_DB
     seconds: float
     missed: Chip | None  # the middle of the chip, kept only if `best` is wrong
+    trained_on: bool  # whether it is among the few training chips that the model knows again
 
 
 def chip_outcomes(
@@ -46,6 +48,7 @@ def chip_outcomes(
     seconds = (time.process_time() - started) / len(batch)
     noisy = [with_noise(chip, seed) for chip, seed in zip(chips, seeds, strict=False)]
     swept = [pipeline.classify(level).columns["best"].tolist() for level in zip(*noisy, strict=True)]
+    trained = model.header["training"].get("some_chips", "").split()
     return [
         ChipOutcome(
             item.name,
@@ -56,6 +59,7 @@ def chip_outcomes(
             [level[index] for level in swept],
             seconds,
             _middle(item.chip) if record["best"] != item.truth else None,
+            chip_key(item.chip) in trained,
         )
         for index, (item, record) in enumerate(zip(batch, clean, strict=True))
     ]
