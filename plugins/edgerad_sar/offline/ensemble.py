@@ -7,15 +7,18 @@ the network bears with a vehicle whose parts have moved.
 import math
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from edgerad import Array
 from edgerad_sar.classifiers import VehicleEnsemble
 from edgerad_sar.offline.graph import Graph
 from edgerad_sar.offline.kernel import KernelMachine
 from edgerad_sar.offline.network import Network
+from edgerad_sar.offline.prototypes import Prototypes
 
-NETWORK_WEIGHT = 0.1  # logits spread over about 5, and the kernel machine's outputs over 1
-NEAREST_WEIGHT = 0.5
+NETWORK_WEIGHT = 0.15  # logits spread over about 5, and the kernel machine's outputs over 1
+PROTOTYPE_WEIGHT = 3.0
+PROTOTYPE_ROWS = 8_000
 
 
 class Ensemble:
@@ -28,15 +31,19 @@ class Ensemble:
         self.network.fit(rows, truth, options.passes, rng)
         self.machine = KernelMachine(options.components, options.centres, options.gamma)
         self.machine.fit(rows, truth, copied, rng)
+        some = rows[rng.permutation(len(rows))[:PROTOTYPE_ROWS]].astype(np.float32)
+        self.prototypes = Prototypes(int(rng.integers(2**31))).fit(normalize(some))
 
     def scores(self, rows: Array) -> Array:
         """(row, class + 1): each class's score, then the likeness to the training rows."""
-        outputs, nearest = self.machine.judge(rows)
-        by_class = outputs + NETWORK_WEIGHT * self.network.logits(rows)
-        return np.hstack([by_class, by_class.max(1, keepdims=True) + NEAREST_WEIGHT * nearest])
+        by_class = self.machine.outputs(rows) + NETWORK_WEIGHT * self.network.logits(rows)
+        resemblance = PROTOTYPE_WEIGHT * self.prototypes.likeness(normalize(rows))
+        return np.hstack([by_class, by_class.max(1, keepdims=True) + resemblance])
 
     def emit_scores(self, graph: Graph, rows: str) -> str:
-        outputs, nearest = self.machine.emit(graph, rows)
-        by_class = graph("Add", outputs, graph("Mul", self.network.emit(graph, rows), NETWORK_WEIGHT))
-        likeness = graph("Add", graph("ReduceMax", by_class, axes=[1]), graph("Mul", nearest, NEAREST_WEIGHT))
-        return graph("Concat", by_class, likeness, axis=1)
+        unit, logits = graph.unit_length(rows), self.network.emit(graph, rows)
+        by_class = graph("Add", self.machine.emit(graph, unit), graph("Mul", logits, NETWORK_WEIGHT))
+        resemblance = graph("Mul", self.prototypes.emit(graph, unit), PROTOTYPE_WEIGHT)
+        return graph(
+            "Concat", by_class, graph("Add", graph("ReduceMax", by_class, axes=[1]), resemblance), axis=1
+        )

@@ -45,16 +45,15 @@ class KernelMachine:
             cho_factor(normal.astype(float), overwrite_a=True, check_finite=False), moments
         )
 
-    def judge(self, rows: Array) -> tuple[Array, Array]:
-        """Outputs (row, class), and the cosine to the nearest centre (row, 1)."""
-        points = self._points(rows)
-        return self._kernel(points) @ self.weights, (points @ self.centres.T).max(1, keepdims=True)
+    def outputs(self, rows: Array) -> Array:
+        """(row, class)."""
+        return self._kernel(self._points(rows)) @ self.weights
 
-    def emit(self, graph: Graph, rows: str) -> tuple[str, str]:
-        points = graph.unit_length(self.pca.emit(graph, graph.unit_length(rows)))
+    def emit(self, graph: Graph, rows: str) -> str:
+        """For rows of unit length."""
+        points = graph.unit_length(self.pca.emit(graph, rows))
         exponents = graph("Gemm", points, graph.compact(self.centres), alpha=2.0 * self.gamma, transB=1)
-        outputs = graph("MatMul", graph("Exp", exponents), math.exp(-2 * self.gamma) * self.weights)
-        return outputs, graph("Div", graph("ReduceMax", exponents, axes=[1]), 2.0 * self.gamma)
+        return graph("MatMul", graph("Exp", exponents), math.exp(-2 * self.gamma) * self.weights)
 
     def _points(self, rows: Array) -> Array:
         return normalize(self.pca.transform(normalize(rows.astype(np.float32))))
