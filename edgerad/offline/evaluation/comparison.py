@@ -134,7 +134,7 @@ def _captures_apart(name: str, training: list[Capture], testing: list[Capture]) 
             if share_pulses(stretch, other):
                 raise InputError(
                     f"{held.name}: its pulses are also trained on, in {capture.name}; test on another "
-                    "capture, or give this one once and without --test to hold out its last 30%"
+                    "capture, or give this one alone, and its last 30% is held out"
                 )
     return Split(name, training, testing)
 
