@@ -32,6 +32,7 @@ def sensor_faults(windows: Array) -> Array:
         window, cell = np.nonzero(suspect)
         series = _as_items(windows, 1)[window, :, cell].T.copy()[..., None].view(windows.dtype)
         dead, saturated = _repeats(series, DEAD_RUN) | _vanishes(series), _on_rails(series, SATURATED_SHARE)
+        dead |= (series.max(0) == series.min(0)).any(1)  # one of I and Q
         if (stuck := np.flatnonzero(dead & saturated)).size:  # saturated only if stuck at the very top
             highest = series.max(0)[stuck].max(1)
             top, bottom = probes.max(0).max((1, 2))[window[stuck]], probes.min(0).min((1, 2))[window[stuck]]

@@ -56,10 +56,12 @@ def test_sensor_faults_are_stated_and_never_detections(toy_model):
     iq[496:, 3] = 100
     iq[:128, 4] = np.where(iq[:128, 4] > 100, 255, 0)
     iq[256:384, 5] = 255
+    iq[384:, 0, 1] = 100
     assert faults(toy_model, iq) == {
         (0, 0): "not_finite",
         (128, 1): "not_finite",
         (128, 2): "dead",
+        (384, 0): "dead",
         (384, 3): "dead",
         (0, 4): "saturated",
         (256, 5): "saturated",
