@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import edgerad
-from edgerad_sea.tracker import RangeTracker
+from edgerad_sea.tracking.tracker import RangeTracker
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 
 SECONDS, SETTLED_S, SEEDS = 30, 10, range(510, 515)

@@ -23,8 +23,8 @@ from edgerad.records import Records, Verdicts
 from edgerad.registry import plugins
 from edgerad.scorer import OnnxScorer
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
-from edgerad.sources.phoenix import phoenix_header
-from edgerad.sources.sigmf_writing import write_capture
+from edgerad.sources.captures.sigmf_writing import write_capture
+from edgerad.sources.chips.phoenix import phoenix_header
 from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
 from edgerad.tables import Estimate, Table
 from edgerad.workers import Workers

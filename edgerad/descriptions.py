@@ -15,7 +15,8 @@ from edgerad.frames import Chip
 from edgerad.model import Model
 from edgerad.scorer import OnnxScorer
 from edgerad.sinks.text import printable
-from edgerad.sources import ChipEntry, phoenix
+from edgerad.sources import ChipEntry
+from edgerad.sources.chips import phoenix
 
 Description = dict[str, Any]
 

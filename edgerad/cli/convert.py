@@ -11,8 +11,8 @@ from edgerad.cli.read_options import with_read_options
 from edgerad.errors import InputError
 from edgerad.readers import ReadOptions
 from edgerad.sources import open_capture
-from edgerad.sources.sigmf import DATA, META
-from edgerad.sources.sigmf_writing import stem_of, write_capture
+from edgerad.sources.captures.sigmf import DATA, META
+from edgerad.sources.captures.sigmf_writing import stem_of, write_capture
 
 
 @with_read_options

@@ -18,7 +18,7 @@ from edgerad.model import model_path
 from edgerad.readers import NoPrfError, ReadOptions, WrongTaskError
 from edgerad.registry import plugins
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
-from edgerad.sources.chip_lists import is_list_name
+from edgerad.sources.chips.lists import is_list_name
 
 
 @with_read_options

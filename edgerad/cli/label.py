@@ -13,7 +13,7 @@ from edgerad.descriptions import label_rows, table
 from edgerad.errors import UsageError
 from edgerad.readers import ReadOptions
 from edgerad.sources import open_capture
-from edgerad.sources.labels import relabel
+from edgerad.sources.captures.labels import relabel
 
 Start = Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="As `time_s` in records.")]
 Stop = Annotated[float | None, typer.Option("--to", metavar="SECONDS", help="The default is the end.")]

@@ -12,9 +12,9 @@ from edgerad.errors import EdgeradError, InputError, naming
 from edgerad.frames import Chip, Task
 from edgerad.readers import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.registry import plugins
-from edgerad.sources.chip_lists import ChipEntry, is_chip_list, is_list_name, read_list
+from edgerad.sources.captures.sigmf import DATA, META
+from edgerad.sources.chips.lists import ChipEntry, is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
-from edgerad.sources.sigmf import DATA, META
 
 __all__ = [
     "ChipEntry",

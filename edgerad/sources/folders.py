@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from edgerad.errors import InputError
-from edgerad.sources.chip_lists import ChipEntry
-from edgerad.sources.sigmf import DATA, META, STATE
+from edgerad.sources.captures.sigmf import DATA, META, STATE
+from edgerad.sources.chips.lists import ChipEntry
 
 log = logging.getLogger("edgerad")
 

@@ -1,13 +1,13 @@
 """The built-in readers, in the order in which they are asked to claim a file."""
 
-from edgerad.sources.hdf5 import HDF5
-from edgerad.sources.images import IMAGE
-from edgerad.sources.ipix import IPIX
-from edgerad.sources.matlab import MATLAB
-from edgerad.sources.npy import NUMPY
-from edgerad.sources.phoenix import PHOENIX
-from edgerad.sources.raw import RAW
-from edgerad.sources.sigmf import SIGMF, SIGMF_ARCHIVE
-from edgerad.sources.text import TEXT
+from edgerad.sources.captures.ipix import IPIX
+from edgerad.sources.captures.raw import RAW
+from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE
+from edgerad.sources.captures.text import TEXT
+from edgerad.sources.chips.images import IMAGE
+from edgerad.sources.chips.phoenix import PHOENIX
+from edgerad.sources.containers.hdf5 import HDF5
+from edgerad.sources.containers.matlab import MATLAB
+from edgerad.sources.containers.npy import NUMPY
 
 READERS = (IMAGE, *NUMPY, *MATLAB, *HDF5, PHOENIX, SIGMF, SIGMF_ARCHIVE, IPIX, TEXT, RAW)

@@ -9,7 +9,7 @@ from edgerad import Classifier, Decision, Extractor, Tracker, hookimpl
 @hookimpl
 def register_extractors() -> Iterable[type[Extractor[Any]]]:
     from edgerad_sea.classical import CellAveraging, NormalisedMatchedFilter
-    from edgerad_sea.extractor import SixFeatures
+    from edgerad_sea.paper.extractor import SixFeatures
     from edgerad_sea.trackbefore.extractor import WhitenedSpectrum
 
     return [CellAveraging, NormalisedMatchedFilter, SixFeatures, WhitenedSpectrum]
@@ -18,7 +18,13 @@ def register_extractors() -> Iterable[type[Extractor[Any]]]:
 @hookimpl
 def register_classifiers() -> Iterable[type[Classifier]]:
     from edgerad_sea.classical import Anmf, CaCfar
-    from edgerad_sea.classifiers import DmlEocsvm, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents
+    from edgerad_sea.paper.classifiers import (
+        DmlEocsvm,
+        Ensemble,
+        MahalanobisMetric,
+        OneClass,
+        PrincipalComponents,
+    )
     from edgerad_sea.trackbefore.classifier import DopplerLines
 
     return [DmlEocsvm, DopplerLines, Ensemble, MahalanobisMetric, OneClass, PrincipalComponents, CaCfar, Anmf]
@@ -34,6 +40,6 @@ def register_decisions() -> Iterable[type[Decision[Any]]]:
 
 @hookimpl
 def register_trackers() -> Iterable[type[Tracker]]:
-    from edgerad_sea.tracker import RangeTracker
+    from edgerad_sea.tracking.tracker import RangeTracker
 
     return [RangeTracker]

@@ -8,7 +8,7 @@ import numpy as np
 from edgerad import Array, Classifier, Fitted, TrainingSet, Windows
 from edgerad_sea.columns import total
 from edgerad_sea.doppler import apply_hann, doppler_transform
-from edgerad_sea.features import magnitude
+from edgerad_sea.paper.features import magnitude
 from edgerad_sea.reference import NeighbourExtractor, sum_of_neighbours
 from edgerad_sea.tiles import measure_in_tiles
 

@@ -15,7 +15,7 @@ import saved
 import toys
 from edgerad import Segment, Span
 from edgerad.offline.pictures import doppler_time, range_time
-from edgerad.sources.labels import relabel
+from edgerad.sources.captures.labels import relabel
 
 
 @pytest.fixture

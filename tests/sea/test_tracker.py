@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import edgerad
 import toys
 from edgerad import Fault, Verdicts, WindowGrid
-from edgerad_sea.tracker import RangeTracker
+from edgerad_sea.tracking.tracker import RangeTracker
 
 HOP_S = 0.128
 

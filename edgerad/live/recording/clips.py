@@ -18,7 +18,7 @@ from edgerad.live.recording.tape import TAPE_BYTES, Tape
 from edgerad.live.settings import ClipSettings
 from edgerad.live.shedding import SheddingQueue
 from edgerad.model import Model
-from edgerad.sources.sigmf import DATA, STATE
+from edgerad.sources.captures.sigmf import DATA, STATE
 
 log = logging.getLogger("edgerad")
 

@@ -15,9 +15,9 @@ import numpy as np
 from edgerad.capture import Segment, Span
 from edgerad.files import replacing
 from edgerad.frames import Pulses
-from edgerad.sources.datatypes import datatype_of
-from edgerad.sources.sigmf import META
-from edgerad.sources.sigmf_writing import metadata
+from edgerad.sources.captures.datatypes import datatype_of
+from edgerad.sources.captures.sigmf import META
+from edgerad.sources.captures.sigmf_writing import metadata
 
 FLUSH_S = 0.5
 _FLUSH_BYTES = 8 * 2**20

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from edgerad.errors import InputError, naming
 from edgerad.files import check_writable
-from edgerad.sources.sigmf import DATA, META, STATE
+from edgerad.sources.captures.sigmf import DATA, META, STATE
 
 
 class QuotaFull(InputError):

@@ -16,7 +16,7 @@ from edgerad.live.health import Health
 from edgerad.live.receiver import Receiver
 from edgerad.live.recording.growing import Recording, claim_file
 from edgerad.live.recording.quota import Quota, QuotaFull
-from edgerad.sources.sigmf import DATA
+from edgerad.sources.captures.sigmf import DATA
 from edgerad.windowing import LONGEST_GAP_PULSES
 
 log = logging.getLogger("edgerad")

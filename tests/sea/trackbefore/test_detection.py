@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import edgerad
-from edgerad_sea.tracker import RangeTracker
+from edgerad_sea.tracking.tracker import RangeTracker
 from edgerad_sim.sea import Sea, Target
 
 

@@ -1,0 +1,93 @@
+"""Marks and removes targets in a SigMF capture. The rest of its metadata is kept as it is."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+from edgerad.capture import Capture
+from edgerad.errors import InputError, naming
+from edgerad.files import replacing
+from edgerad.sources.captures.sigmf import META, SIGMF, extent_of, label_of, read_document, sibling
+from edgerad.sources.captures.sigmf_writing import EXTENSION, encoded, rows_of
+from edgerad.sources.containers.stores import FileStore
+
+Label = Literal["target", "affected"]
+Annotation = dict[str, Any]
+
+
+def relabel(
+    path: Path, capture: Capture, changes: Sequence[tuple[Label | None, range]], pulses: range
+) -> None:
+    """Give each run of cells its label during these pulses, in turn. None makes them clutter again."""
+    with naming(path):
+        if not SIGMF.claims(path):
+            raise InputError("only a SigMF pair can hold labels; run `edgerad convert` first")
+        if (highest := max(run[-1] for _, run in changes)) >= capture.cell_count:
+            raise InputError(f"it has no cell {highest}; choose from 0 to {capture.cell_count - 1}")
+        rows = range(*rows_of([pulses.start, pulses.stop], capture.segments).tolist())
+        if not rows:
+            first_s, stop_s = (
+                pulse / capture.radar.prf_hz for pulse in (capture.first_pulse, capture.stop_pulse)
+            )
+            raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
+        meta = sibling(path, META)
+        document = read_document(FileStore(meta), 0, meta.stat().st_size)
+        header, notes = document["global"], document.get("annotations") or []
+        for label, run in changes:
+            replaced = (
+                ("affected",) if label == "affected" else ("target", "affected")
+            )  # a target outranks spill
+            notes = [
+                kept
+                for note in notes
+                for kept in (
+                    _without(header, note, capture.pulse_count, run, rows)
+                    if label_of(note) in replaced
+                    else [note]
+                )
+            ]
+            notes += [_placed(header, {"core:label": label}, run, rows)] if label else []
+        document["annotations"] = sorted(notes, key=_start)  # as SigMF requires
+        extensions = header.setdefault("core:extensions", [])
+        if isinstance(extensions, list) and not any(
+            isinstance(e, dict) and e.get("name") == "edgerad" for e in extensions
+        ):
+            extensions.append(EXTENSION)
+        with replacing(meta) as file:
+            file.write(encoded(document))
+
+
+def _without(
+    header: dict[str, Any], note: Annotation, row_count: int, cells: range, rows: range
+) -> Iterator[Annotation]:
+    """What is left of an annotation outside these cells and rows. Each piece keeps its other fields."""
+    own_cells, own_rows = extent_of(header, note, row_count)
+    (near, shared_cells, far), (before, shared_rows, after) = _split(own_cells, cells), _split(own_rows, rows)
+    if not (shared_cells and shared_rows):
+        yield note
+        return
+    for piece in (near, own_rows), (far, own_rows), (shared_cells, before), (shared_cells, after):
+        if all(piece):
+            yield _placed(header, note, *piece)
+
+
+def _split(whole: range, cut: range) -> list[range]:
+    """The parts of `whole` before, within and after `cut`."""
+    inner = (min(max(edge, whole.start), whole.stop) for edge in (cut.start, cut.stop))
+    return [range(*edges) for edges in pairwise([whole.start, *inner, whole.stop])]
+
+
+def _placed(header: dict[str, Any], note: Annotation, cells: range, rows: range) -> Annotation:
+    start = int(header.get("core:offset", 0)) + rows.start
+    placed = {"core:sample_start": 0, "core:sample_count": 0} | note
+    placed |= {"core:sample_start": start, "core:sample_count": len(rows)}
+    placed |= {"edgerad:cell": cells.start, "edgerad:cell_count": len(cells)}
+    if len(cells) == 1:
+        del placed["edgerad:cell_count"]
+    return placed
+
+
+def _start(note: Annotation) -> float:
+    start = note.get("core:sample_start")
+    return start if isinstance(start, int | float) else 0

@@ -1,0 +1,1 @@
+"""Formats that hold SAR chips, and lists of chips."""

@@ -1,0 +1,1 @@
+"""General array files, which may hold a capture or a chip."""
