@@ -14,6 +14,7 @@ from edgerad_sea.trackbefore.presence import near_targets
 from edgerad_sea.trackbefore.threshold import adapt
 
 _LEAST_CLUTTER_WINDOWS = 50
+_SUSPECT_EVIDENCE = 2.0
 
 
 @dataclass(kw_only=True)
@@ -25,7 +26,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        2.0, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        0.4, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
     )
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
@@ -36,7 +37,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
             scores, _ = follow_paths(sequence.values, sequence.grid, {})
             usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
             clutter.append(scores[usable])
-            clear.append(scores[usable & ~near_targets(scores, sequence.grid)])
+            clear.append(scores[usable & ~near_targets(scores, sequence.grid, _SUSPECT_EVIDENCE)])
         scores = np.concatenate(clear)
         if len(scores) < _LEAST_CLUTTER_WINDOWS:  # then what looked like targets is all there is
             scores = np.concatenate(clutter)

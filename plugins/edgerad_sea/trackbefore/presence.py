@@ -7,8 +7,8 @@ from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore.neighbourhoods import recent_area, windows_in
 
-LEAST_BAR = 2.0  # log odds that plain clutter seldom passes
-_TARGET_EVIDENCE = 2.0
+FAINT_SCORE = 2.0  # log odds that plain clutter seldom passes
+_TARGET_EVIDENCE = 0.8
 _TARGET_SCORE = 7.0  # however high the bar has gone, or a target once learned would stay learned
 _EVIDENCE_S = 4.0
 _OCCUPANCY_MEMORY_S, _OCCUPIED_SHARE = 30.0, 0.2
@@ -55,10 +55,10 @@ def occupied(faint: Array, lasting: Array, members: Array, seconds: float, state
     return resident | (near[:, members] & ~(restless | filled))
 
 
-def near_targets(scores: Array, grid: WindowGrid, evidence: float = _TARGET_EVIDENCE) -> Array:
-    """Offline, (window, cell): True where a target lasts, and just before it, after it and beside it."""
+def near_targets(scores: Array, grid: WindowGrid, evidence: float) -> Array:
+    """Offline, (window, cell): True where `evidence` lasts, and just before, after and beside that."""
     span = windows_in(_EVIDENCE_S, grid)
-    lasting = lasting_evidence(scores, LEAST_BAR, grid, {}) > evidence
+    lasting = lasting_evidence(scores, FAINT_SCORE, grid, {}) > evidence
     padded = np.pad(_with_neighbours(lasting), ((span, span), (0, 0)))
     return np.asarray(sliding_window_view(padded, 2 * span + 1, axis=0).any(axis=-1))
 

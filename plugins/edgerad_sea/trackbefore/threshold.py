@@ -8,8 +8,9 @@ from edgerad_sea.trackbefore import presence, tail
 from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, step_s, stretches, windows_in
 
 _GROUP_CELLS = 64
-_BAR_CHANCE = 0.001
-_PLAIN_DECADE = 0.6  # log odds in which the tail of plain clutter falls tenfold
+_LEAST_BAR, _BAR_CHANCE = 3.5, 0.001
+_FAINT_CHANCE = 0.01
+_DECADE_CHANCES, _PLAIN_DECADE = (0.003, 0.03), 0.5  # log odds between the two levels, in plain clutter
 _MOST_ROUGHNESS = 16.0
 _SETTLING_SCORES = 1500
 _WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
@@ -63,10 +64,11 @@ def _set_levels(pfa: float, prior: Array, state: State) -> None:
     groups = cell_groups(state["waiting"].shape[1], _GROUP_CELLS)
     # A level set from few scores is passed more often than intended, so begin on the safe side.
     learned = float(state["learned"]) * groups.members.shape[1]
-    chances = (pfa * max(learned / (learned + _SETTLING_SCORES), 0.5), _BAR_CHANCE, 10 * _BAR_CHANCE)
-    threshold, bar, lower = tail.levels_passed_with(chances, state["tally"], prior)[:, groups.of_cell]
+    settled = max(learned / (learned + _SETTLING_SCORES), 0.5)
+    chances = (pfa * settled, _BAR_CHANCE, _FAINT_CHANCE, *_DECADE_CHANCES)
+    levels = tail.levels_passed_with(chances, state["tally"], prior)
+    threshold, bar, faint, rare, common = levels[:, groups.of_cell]
     state["pfa"], state["threshold"] = np.array(pfa), threshold
-    state["faint"] = np.minimum(lower, presence.LEAST_BAR)
-    state["bar"] = np.maximum(bar, presence.LEAST_BAR)
+    state["bar"], state["faint"] = np.maximum(bar, _LEAST_BAR), np.minimum(faint, presence.FAINT_SCORE)
     # Where the tail is longer, clutter's excursions are both higher and longer.
-    state["roughness"] = np.minimum(np.maximum((bar - lower) / _PLAIN_DECADE, 1) ** 2, _MOST_ROUGHNESS)
+    state["roughness"] = np.minimum(np.maximum((rare - common) / _PLAIN_DECADE, 1) ** 2, _MOST_ROUGHNESS)
