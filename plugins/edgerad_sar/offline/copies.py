@@ -15,7 +15,7 @@ from edgerad_sar.locating import CELLS, gaussian_taps, locate, windows
 
 BATCH = 16
 SPECKLE_BANK = 256
-LIFT_PX = (-3.0, 22.0)  # layover per unit of its factor: from a deck that comes into view to a turret's top
+LIFT_PX = (-3.0, 14.0)  # layover per unit of its factor: from a deck that comes into view to a turret's top
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,12 +23,10 @@ class Changes:
     """The chance of each change, or how far it goes."""
 
     mirror: float = 0.5
-    depression: float = 0.4
+    depression: float = 0.35
     depressions_deg: tuple[float, float] = (15.0, 50.0)
     turn_deg: float = 6.0
     fading: float = 0.9  # the most that the log amplitude of a patch of the vehicle spreads
-    stowage: float = 0.25
-    trees: float = 0.1
     new_ground: float = 0.4
     no_shadow: float = 0.1  # of the copies on new ground
     noise: float = 0.35
@@ -46,7 +44,7 @@ class Scenes:
         self.rows = np.arange(side_px, dtype=np.float32)[:, None]
         self.row, self.column, self.ground = _each(found.row), _each(found.column), _each(found.ground**2)
         cells = gaussian_taps((self.rows[:, 0] + 0.5) * CELLS / side_px - 0.5, CELLS, 0.5)
-        self.blur = blur = gaussian_taps(self.rows[:, 0], side_px, 2.5 * self.unit)
+        blur = gaussian_taps(self.rows[:, 0], side_px, 2.5 * self.unit)
         bright = cells @ found.mask @ cells.T
         self.vehicle = np.clip(6 * blur @ bright @ blur.T - 0.3, 0, 1)
 
@@ -78,8 +76,7 @@ class Copier:
         # Squeezing the old ground would squeeze its speckle too, which no radar does.
         swapped = moved | self._chance(changes.new_ground)
         pixels = np.where(swapped, self._on_new_ground(pixels, seen, depression), pixels.take(seen))
-        vehicle = scenes.vehicle.take(seen)
-        pixels = self._with_noise(self._beside_trees(self._with_stowage(pixels, vehicle), vehicle))
+        pixels = self._with_noise(pixels)
         return np.where(self._chance(changes.mirror), pixels[..., ::-1], pixels)
 
     def _with_layover(self, pixels: Array, depression: Array) -> Array:
@@ -97,17 +94,9 @@ class Copier:
         return np.sqrt(power - moving + moving.take(_nearest_pixels(scenes.rows - lift, scenes.rows.T)))
 
     def _faded(self, pixels: Array, depression_change: Array) -> Array:
-        """Scatterers wax and wane with the look angle, and from one vehicle of a type to the next.
-
-        From a much steeper look other scatterers shine altogether, and only the outline stays.
-        """
-        scenes = self.scenes
-        outline = (scenes.blur @ np.sqrt(pixels) @ scenes.blur.T) ** 2
-        others = outline * _speckle(scenes.side_px)[self._picks()] * np.exp(0.4 * self._field(40))
-        share = np.minimum(3 * depression_change * self._between(0, 1), 1) * scenes.vehicle
-        pixels = np.sqrt((1 - share) * pixels**2 + share * others**2)
+        """Scatterers wax and wane with the look angle, and from one vehicle of a type to the next."""
         spread = self._between(0, self.changes.fading) + 0.5 * depression_change * self._between(0, 1)
-        return pixels * np.exp(spread * self._field(32) * scenes.vehicle)
+        return pixels * np.exp(spread * self._field(32) * self.scenes.vehicle)
 
     def _on_new_ground(self, pixels: Array, seen: Array, depression: Array) -> Array:
         """Vehicle and shadow in fresh clutter of another strength. Ground is brighter from a steeper look."""
@@ -122,29 +111,17 @@ class Copier:
     def _seen_from(self, depression: Array) -> Array:
         """The index of the pixel that lands in each place, with the scene turned a little.
 
-        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d), or faster where
-        the vehicle's lower parts come into view and fill it.
+        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d).
         """
         scenes = self.scenes
         vehicle_step = np.cos(scenes.depression) / np.cos(depression)
-        shadow_step = (np.sin(depression) / np.sin(scenes.depression)) ** self._between(1, 1.4)
+        shadow_step = np.sin(depression) / np.sin(scenes.depression)
         turn = np.radians(self._between(-1, 1) * self.changes.turn_deg)
         down, across = (scenes.rows - scenes.row) * vehicle_step, scenes.rows.T - scenes.column
         rows = scenes.row + down * np.cos(turn) + across * np.sin(turn)
         columns = scenes.column + across * np.cos(turn) - down * np.sin(turn)
         rows += np.minimum(rows - scenes.shadow_start, 0) * (shadow_step / vehicle_step - 1)
         return _nearest_pixels(rows, columns)
-
-    def _with_stowage(self, pixels: Array, vehicle: Array) -> Array:
-        """Fuel drums, boxes and open hatches: patches of the vehicle, repeated up to a metre away."""
-        offset = np.rint(self.rng.uniform(-6, 6, 2) * self.scenes.unit).astype(int)
-        patches = np.clip(2 * self._field(10), 0, 1) * self._chance(self.changes.stowage)
-        return np.maximum(pixels, np.roll(pixels * vehicle * patches, offset, (1, 2)))
-
-    def _beside_trees(self, pixels: Array, vehicle: Array) -> Array:
-        """Broad shadows that are not the vehicle's."""
-        shade = np.clip(3 * self._field(5) - 1, 0, 1) * self._chance(self.changes.trees)
-        return pixels * (1 - shade * (1 - vehicle) * self._between(0.5, 0.85))
 
     def _with_noise(self, pixels: Array) -> Array:
         """The magnitude after adding complex white noise."""

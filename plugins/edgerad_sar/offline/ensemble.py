@@ -16,7 +16,7 @@ from edgerad_sar.offline.kernel import KernelMachine
 from edgerad_sar.offline.network import Network
 from edgerad_sar.offline.prototypes import Prototypes
 
-NETWORK_WEIGHT = 0.15  # logits spread over about 5, and the kernel machine's outputs over 1
+NETWORK_WEIGHT = 0.1  # logits spread over about 5, and the kernel machine's outputs over 1
 PROTOTYPE_WEIGHT = 3.0
 PROTOTYPE_ROWS = 8_000
 

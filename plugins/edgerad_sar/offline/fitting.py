@@ -14,7 +14,7 @@ from edgerad_sar.offline.folds import aspect_deg, aspect_folds
 from edgerad_sar.offline.graph import Graph, graph_of
 
 FOLDS = 4
-COPIES_PER_ROOT_CHIP, MOST_ENSEMBLE_COPIES = 2_400, 150_000
+COPIES_PER_ROOT_CHIP, MOST_ENSEMBLE_COPIES = 2_000, 150_000
 
 Copies = Iterable[tuple[Array, list[Chip]]]  # a few at a time, with the indices of their originals
 

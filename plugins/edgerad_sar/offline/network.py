@@ -11,6 +11,7 @@ BATCH = 64
 LEAST_STEPS = 60  # the layers' running statistics need about as many to settle
 HIDDEN_RATE, OTHER_RATE, MOMENTUM = 0.05, 0.1, 0.85
 LABEL_SMOOTHING = 0.1
+MIXING = 0.2  # each batch is blended with itself in reverse, by a share drawn from Beta(MIXING, MIXING)
 LOSSES_KEPT = 50
 
 
@@ -62,7 +63,7 @@ class Network:
         order = np.resize(np.concatenate([rng.permutation(len(rows)) for _ in range(passes)]), (steps, BATCH))
         velocities, losses = [np.zeros_like(parameter) for parameter in self.parameters], []
         for step, chosen in enumerate(progress(order, "Training the network", steps)):
-            loss, gradients = self.gradients(self._nudged(rows[chosen], rng), targets[chosen])
+            loss, gradients = self.gradients(*self._varied(rows[chosen], targets[chosen], rng))
             losses.append(loss)
             pace = min(10 * (step + 1) / steps, (1 - step / steps) / 0.9)
             for parameter, gradient, velocity in zip(self.parameters, gradients, velocities, strict=True):
@@ -83,10 +84,12 @@ class Network:
             images = layer.emit(graph, images)
         return graph("MatMul", images, (self.weights - self.weights.mean(0)).T)
 
-    def _nudged(self, rows: Array, rng: np.random.Generator) -> Array:
-        """Moved by up to one sample, since registration is never exact."""
+    def _varied(self, rows: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Moved by up to one sample, since registration is never exact, and blended."""
         images = rows.astype(np.float32).reshape(-1, self.side, self.side)
-        return np.roll(images, rng.integers(-1, 2, 2), (1, 2)).reshape(len(rows), -1)
+        rows = np.roll(images, rng.integers(-1, 2, 2), (1, 2)).reshape(len(rows), -1)
+        share = float(rng.beta(MIXING, MIXING))
+        return share * rows + (1 - share) * rows[::-1], share * targets + (1 - share) * targets[::-1]
 
 
 def orthogonalised(matrix: Array) -> Array:
