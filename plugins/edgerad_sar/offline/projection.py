@@ -2,12 +2,15 @@
 
 from typing import Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.kernel_approximation import Nystroem
 
 from edgerad import Array
 from edgerad_sar.offline.graph import Graph, as_stored
+
+MOST_GAIN = 100
 
 
 class PrincipalComponents(TransformerMixin, BaseEstimator):
@@ -54,7 +57,11 @@ class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
             n_components=min(self.landmarks, len(X)),
             random_state=self.random_state,
         )
-        mapped = self.map_.fit_transform(as_stored(X).astype(float))
+        rows = as_stored(X).astype(float)
+        # Landmarks that repeat each other leave directions whose gain, a million, float32 cannot follow.
+        gains, directions = np.linalg.eigh(self.map_.fit(rows).normalization_)
+        self.map_.normalization_ = directions * np.where(gains < MOST_GAIN, gains, 0) @ directions.T
+        mapped = self.map_.transform(rows)
         self.pca_ = PrincipalComponents(self.components, self.whitening).fit(mapped)
         return self
 
