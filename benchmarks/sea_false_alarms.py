@@ -62,7 +62,7 @@ def main():
     parser.add_argument("--model", default="sea")
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=200)
     args = parser.parse_args()
     model = edgerad.load_model(args.model)
     print(

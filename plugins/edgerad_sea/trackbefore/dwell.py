@@ -2,7 +2,8 @@
 
 A line stands out from the sea only if the spectrum resolves the sea's own spread of speeds. So where a
 window is too short for that, as at a high PRF or a low carrier, the dwell reaches back into earlier
-pulses. Where it is longer than a rocking target stays coherent, neighbouring bins are pooled.
+pulses. A rocking target does not stay coherent for long, so of a long window it takes the end, as the
+rest is in the decision's memory already. If the hop is long too, neighbouring bins are pooled.
 """
 
 import math
@@ -38,15 +39,20 @@ def dwell_of(grid: WindowGrid) -> Dwell:
     ideal = min(max(round(ideal_s * grid.radar.prf_hz), _FEWEST_BINS), _MOST_BINS)
     if grid.length < _NEAR_ENOUGH * ideal and grid.hop <= grid.length:
         return Dwell(_in_blocks(ideal), _in_blocks(ideal), 1)
-    pooled = max(grid.length // ideal, 1)
-    return Dwell(grid.length, _in_blocks(grid.length / pooled), pooled)
+    pulses = grid.length if grid.length < 2 * ideal else min(max(grid.hop, _in_blocks(ideal)), grid.length)
+    pooled = max(pulses // ideal, 1)
+    return Dwell(pulses, _in_blocks(pulses / pooled), pooled)
 
 
-def lengthened(windows: Windows, pulses: int, state: State) -> Windows:
-    """The same windows, begun early enough to hold `pulses`. One that then touches a fault is invalid."""
+def as_dwells(windows: Windows, pulses: int, state: State) -> Windows:
+    """The same windows, begun earlier or later to hold `pulses`. One that reaches a fault is invalid."""
     extra, cells = pulses - windows.length, windows.cell_count
     if not extra:
         return windows
+    if extra < 0:
+        return replace(
+            windows, first_pulse=windows.first_pulse - extra, length=pulses, iq=windows.iq[-extra:]
+        )
     reach = math.ceil(extra / windows.hop)
     if state.get("next_pulse") != windows.first_pulse:
         state["earlier_iq"] = np.zeros((extra, cells, 2), np.float32)

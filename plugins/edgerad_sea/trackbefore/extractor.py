@@ -9,7 +9,7 @@ import numpy as np
 from edgerad import Array, Extractor, Windows, option
 from edgerad_sea.doppler import doppler_transform
 from edgerad_sea.receiver import dc_offset
-from edgerad_sea.trackbefore.dwell import Dwell, dwell_of, lengthened
+from edgerad_sea.trackbefore.dwell import Dwell, as_dwells, dwell_of
 from edgerad_sea.trackbefore.neighbourhoods import windows_in
 from edgerad_sea.trackbefore.whitening import whiten
 
@@ -33,10 +33,10 @@ class WhitenedSpectrum(Extractor[Windows]):
         sparse = frames.cut(frames.iq)[:, ::_OFFSET_STRIDE].astype(np.float32).view(np.complex64)[..., 0]
         offsets = dc_offset(sparse, frames.valid, windows_in(_OFFSET_MEMORY_S, frames), self.state)
         dwell = dwell_of(frames)
-        dwells = lengthened(frames, dwell.pulses, self.state)
+        dwells = as_dwells(frames, dwell.pulses, self.state)
         spectra = amplitude_spectra(dwells.cut(dwells.iq), offsets, dwell)
         whiten(spectra, dwells, self.memory_s, self.state)
-        if dwells is not frames:
+        if dwell.pulses > frames.length:
             spectra[~dwells.valid] = np.nan
         return spectra
 

@@ -1,7 +1,7 @@
 """Integration of evidence along every path that a target could take through range and Doppler.
 
 This is a Shiryaev-Roberts recursion over (cell, Doppler state), for any number of targets. Odds are in
-units of the odds that a target is born in a cell within one dwell, so plain clutter scores near 0.
+units of the odds that a target is born in a cell within one look, so plain clutter scores near 0.
 """
 
 from functools import lru_cache
@@ -18,6 +18,7 @@ _WEIGHT = 0.45
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -1.2, 2.5  # so that neither one fade nor one flash decides
 _STRONG_LOG_RATIO, _STRONG_S = 9.0, 4.0  # a line that clutter hardly ever draws, and how long it counts
 _STRONG_AREA, _MOST_DOUBT = 1.2, 0.27
+_MOST_LOOKS = 4.0
 
 _SURVIVAL = 0.92
 _CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
@@ -40,8 +41,13 @@ def follow_paths(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Arr
             log_ratios = np.zeros((len(unscored), *state["odds"].shape), np.float32)
         else:
             del state["odds"]
-    carried = state.setdefault("odds", np.zeros(log_ratios.shape[1:], np.float32))
-    share = min(grid.hop / dwell_of(grid).pulses, 1.0)  # overlapping dwells repeat their evidence
+    share, looks = _pace(grid)
+    if looks > 1:
+        log_ratios = log_ratios / np.float32(looks)
+    if "odds" not in state:  # small shares would take seconds to climb to clutter's level
+        start = max(1 - share, 0) * _CLUTTER_ODDS / 2 / log_ratios.shape[2]
+        state["odds"] = np.full(log_ratios.shape[1:], start, np.float32)
+    carried = state["odds"]
     staying, leaving = _motion(carried.shape[1], grid.hop_s, share, grid.radar)
     odds = _likelihood_ratios(log_ratios, unscored, _doubt(log_ratios, grid, state), share)
     _recurse(odds, carried, staying, leaving, share / carried.shape[1])
@@ -55,6 +61,17 @@ def doppler_speeds_m_s(states: int, radar: Radar) -> Array:
     if radar.wavelength_m is None or states == 1:
         return np.full(states, np.nan)
     return 0.0 - np.fft.fftfreq(states, 1 / radar.prf_hz) * radar.wavelength_m / 2
+
+
+def _pace(grid: WindowGrid) -> tuple[float, float]:
+    """How many new looks a window brings, and how many its log ratios stand for.
+
+    A look is one coherent dwell. Overlapping dwells repeat their evidence, and a pooled one holds several.
+    """
+    dwell = dwell_of(grid)
+    new = min(grid.hop / dwell.pulses, 1.0)
+    looks = min(dwell.pooled, _MOST_LOOKS / new)
+    return new * looks, looks
 
 
 def _doubt(log_ratios: Array, grid: WindowGrid, state: State) -> Array:

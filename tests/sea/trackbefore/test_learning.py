@@ -33,7 +33,7 @@ def test_the_graph_equals_the_network_at_any_width(bins):
     np.testing.assert_allclose(found, network(spectra), atol=1e-4)
 
 
-@pytest.mark.parametrize(("window", "hop"), [(128, 128), (512, 128), (48, 48), (120, 200)])
+@pytest.mark.parametrize(("window", "hop"), [(128, 128), (512, 128), (384, 384), (48, 48), (120, 200)])
 def test_clutter_alone_is_enough_to_train_on(simulate, judge, window, hop):
     pd, pf = rates(train(*simulate(30), window=window, hop=hop), simulate, judge)
     assert pd > 0.85

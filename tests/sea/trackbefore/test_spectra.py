@@ -41,6 +41,11 @@ def test_the_dwell_keeps_the_bins_about_as_wide_in_speed(radar, window, expected
     assert dwell_of(edgerad.WindowGrid(radar, 0, window, window, faults, faults)) == expected
 
 
+def test_a_long_window_at_a_short_hop_gives_its_newest_pulses():
+    faults = np.zeros((1, 1), np.uint8)
+    assert dwell_of(edgerad.WindowGrid(edgerad.Radar(1000.0), 0, 512, 128, faults, faults)) == (128, 128, 1)
+
+
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=8), st.integers(1, 70))
 def test_renewals_follow_the_stream_and_not_the_batches(counts, period):
     age, renewals, covered = 0, [], []
