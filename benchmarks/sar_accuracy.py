@@ -42,6 +42,10 @@ def ground_of(pixels, rng):
     return np.block([[corners[index] for index in row] for row in rng.integers(4, size=(SIDE // TILE,) * 2)])
 
 
+def level(pixels):
+    return np.median(pixels) + 1e-6
+
+
 def vehicle_and_shadow(pixels):
     """Masks by plain thresholds. They share no code with the copies that a model is trained on."""
     smooth = gaussian_filter(np.sqrt(pixels), 2)
@@ -64,11 +68,13 @@ def changes(options):
     images = [middle(pixels) for pixels in images]
     grounds = [ground_of(images[rng.choice(np.flatnonzero(labels != own))], rng) for own in labels]
     vehicles, shadows = np.array([vehicle_and_shadow(pixels) for pixels in images]).swapaxes(0, 1)
+    levelled = [new * level(old) / level(new) for new, old in zip(grounds, images, strict=True)]
     sets = {
         "as measured": lambda: images,
         "shifted by up to 8 pixels": lambda: [np.roll(p, rng.integers(-8, 9, 2), (0, 1)) for p in images],
-        "another class's ground": lambda: np.where(vehicles | shadows, images, grounds),
-        "that, over the shadow too": lambda: np.where(vehicles, images, grounds),
+        "another class's ground": lambda: np.where(vehicles | shadows, images, levelled),
+        "  at the donor's level": lambda: np.where(vehicles | shadows, images, grounds),
+        "  over the shadow too": lambda: np.where(vehicles, images, levelled),
         "its own ground alone": lambda: [ground_of(pixels, rng) for pixels in images],
     }
     for name, make in sets.items():

@@ -6,7 +6,13 @@ import edgerad
 from edgerad_sim.sar import Sensor, sar_chips
 
 CHIPS_PER_CLASS = {15: 60, 17: 60, 30: 30, 45: 30}  # by depression in degrees
-SMALL = {"classifier.channels": 8, "classifier.components": 64, "classifier.centres": 1536}
+SETTINGS = {
+    "classifier.effort": 0.6,
+    "classifier.channels": 8,
+    "classifier.components": 64,
+    "classifier.centres": 2048,
+    "decision.unknown_share": 0.05,
+}
 
 
 def build(path: Path) -> None:
@@ -15,5 +21,4 @@ def build(path: Path) -> None:
         for depression_deg, count in CHIPS_PER_CLASS.items()
         for look in sar_chips(count, depression_deg, Sensor(depression_deg=depression_deg))
     ]
-    settings = SMALL | {"decision.unknown_share": 0.01}
-    edgerad.train("sar", [(look.chip, look.label) for look in looks], path, settings=settings)
+    edgerad.train("sar", [(look.chip, look.label) for look in looks], path, settings=SETTINGS)

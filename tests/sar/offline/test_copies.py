@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edgerad import Chip
+from edgerad_sar.offline.copies import Changes, copies
+from edgerad_sar.offline.folds import aspect_deg, aspect_folds
+
+NONE = Changes(mirror=0, depression=0, turn_deg=0, fading=0, new_ground=0, no_shadow=0, noise=0)
+
+
+@pytest.fixture
+def scene():
+    """A vehicle 30 pixels long in range, with 20 pixels of shadow, on even ground."""
+    pixels = np.ones((96, 96), np.float32)
+    pixels[40:70, 42:56], pixels[20:40, 42:56] = 30, 0
+    return pixels
+
+
+def copied(pixels, depression_deg=None, **changes):
+    made = copies([Chip(pixels, depression_deg=depression_deg)] * 16, 2, replace(NONE, **changes), 96, 17, 0)
+    return pixels.max() * np.stack([chip.pixels for _, chips in made for chip in chips])
+
+
+@pytest.mark.parametrize(("told_deg", "scale"), [(None, np.cos(np.pi / 4) / np.cos(np.radians(17))), (45, 1)])
+def test_range_extent_goes_with_the_cosine_of_depression(scene, told_deg, scale):
+    wide = np.ones_like(scene)
+    wide[44:52, 30:66] = 30
+    lengths = [(copied(p, told_deg, depression=1, depressions_deg=(45, 45)) > 8) for p in (scene, wide)]
+    assert lengths[0][:, :, 48].sum(1).mean() == pytest.approx(30 * scale, abs=4)
+    assert lengths[1].any(1).sum(1).mean() == pytest.approx(36, abs=2.5)
+
+
+def test_a_steeper_look_shortens_the_shadow(scene):
+    shadows = (copied(scene, depression=1, depressions_deg=(45, 45))[:, :, 46:52].mean(2) < 0.2).sum(1)
+    assert shadows.mean() == pytest.approx(20 * np.sin(np.radians(17)) / np.sin(np.pi / 4), abs=2.5)
+
+
+def test_new_ground_leaves_the_vehicle_and_its_shadow(scene):
+    made = copied(scene, new_ground=1)
+    assert made[:, 46:64, 45:53].mean() == pytest.approx(30, rel=0.03)
+    assert made[:, 25:35, 46:52].max() < 0.1
+    assert made[:, :, :20].std((1, 2)).min() > 0.2
+
+
+def test_noise_has_the_asked_power(scene):
+    assert np.mean(copied(scene, noise=1, noise_db=(0, 0)) ** 2) == pytest.approx(2 * np.mean(scene**2), 0.03)
+
+
+@pytest.mark.parametrize(("angle_deg", "expected_deg"), [(0, 0), (30, 30), (-30, 30), (90, 90), (125, 55)])
+def test_aspect_is_read_from_the_image(angle_deg, expected_deg):
+    down, across = np.mgrid[-48:48, -48:48]
+    turned = (down + 1j * across) * np.exp(-1j * np.radians(angle_deg))
+    pixels = 1 + 20.0 * ((np.abs(turned.real) < 18) & (np.abs(turned.imag) < 6))
+    assert aspect_deg([Chip(pixels)])[0] == pytest.approx(expected_deg, abs=4)
+
+
+def test_folds_keep_neighbouring_aspects_together_and_every_class_in_training():
+    angles, truth = np.random.default_rng(0).uniform(0, 90, 242), np.repeat([0, 1], [240, 2])
+    folds = aspect_folds(angles, truth, 4)
+    assert np.count_nonzero(np.diff(folds[np.argsort(angles[:240])])) == 11
+    assert np.bincount(folds[:240]).tolist() == [60] * 4
+    assert folds[240] != folds[241]
