@@ -44,16 +44,8 @@ def stand_in(cli, words):
     for name in STAND_INS & {word.removesuffix(".sigmf-meta").strip("/") for word in words}:
         if not Path(name).exists() and not Path(f"{name}.sigmf-meta").exists():
             task = "sar" if name == "chips" else "sea"
-            cli(
-                "sim",
-                task,
-                "-o",
-                name,
-                "--seed",
-                sorted(STAND_INS).index(name) + 10,
-                *SMALL[task],
-                *["--seconds", 45] * (words[0] == "label"),
-            )
+            longer = ["--seconds", 45] if words[0] == "label" else []
+            cli("sim", task, "-o", name, "--seed", sorted(STAND_INS).index(name) + 10, *SMALL[task], *longer)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

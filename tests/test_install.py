@@ -32,7 +32,7 @@ def run(*words, **settings):
 
 
 def test_the_base_install_runs_both_jobs_and_a_strangers_plugin(tmp_path):
-    source, venv, home = tmp_path / "source", tmp_path / "venv", tmp_path / "home"
+    source, venv, home, guard = (tmp_path / name for name in ("source", "venv", "home", "guard"))
     shutil.copytree(
         ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__", "tests")
     )
@@ -44,11 +44,13 @@ def test_the_base_install_runs_both_jobs_and_a_strangers_plugin(tmp_path):
     run(*pip, "--constraint", ROOT / "constraints.txt", f"git+{source.as_uri()}")
     (packages,) = venv.glob("lib/*/site-packages")
     assert not [name for name in ("scipy", "sklearn", "onnx") if (packages / name).exists()]
-    (packages / "sitecustomize.py").write_text(GUARD)
     home.mkdir()
+    guard.mkdir()
+    (guard / "sitecustomize.py").write_text(GUARD)
 
     def board(*words):
-        return run(venv / "bin" / "edgerad", *words, cwd=home, env={"HOME": str(home), "PATH": os.defpath})
+        environment = {"HOME": str(home), "PATH": os.defpath, "PYTHONPATH": str(guard)}
+        return run(venv / "bin" / "edgerad", *words, cwd=home, env=environment)
 
     capture = edgerad.write_capture(toys.capture(8192, 12, target=4), tmp_path / "pier")
 
