@@ -8,17 +8,27 @@ from typing import Literal
 
 from edgerad import Classifier, Fitted, TrainingSet, option
 
-MIRROR = "Train on mirror images too, as vehicles are nearly symmetric"
+
+@dataclass(kw_only=True)
+class Copying(Classifier):
+    """A classifier that trains on altered copies of the chips too."""
+
+    tasks = ("sar",)
+
+    mirror: bool = option(True, "Train on mirror images too, as vehicles are nearly symmetric")
+    depression_deg: float = option(17, "Of training chips that do not tell theirs", minimum=3, maximum=80)
+    window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)
 
 
 @dataclass(kw_only=True)
-class SvmKsrcFusion(Classifier):
+class SvmKsrcFusion(Copying):
     """An SVM on KPCA features, fused with kernel sparse representation on PCA features."""
 
     name = "svm-ksrc"
-    tasks = ("sar",)
 
-    mirror: bool = option(True, MIRROR)
+    steeper_deg: float = option(
+        0, "Train on copies as seen from about this depression too; 0 for none", minimum=0, maximum=75
+    )
     svm_weight: float = option(0.5, "The SVM's weight; the sparse coder has the rest", minimum=0, maximum=1)
     svm_features: Literal["kpca", "pca"] = option("kpca", "What the SVM is given")
     coder_features: Literal["pca", "kpca"] = option("pca", "What the sparse coder is given")
@@ -39,23 +49,19 @@ class SvmKsrcFusion(Classifier):
 
 
 @dataclass(kw_only=True)
-class VehicleEnsemble(Classifier):
+class VehicleEnsemble(Copying):
     """A small convolutional network and a kernel machine, trained on many altered copies of each chip."""
 
     name = "vehicle-ensemble"
-    tasks = ("sar",)
     needs_extractor = "vehicle-image"
 
-    mirror: bool = option(True, MIRROR)
-    depression_deg: float = option(17, "Of training chips that do not tell theirs", minimum=3, maximum=80)
     min_depression_deg: float = option(15, "The shallowest look among the copies", minimum=3, maximum=80)
     max_depression_deg: float = option(50, "The steepest look among the copies", minimum=3, maximum=80)
-    window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)
     effort: float = option(
         1, "Scales the number of copies, and so the training time", minimum=0.01, maximum=8
     )
-    channels: int = option(16, "Filters in the network's first layer", minimum=2, maximum=64)
-    passes: int = option(3, "The network's passes over the copies", minimum=1, maximum=100)
+    channels: int = option(24, "Filters in the network's first layer", minimum=2, maximum=64)
+    passes: int = option(4, "The network's passes over the copies", minimum=1, maximum=100)
     components: int = option(128, "Principal components for the kernel machine", minimum=2, maximum=1024)
     centres: int = option(5120, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
     gamma: float = option(2, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)

@@ -16,18 +16,20 @@ LOWEST_GROUND = 0.1  # of the vehicle's brightness: 8-bit files round darker gro
 
 @dataclass(kw_only=True)
 class VehicleImage(Extractor[Sequence[Chip]]):
-    """A square crop in which ground is 0, the vehicle about 1 and its shadow negative."""
+    """A square crop with the vehicle about 1 above the ground, and its shadow below it."""
 
     name = "vehicle-image"
     tasks = ("sar",)
 
     window_px: int = option(96, "Side of the chip's middle part, which is searched", minimum=24, maximum=512)
-    samples: int = option(40, "Samples on a side of the crop", minimum=8, maximum=96)
-    step_px: float = option(1.6, "Pixels from one sample to the next", minimum=0.5, maximum=16)
-    smoothing_px: float = option(0.9, "Sigma of the Gaussian smoothing; 0 for none", minimum=0, maximum=16)
+    samples: int = option(48, "Samples on a side of the crop", minimum=8, maximum=96)
+    step_px: float = option(1.33, "Pixels from one sample to the next", minimum=0.5, maximum=16)
+    smoothing_px: float = option(0.75, "Sigma of the Gaussian smoothing; 0 for none", minimum=0, maximum=16)
     register: bool = option(True, "Centre the crop on the vehicle, not on the chip")
     shadow_side_px: float = option(7, "How far the crop is moved up, to the shadow", minimum=0, maximum=128)
-    shadow_weight: float = option(1, "The value of a black shadow, negated", minimum=0, maximum=10)
+    shadow_weight: float = option(0.8, "The depth of a black shadow", minimum=0, maximum=10)
+    shadow_width_px: float = option(18, "Sigma over which darkness fades sideways; 0 for never", minimum=0)
+    zero_mean: bool = option(True, "Subtract the crop's mean")
     min_contrast: float = option(
         2.5, "Standard deviations above the ground below which a chip is empty; 0 keeps all", minimum=0
     )
@@ -53,15 +55,20 @@ class VehicleImage(Extractor[Sequence[Chip]]):
         shadow = np.minimum(images, 0)
         images -= shadow
         images /= found.brightness[:, None, None]
-        shadow *= shadow_scale[:, None, None]
+        behind = np.exp(-((self._offsets_px() / (self.shadow_width_px or np.inf)) ** 2) / 2, dtype=np.float32)
+        shadow *= shadow_scale[:, None, None] * behind
         images += shadow
+        if self.zero_mean:
+            images -= images.mean((1, 2), keepdims=True)
         images[found.contrast < self.min_contrast] = np.nan
 
     def _taps(self, centres_px: Array) -> Array:
         """(chip, sample, pixel) weights that crop, shift and smooth along one axis at once."""
-        table = _tap_table(self.window_px, self.smoothing_px)
-        offsets = (np.arange(self.samples) - (self.samples - 1) / 2) * self.step_px
-        return table.take(np.rint((centres_px[:, None] + offsets) * PHASES).astype(np.intp), 0, mode="clip")
+        phases = np.rint((centres_px[:, None] + self._offsets_px()) * PHASES).astype(np.intp)
+        return _tap_table(self.window_px, self.smoothing_px).take(phases, 0, mode="clip")
+
+    def _offsets_px(self) -> Array:
+        return (np.arange(self.samples) - (self.samples - 1) / 2) * self.step_px
 
 
 @cache

@@ -59,7 +59,8 @@ def test_the_vehicle_is_found_to_a_fraction_of_a_pixel():
 def test_without_registration_it_is_a_smoothed_crop(unseen, sigma):
     pixels = unseen[0][0].pixels
     options = {"samples": 32, "step_px": 1, "register": False, "shadow_side_px": 0, "smoothing_px": sigma}
-    found, expected = image(pixels, **options), gaussian_filter(np.sqrt(pixels), sigma)[48:80, 48:80].ravel()
+    found = image(pixels, zero_mean=False, **options)
+    expected = gaussian_filter(np.sqrt(pixels), sigma)[48:80, 48:80].ravel()
     assert np.corrcoef(found[found > 0], expected[found > 0])[0, 1] > 0.99999
 
 
@@ -67,8 +68,17 @@ def test_a_shadow_is_measured_against_the_ground_and_not_the_vehicle():
     faint = oblong()
     faint[36:56, 54:74] = 0
     strong = np.where(faint > 1, 100, faint)
-    assert image(faint).min() == pytest.approx(-1, abs=0.01) == image(strong).min()
-    assert image(faint, shadow_weight=0).min() == 0
+    depths = [image(pixels, zero_mean=False).min() for pixels in (faint, strong)]
+    assert depths == pytest.approx([-0.8, -0.8], abs=0.01)
+    assert image(faint, shadow_weight=0, zero_mean=False).min() == 0
+
+
+def test_dark_ground_beside_the_vehicle_counts_less_than_its_shadow():
+    pixels = oblong()
+    pixels[36:56, 34:46] = 0
+    assert (
+        image(pixels, zero_mean=False).min() > 0.6 * image(pixels, zero_mean=False, shadow_width_px=0).min()
+    )
 
 
 @pytest.mark.parametrize("value", [0, 1, 255, np.nan, np.inf])
@@ -91,5 +101,5 @@ def test_batching_changes_nothing(unseen):
 @given(st.integers(1, 140), st.integers(1, 140), st.integers(0, 99))
 def test_any_shape_gives_a_row_that_is_all_finite_or_all_missing(height, width, seed):
     row = image(np.random.default_rng(seed).pareto(1, (height, width)))
-    assert row.shape == (1600,)
+    assert row.shape == (48 * 48,)
     assert np.isfinite(row).all() or np.isnan(row).all()

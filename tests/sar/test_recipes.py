@@ -24,6 +24,20 @@ def test_the_papers_comparisons_recognise_them_too(recipe, training, unseen, qui
     assert accuracy(edgerad.train(recipe, training, settings=quick(recipe)), unseen) >= 0.85
 
 
+def test_steeper_copies_help_the_papers_method_at_a_steep_look(training, quick):
+    looks = sar_chips(30, 4, Sensor(depression_deg=45), sorted({label for _, label in training}))
+    without, with_copies = (
+        accuracy(
+            edgerad.train(
+                "svm-ksrc", training, settings=quick("svm-ksrc") | {"classifier.steeper_deg": angle}
+            ),
+            [(look.chip, look.label) for look in looks],
+        )
+        for angle in (0, 45)
+    )
+    assert with_copies > without + 0.1
+
+
 def test_the_model_is_one_graph_of_standard_operators(model_path):
     proto = onnx.load(model_path)
     onnx.checker.check_model(proto, full_check=True)

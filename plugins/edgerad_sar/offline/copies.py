@@ -1,7 +1,6 @@
 """Training chips as they might have looked: from another depression, in another field, through noise.
 
-Images are magnitudes (chip, range, cross-range), with far range at the top. Lengths in pixels are for
-a window of 96 pixels, 0.2 m apart, and scale with the window.
+Axes and lengths are those of `scenes`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,107 +10,128 @@ from functools import cache
 import numpy as np
 
 from edgerad import Array, Chip
-from edgerad_sar.locating import CELLS, gaussian_taps, locate, windows
+from edgerad_sar.locating import gaussian_taps
+from edgerad_sar.offline.scenes import Scenes, bare_grounds, each
 
 BATCH = 16
 SPECKLE_BANK = 256
-LIFT_PX = (-3.0, 14.0)  # layover per unit of its factor: from a deck that comes into view to a turret's top
+LIFT_PX = (-3.0, 14.0)  # layover per unit of steepening: from a deck that comes into view to a turret's top
 
 
 @dataclass(frozen=True, kw_only=True)
 class Changes:
-    """The chance of each change, or how far it goes."""
+    """The chance of each change, or how far it goes. By default nothing changes."""
 
-    mirror: float = 0.5
-    depression: float = 0.35
-    depressions_deg: tuple[float, float] = (15.0, 50.0)
-    turn_deg: float = 6.0
-    fading: float = 0.9  # the most that the log amplitude of a patch of the vehicle spreads
-    new_ground: float = 0.4
-    no_shadow: float = 0.1  # of the copies on new ground
-    noise: float = 0.35
-    noise_db: tuple[float, float] = (-6.0, 12.0)  # signal to noise, over the window
+    mirror: float = 0
+    depression: float = 0
+    depressions_deg: tuple[float, float] = (15, 50)
+    layover: float = 0  # the most of the vehicle's power that a steeper look moves
+    deck: float = 0  # the most power, against the vehicle's, of the deck that a steeper look uncovers
+    turn_deg: float = 0
+    fading: float = 0  # the most that the log amplitude of a patch of the vehicle spreads
+    stowage: float = 0
+    new_ground: float = 0
+    ground_db: float = 0  # up or down from the level of the chip that lends it
+    made_ground: float = 0  # this and the next two are of the copies on new ground
+    old_patch: float = 0
+    no_shadow: float = 0
+    noise: float = 0
+    noise_db: tuple[float, float] = (-6, 12)  # signal to noise, over the window
 
 
-class Scenes:
-    """Windows of chips, taken apart into vehicle, shadow and ground."""
-
-    def __init__(self, chips: Sequence[Chip], side_px: int, usual_depression_deg: float) -> None:
-        self.pixels, self.side_px, self.unit = windows(chips, side_px), side_px, side_px / 96
-        self.depression = np.radians(_each([chip.depression_deg or usual_depression_deg for chip in chips]))
-        roots = np.sqrt(self.pixels)
-        found = locate(roots)
-        self.rows = np.arange(side_px, dtype=np.float32)[:, None]
-        self.row, self.column, self.ground = _each(found.row), _each(found.column), _each(found.ground**2)
-        cells = gaussian_taps((self.rows[:, 0] + 0.5) * CELLS / side_px - 0.5, CELLS, 0.5)
-        blur = gaussian_taps(self.rows[:, 0], side_px, 2.5 * self.unit)
-        bright = cells @ found.mask @ cells.T
-        self.vehicle = np.clip(6 * blur @ bright @ blur.T - 0.3, 0, 1)
-
-        beyond = np.hypot((self.rows - self.row) / 30 + 0.47 * self.unit, (self.rows.T - self.column) / 26)
-        darkness = 0.9 - blur @ roots @ blur.T / (_each(found.ground) + 1e-9)
-        dark = np.clip(8 * darkness, 0, 1) * np.clip(6 * (1.15 - beyond / self.unit), 0, 1)
-        self.shadow = np.clip(2 * blur @ dark @ blur.T, 0, 1)
-        self.shadow[:, 0] = 0  # what lies past the window is read from this row
-
-        # In each column the shadow starts a little beyond the middle of what is bright there.
-        moment, weight = (np.sum(bright * rows, 1, keepdims=True) @ blur.T for rows in (self.rows, 1))
-        self.shadow_start = (moment + 0.3 * self.row) / (weight + 0.3) - 4 * self.unit
+VARIED = Changes(
+    depression=0.4,
+    layover=0.7,
+    deck=0.5,
+    turn_deg=8,
+    fading=0.85,
+    stowage=0.6,
+    new_ground=0.65,
+    ground_db=3,
+    made_ground=0.2,
+    old_patch=0.25,
+    no_shadow=0.12,
+    noise=0.3,
+)
 
 
 class Copier:
-    """Makes random copies of scenes."""
+    """Makes random copies of scenes. All but the last step works on powers."""
 
-    def __init__(self, scenes: Scenes, changes: Changes, rng: np.random.Generator) -> None:
-        self.scenes, self.changes, self.rng, self.count = scenes, changes, rng, len(scenes.pixels)
+    def __init__(self, scenes: Scenes, grounds: Array, changes: Changes, rng: np.random.Generator) -> None:
+        self.scenes, self.grounds, self.changes, self.rng = scenes, grounds, changes, rng
+        self.count = len(scenes.vehicle)
 
     def copy(self) -> Array:
         scenes, changes = self.scenes, self.changes
         moved = self._chance(changes.depression)
-        depression = np.where(moved, np.radians(self._between(*changes.depressions_deg)), scenes.depression)
+        # Even in the cosine, which is what the image changes with.
+        cosines = np.sort(np.cos(np.radians(changes.depressions_deg)))
+        depression = np.where(moved, np.arccos(self._between(*cosines)), scenes.depression)
         depression = np.maximum(depression + np.radians(self._between(-2, 2)), 0.02)
-        pixels = self._with_layover(scenes.pixels, depression)
-        pixels = self._faded(pixels, np.abs(depression - scenes.depression))
+        steepening = np.sin(depression - scenes.depression) / np.cos(depression)  # in the original's range
+        vehicle = self._faded(self._with_layover(scenes.vehicle, steepening)) + self._new_parts(steepening)
         seen = self._seen_from(depression)
         # Squeezing the old ground would squeeze its speckle too, which no radar does.
         swapped = moved | self._chance(changes.new_ground)
-        pixels = np.where(swapped, self._on_new_ground(pixels, seen, depression), pixels.take(seen))
-        pixels = self._with_noise(pixels)
+        old = np.where(swapped, self._old_patch(seen), 1)
+        ground = old * scenes.rest.take(seen) + (1 - old) * self._new_ground(seen, depression)
+        pixels = self._with_noise(np.sqrt(vehicle.take(seen) + ground))
         return np.where(self._chance(changes.mirror), pixels[..., ::-1], pixels)
 
-    def _with_layover(self, pixels: Array, depression: Array) -> Array:
+    def _with_layover(self, power: Array, steepening: Array) -> Array:
         """Slant range is g cos(d) - h sin(d), so a steeper look moves high parts towards the radar.
 
         Heights are unknown, so a random share of the vehicle's power moves by random heights.
         """
         scenes = self.scenes
-        factor = np.sin(depression - scenes.depression) / np.cos(depression)  # in the original's range
         height = np.clip(0.5 + 0.3 * self._field(20), 0, 1)
-        lift = (LIFT_PX[0] + np.ptp(LIFT_PX).item() * height) * (factor * scenes.unit * self._between(0.4, 1))
-        share = np.minimum(2 * np.abs(factor), 1) * self._between(0.2, 0.9)
-        power = pixels**2
-        moving = power * scenes.vehicle * share
-        return np.sqrt(power - moving + moving.take(_nearest_pixels(scenes.rows - lift, scenes.rows.T)))
+        reach = steepening * scenes.unit * self._between(0.4, 1)
+        lift = (LIFT_PX[0] + np.ptp(LIFT_PX).item() * height) * reach
+        moving = power * (np.minimum(2 * np.abs(steepening), 1) * self._between(0, self.changes.layover))
+        return power - moving + moving.take(_nearest_pixels(scenes.rows - lift, scenes.rows.T))
 
-    def _faded(self, pixels: Array, depression_change: Array) -> Array:
+    def _faded(self, power: Array) -> Array:
         """Scatterers wax and wane with the look angle, and from one vehicle of a type to the next."""
-        spread = self._between(0, self.changes.fading) + 0.5 * depression_change * self._between(0, 1)
-        return pixels * np.exp(spread * self._field(32) * self.scenes.vehicle)
+        spread = self._between(0, self.changes.fading)
+        return power * np.exp(2 * spread * self._field(32) - spread**2 / 2)
 
-    def _on_new_ground(self, pixels: Array, seen: Array, depression: Array) -> Array:
-        """Vehicle and shadow in fresh clutter of another strength. Ground is brighter from a steeper look."""
-        scenes = self.scenes
-        vehicle, shadow = scenes.vehicle.take(seen), scenes.shadow.take(seen)
-        kept = np.maximum(vehicle, shadow * ~self._chance(self.changes.no_shadow))
-        steeper = (np.sin(depression) / np.sin(scenes.depression)) ** self._between(0, 0.8)
-        gain = np.exp(self._between(-1, 1)) * steeper  # in power
-        halo = vehicle * (1 - shadow) * np.maximum(gain - 1, 0)  # the old ground inside the mask is topped up
-        return np.sqrt(kept * pixels.take(seen) ** 2 + ((1 - kept) * gain + halo) * self._clutter() ** 2)
+    def _new_parts(self, steepening: Array) -> Array:
+        """The deck that a steeper look uncovers, and stowage: a few spots on or beside the vehicle."""
+        scenes, changes = self.scenes, self.changes
+        further = np.roll(scenes.body, -round(self.rng.uniform(0, 6) * scenes.unit), 1)
+        deck = further * (changes.deck * np.maximum(steepening, 0) * self._between(0, 1) ** 2)
+        spots = np.maximum(self._field(20) - 1.3, 0) ** 2 * scenes.surroundings
+        stowage = spots * (self._between(0, 3) * self._chance(changes.stowage))
+        return (deck + stowage) * _speckle(scenes.side_px)[self._picks()] ** 2
+
+    def _new_ground(self, seen: Array, depression: Array) -> Array:
+        """Any class's ground, with the shadow on it. Ground is brighter from a steeper look.
+
+        Most is measured, or the model would learn to tell copies, and so steep looks, by their speckle.
+        """
+        scenes, changes = self.scenes, self.changes
+        measured = self.grounds[self.rng.integers(len(self.grounds), size=self.count)]
+        measured = np.roll(measured, self.rng.integers(scenes.side_px, size=2), (1, 2))
+        level = np.sqrt(measured).mean((1, 2), keepdims=True) ** 2
+        made = level * _speckle(scenes.side_px)[self._picks()]
+        steeper = (np.sin(depression) / np.sin(scenes.depression)) ** self._between(0, 1.2)
+        gain = 10 ** (self._between(-1, 1) * changes.ground_db / 10) * steeper
+        depth = np.minimum(self._between(0.7, 1.15), 1) * ~self._chance(changes.no_shadow)
+        lit = 1 - depth * scenes.shade.take(seen)
+        return gain * lit * np.where(self._chance(changes.made_ground), made, measured) ** 2
+
+    def _old_patch(self, seen: Array) -> Array:
+        """Where the old ground stays, as when a vehicle stands on a patch that differs from its field."""
+        near = np.minimum(self._between(2, 12) * self.scenes.body.take(seen), 1)
+        shadow = (self.scenes.shade.take(seen) > 0.35) & self._chance(0.5)
+        return np.maximum(near, shadow) * self._chance(self.changes.old_patch)
 
     def _seen_from(self, depression: Array) -> Array:
         """The index of the pixel that lands in each place, with the scene turned a little.
 
-        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d).
+        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d). The vehicle's far
+        side shrinks with the shadow: only high parts show there, and they lean towards the radar.
         """
         scenes = self.scenes
         vehicle_step = np.cos(scenes.depression) / np.cos(depression)
@@ -130,17 +150,13 @@ class Copier:
         real, imaginary = (spread * _white(self.scenes.side_px)[self._picks()] for _ in range(2))
         return np.sqrt((pixels + real) ** 2 + imaginary**2)
 
-    def _clutter(self) -> Array:
-        texture = np.exp(self._between(0, 0.25) * self._field(20))
-        return self.scenes.ground * texture * _speckle(self.scenes.side_px)[self._picks()]
-
     def _field(self, cells: int) -> Array:
         """Smooth Gaussian noise of unit variance, with `cells` independent values on a side."""
         taps = _field_taps(self.scenes.side_px, cells)
         return taps @ self.rng.standard_normal((self.count, cells, cells), np.float32) @ taps.T
 
     def _between(self, low: float, high: float) -> Array:
-        return _each(self.rng.uniform(low, high, self.count))
+        return each(self.rng.uniform(low, high, self.count))
 
     def _chance(self, probability: float) -> Array:
         return self._between(0, 1) < probability
@@ -157,15 +173,12 @@ def copies(
     `depression_deg` stands in where a chip does not tell its own.
     """
     rng = np.random.default_rng(seed)
+    grounds = bare_grounds(chips, side_px, rng)
     for start in range(0, len(chips), BATCH):
         some = chips[start : start + BATCH]
-        copier = Copier(Scenes(some, side_px, depression_deg), changes, rng)
+        copier = Copier(Scenes(some, side_px, depression_deg), grounds, changes, rng)
         for _ in range(count):
             yield start + np.arange(len(some)), [Chip(pixels) for pixels in copier.copy()]
-
-
-def _each(values: Array | Sequence[float]) -> Array:
-    return np.asarray(values, np.float32)[:, None, None]
 
 
 def _nearest_pixels(rows: Array, columns: Array) -> Array:

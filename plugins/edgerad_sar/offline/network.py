@@ -13,6 +13,8 @@ HIDDEN_RATE, OTHER_RATE, MOMENTUM = 0.05, 0.1, 0.85
 LABEL_SMOOTHING = 0.1
 MIXING = 0.2  # each batch is blended with itself in reverse, by a share drawn from Beta(MIXING, MIXING)
 LOSSES_KEPT = 50
+MOST_SHIFT = 1 / 24  # of the image's side
+HIDDEN = 128
 
 
 class Network:
@@ -24,9 +26,9 @@ class Network:
             Convolution(1, channels, 5, 2, rng),
             Convolution(channels, 2 * channels, 3, 1, rng),
             Convolution(2 * channels, 4 * channels, 3, 1, rng),
-            Convolution(4 * channels, 8 * channels, -(-side // 8), 0, rng),
+            Convolution(4 * channels, HIDDEN, -(-side // 8), 0, rng),
         ]
-        self.weights = 0.01 * rng.standard_normal((classes, 8 * channels), np.float32)
+        self.weights = 0.01 * rng.standard_normal((classes, HIDDEN), np.float32)
 
     def logits(self, rows: Array, training: bool = False) -> Array:
         """(row, class) from flattened images. Each row has a mean of zero."""
@@ -85,9 +87,10 @@ class Network:
         return graph("MatMul", images, (self.weights - self.weights.mean(0)).T)
 
     def _varied(self, rows: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Moved by up to one sample, since registration is never exact, and blended."""
+        """Moved a little, since registration is never exact, and blended."""
         images = rows.astype(np.float32).reshape(-1, self.side, self.side)
-        rows = np.roll(images, rng.integers(-1, 2, 2), (1, 2)).reshape(len(rows), -1)
+        most = round(MOST_SHIFT * self.side)
+        rows = np.roll(images, rng.integers(-most, most + 1, 2), (1, 2)).reshape(len(rows), -1)
         share = float(rng.beta(MIXING, MIXING))
         return share * rows + (1 - share) * rows[::-1], share * targets + (1 - share) * targets[::-1]
 

@@ -23,7 +23,7 @@ class PrincipalComponents(TransformerMixin, BaseEstimator):
         count = max(min(self.components, len(X) - 1, X.shape[1]), 1)
         pca = PCA(count, svd_solver="covariance_eigh" if len(X) > X.shape[1] else "full").fit(X)
         variance = pca.explained_variance_ + 1e-4 * pca.explained_variance_[0] + 1e-12
-        self.axes_ = pca.components_.T / variance ** (self.whitening / 2)
+        self.axes_ = as_stored(pca.components_.T / variance ** (self.whitening / 2))
         self.offset_ = -pca.mean_ @ self.axes_
         return self
 
@@ -31,7 +31,7 @@ class PrincipalComponents(TransformerMixin, BaseEstimator):
         return X @ self.axes_ + self.offset_
 
     def emit(self, graph: Graph, rows: str) -> str:
-        return graph("Gemm", rows, self.axes_, self.offset_)
+        return graph("Gemm", rows, graph.compact(self.axes_), self.offset_)
 
 
 class KernelPrincipalComponents(TransformerMixin, BaseEstimator):

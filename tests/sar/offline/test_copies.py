@@ -1,13 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from edgerad import Chip
 from edgerad_sar.offline.copies import Changes, copies
 from edgerad_sar.offline.folds import aspect_deg, aspect_folds
-
-NONE = Changes(mirror=0, depression=0, turn_deg=0, fading=0, new_ground=0, no_shadow=0, noise=0)
 
 
 @pytest.fixture
@@ -19,29 +15,43 @@ def scene():
 
 
 def copied(pixels, depression_deg=None, **changes):
-    made = copies([Chip(pixels, depression_deg=depression_deg)] * 16, 2, replace(NONE, **changes), 96, 17, 0)
-    return pixels.max() * np.stack([chip.pixels for _, chips in made for chip in chips])
+    made = copies([Chip(pixels, depression_deg=depression_deg)] * 16, 2, Changes(**changes), 96, 17, 0)
+    images = np.stack([chip.pixels for _, chips in made for chip in chips])
+    ((_, (unchanged,)),) = copies([Chip(pixels)], 1, Changes(), 96, 17, 0)
+    return images * pixels.max() / unchanged.pixels.max()
 
 
-@pytest.mark.parametrize(("told_deg", "scale"), [(None, np.cos(np.pi / 4) / np.cos(np.radians(17))), (45, 1)])
-def test_range_extent_goes_with_the_cosine_of_depression(scene, told_deg, scale):
+@pytest.mark.parametrize(("told_deg", "from_deg"), [(None, 17), (45, 45)])
+def test_a_steeper_look_shortens_the_vehicle_in_range_alone(scene, told_deg, from_deg):
+    near, far = (
+        np.cos(np.pi / 4) / np.cos(np.radians(from_deg)),
+        np.sin(np.radians(from_deg)) / np.sin(np.pi / 4),
+    )
     wide = np.ones_like(scene)
     wide[44:52, 30:66] = 30
     lengths = [(copied(p, told_deg, depression=1, depressions_deg=(45, 45)) > 8) for p in (scene, wide)]
-    assert lengths[0][:, :, 48].sum(1).mean() == pytest.approx(30 * scale, abs=4)
+    assert lengths[0][:, :, 48].sum(1).mean() == pytest.approx(17 * near + 13 * far, abs=1)
     assert lengths[1].any(1).sum(1).mean() == pytest.approx(36, abs=2.5)
 
 
 def test_a_steeper_look_shortens_the_shadow(scene):
-    shadows = (copied(scene, depression=1, depressions_deg=(45, 45))[:, :, 46:52].mean(2) < 0.2).sum(1)
+    shadows = (copied(scene, depression=1, depressions_deg=(45, 45))[:, :, 46:52].mean(2) < 0.8).sum(1)
     assert shadows.mean() == pytest.approx(20 * np.sin(np.radians(17)) / np.sin(np.pi / 4), abs=2.5)
 
 
 def test_new_ground_leaves_the_vehicle_and_its_shadow(scene):
-    made = copied(scene, new_ground=1)
+    made = copied(scene, new_ground=1, made_ground=1)
     assert made[:, 46:64, 45:53].mean() == pytest.approx(30, rel=0.03)
-    assert made[:, 25:35, 46:52].max() < 0.1
+    assert made[:, 25:35, 46:52].mean() < 0.4
     assert made[:, :, :20].std((1, 2)).min() > 0.2
+
+
+def test_new_ground_tells_nothing_of_the_class(scene):
+    chips = [Chip(np.where(scene == 1, level, scene)) for level in (0.5, 3)] * 8
+    made = list(copies(chips, 20, Changes(new_ground=1), 96, 17, 0))
+    levels = np.array([[np.median(chip.pixels) / chip.pixels.max() for chip in some] for _, some in made])
+    assert levels.max() / levels.min() == pytest.approx(6, rel=0.2)
+    assert levels[:, ::2].mean() == pytest.approx(levels[:, 1::2].mean(), rel=0.2)
 
 
 def test_noise_has_the_asked_power(scene):
