@@ -8,7 +8,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from edgerad.addresses import Address, parse_address
 from edgerad.api import infer, train
 from edgerad.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_flags, with_read_options
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
 from edgerad.examples import Examples, Fitted, TrainingSet
 from edgerad.files import replacing
@@ -84,6 +84,7 @@ __all__ = [
     "progress",
     "replacing",
     "train",
+    "with_flags",
     "with_read_options",
     "write_capture",
 ]

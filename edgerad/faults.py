@@ -1,6 +1,7 @@
 """Finds the windows that show a broken sensor rather than the sea, and fills in pulses that were lost."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad.frames import Array, Fault
 
@@ -38,6 +39,7 @@ def sensor_faults(windows: Array) -> Array:
             top, bottom = probes.max(0).max((1, 2))[window[stuck]], probes.min(0).min((1, 2))[window[stuck]]
             saturated[stuck] = (highest >= top) & (highest > bottom)
         faults[window, cell] = np.where(saturated, Fault.SATURATED, np.where(dead, Fault.DEAD, Fault.NONE))
+    faults[_blanked(windows)] = Fault.DEAD
     return faults
 
 
@@ -78,6 +80,14 @@ def _repeats(iq: Array, run: int) -> Array:
     for shift in (1 << bit for bit in range(run.bit_length() - 2)):
         same = same[shift:] & same[:-shift]
     return (same[run // 2 - 1 :] & same[: len(same) - run // 2 + 1]).any(0)
+
+
+def _blanked(windows: Array) -> Array:
+    """(window,): whether zeros fill whole pulses and DEAD_RUN samples, as when a recorder hides a dropout."""
+    zero = _pairs(windows[:, :, 0] == 0) == 0x0101
+    zero[zero] = ~windows[zero].any((1, 2))
+    run = -(-DEAD_RUN // windows.shape[2])
+    return np.any(sliding_window_view(zero, run, 1).all(2), axis=1) if zero.any() else zero[:, 0]
 
 
 def _vanishes(iq: Array) -> Array:

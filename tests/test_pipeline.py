@@ -49,6 +49,14 @@ def test_a_record_says_where_and_when(toy_model):
     assert record["model"] == edgerad.load_model(toy_model).id
 
 
+@pytest.mark.parametrize(("cells", "pulses"), [(6, 3), (6, 15), (16, 1)])
+def test_a_dropout_filled_with_zeros_is_a_fault_in_every_cell(toy_model, cells, pulses):
+    iq = np.tile(toys.noise(384), (1, 3, 1))[:, :cells].copy()
+    iq[201 : 201 + pulses] = 0
+    iq[300, 0] = 0
+    assert faults(toy_model, iq) == {(128, cell): "dead" for cell in range(cells)}
+
+
 def test_sensor_faults_are_stated_and_never_detections(toy_model):
     iq = toys.noise(512).astype(np.float32)
     iq[5, 0, 1], iq[130, 1, 0] = np.nan, np.inf

@@ -7,7 +7,7 @@ import typer
 
 from edgerad.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
 from edgerad.cli.evaluate import LabelledData, Report, report_writer
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.cli.train import Hop, Seed, Window, recipe_settings
 from edgerad.errors import UsageError
 from edgerad.model import Model, load_model

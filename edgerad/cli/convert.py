@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import log
+from edgerad.cli.flags import with_read_options
 from edgerad.cli.label import Start, Stop, pulses_between
-from edgerad.cli.read_options import with_read_options
 from edgerad.errors import InputError
 from edgerad.readers import ReadOptions
 from edgerad.sources import open_capture

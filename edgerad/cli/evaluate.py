@@ -19,7 +19,7 @@ from edgerad.cli.common import (
     log,
     print_tables,
 )
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.errors import EdgeradError, needs_extra
 from edgerad.files import check_writable
 from edgerad.model import load_model

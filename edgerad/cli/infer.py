@@ -16,7 +16,7 @@ from edgerad.cli.common import (
     Settings,
     decision_options,
 )
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.errors import UsageError
 from edgerad.inference import infer_records, infer_tracks, new_tracker
 from edgerad.model import load_model

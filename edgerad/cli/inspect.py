@@ -10,7 +10,7 @@ import typer
 from edgerad import descriptions
 from edgerad.capture import Capture
 from edgerad.cli.common import log
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.files import check_writable
 from edgerad.frames import Chip

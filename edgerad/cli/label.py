@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from edgerad.capture import Capture
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.descriptions import label_rows, table
 from edgerad.errors import UsageError
 from edgerad.readers import ReadOptions

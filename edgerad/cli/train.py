@@ -7,7 +7,7 @@ import typer
 
 from edgerad import api
 from edgerad.cli.common import Jobs, Pfa, Scheduler, Settings, log
-from edgerad.cli.read_options import with_read_options
+from edgerad.cli.flags import with_read_options
 from edgerad.options import parse_settings
 from edgerad.readers import ReadOptions
 from edgerad.workers import Workers

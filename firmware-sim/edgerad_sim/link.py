@@ -1,14 +1,8 @@
 """The link's settings and faults, which are also flags of every command that sends."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
-from typing import Annotated, Any
 
-import typer
-
-from edgerad import Configurable, UsageError, option
+from edgerad import Configurable, UsageError, option, with_flags
 
 
 @dataclass(kw_only=True)
@@ -37,26 +31,4 @@ class Link(Configurable):
         )
 
 
-def with_link(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the link's flags in the place of a command's parameter `link: Link`."""
-    flags = [
-        inspect.Parameter(
-            field.name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
-            annotation=Annotated[field.type, typer.Option(help=field.metadata["help"])],
-        )
-        for field in Link.declared_options()
-    ]
-
-    @wraps(command)
-    def linked(**arguments: Any) -> None:
-        link = Link(**{flag.name: arguments.pop(flag.name) for flag in flags})
-        command(**arguments, link=link)
-
-    own = [
-        parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "link"
-    ]
-    linked.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
-    linked.__annotations__ = {parameter.name: parameter.annotation for parameter in own + flags}
-    return linked
+with_link = with_flags("link", Link)
