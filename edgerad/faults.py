@@ -84,7 +84,7 @@ def _repeats(iq: Array, run: int) -> Array:
 
 def _blanked(windows: Array) -> Array:
     """(window,): whether zeros fill whole pulses and DEAD_RUN samples, as when a recorder hides a dropout."""
-    zero = _pairs(windows[:, :, 0] == 0) == 0x0101
+    zero = (windows[:, :, 0, 0] == 0) & (windows[:, :, 0, 1] == 0)
     zero[zero] = ~windows[zero].any((1, 2))
     run = -(-DEAD_RUN // windows.shape[2])
     return np.any(sliding_window_view(zero, run, 1).all(2), axis=1) if zero.any() else zero[:, 0]

@@ -43,7 +43,7 @@ class OpenSet(Decision[Sequence[Chip]]):
         quantiles = np.array(self.calibration["likeness_quantiles"])
         shortfall = np.maximum(np.interp(self.unknown_share, SHARES, quantiles) - likeness, 0)
         # Scores mean less the further a chip is from all that was calibrated on, so they fade to a tie.
-        trust = np.exp(-((shortfall / (np.median(quantiles) - quantiles[0] + 1e-9)) ** 2))
+        trust = np.exp(-((shortfall / (np.interp(0.5, SHARES, quantiles) - quantiles[0] + 1e-9)) ** 2))
         chances = np.exp(log_softmax(by_class * (self.calibration["sharpness"] * trust)[:, None]))
         best = np.array(self.classes, object)[by_class.argmax(1)]
         columns = {
