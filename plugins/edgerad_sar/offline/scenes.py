@@ -4,6 +4,7 @@ Images are (chip, range, cross-range), with far range at the top, and are scaled
 equally bright. Lengths in pixels are for a window of 96 pixels, 0.2 m apart, and scale with the window.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from edgerad import Array, Chip
 from edgerad_sar.locating import CELLS, TINY, gaussian_taps, locate, windows
 
 MOST_GROUNDS = 1024
-TILES = 4  # on a side of a window of ground
+TILE_SHARE = 3 / 16  # of a chip's width, on either side, is taken to be bare
 
 
 class Scenes:
@@ -52,14 +53,14 @@ class Scenes:
 
 def bare_grounds(chips: Sequence[Chip], side_px: int, rng: np.random.Generator) -> Array:
     """Magnitudes tiled from the left and right of some chips, each at its level against its own vehicle."""
-    tile_px, grounds = -(-side_px // TILES), []
+    grounds = []
     for index in rng.permutation(len(chips))[:MOST_GROUNDS].tolist():
         chip = chips[index]
-        margin_px = min(max(min(chip.pixels.shape) - side_px, 0) // 2, side_px // 6)
-        wide = windows([chip], side_px + 2 * margin_px)
-        inner = slice(margin_px, margin_px + side_px)
-        (wide,) = wide / _vehicle_level(wide[:, inner, inner])
-        tops = rng.integers(len(wide) - tile_px + 1, size=(TILES, TILES))
+        width_px = min(*chip.pixels.shape, 4 * side_px // 3)
+        (wide,) = windows([chip], max(width_px, side_px))
+        wide = _middle(wide, width_px) / _vehicle_level(_middle(wide, side_px)[None])[0]
+        tile_px = math.ceil(TILE_SHARE * width_px)
+        tops = rng.integers(width_px - tile_px + 1, size=(math.ceil(side_px / tile_px),) * 2)
         tiles = [
             [wide[top : top + tile_px, :: rng.choice([-1, 1])][:, :tile_px] for top in row] for row in tops
         ]
@@ -75,3 +76,8 @@ def each(values: Array | Sequence[float]) -> Array:
 def _vehicle_level(pixels: Array) -> Array:
     found = locate(np.sqrt(pixels))
     return each((found.brightness + found.ground) ** 2)
+
+
+def _middle(square: Array, side_px: int) -> Array:
+    margin_px = (len(square) - side_px) // 2
+    return square[margin_px : margin_px + side_px, margin_px : margin_px + side_px]

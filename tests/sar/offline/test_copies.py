@@ -4,6 +4,7 @@ import pytest
 from edgerad import Chip
 from edgerad_sar.offline.copies import Changes, copies
 from edgerad_sar.offline.folds import aspect_deg, aspect_folds
+from edgerad_sar.offline.scenes import bare_grounds
 
 
 @pytest.fixture
@@ -52,6 +53,16 @@ def test_new_ground_tells_nothing_of_the_class(scene):
     levels = np.array([[np.median(chip.pixels) / chip.pixels.max() for chip in some] for _, some in made])
     assert levels.max() / levels.min() == pytest.approx(6, rel=0.2)
     assert levels[:, ::2].mean() == pytest.approx(levels[:, 1::2].mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("shape", [(64, 64), (55, 200), (96, 96), (129, 128), (300, 300)])
+def test_ground_is_taken_from_the_chip_and_not_from_its_padding_or_vehicle(shape):
+    pixels = np.random.default_rng(0).uniform(1, 2, shape)
+    pixels[shape[0] // 2 - 12 :, shape[1] // 2 - 12 :][:24, :24] = 100
+    (ground,) = bare_grounds([Chip(pixels)], 96, np.random.default_rng(0))
+    assert ground.shape == (96, 96)
+    assert ground.max() / ground.min() == pytest.approx(2, abs=0.02)
+    assert np.mean(ground[1:] == ground[:-1]) < 0.01
 
 
 def test_noise_has_the_asked_power(scene):
