@@ -40,13 +40,13 @@ class Changes:
 
 
 VARIED = Changes(
-    depression=0.4,
+    depression=0.5,
     layover=0.7,
     deck=0.5,
     turn_deg=8,
     fading=0.85,
     stowage=0.6,
-    new_ground=0.65,
+    new_ground=0.75,
     ground_db=3,
     made_ground=0.2,
     old_patch=0.25,

@@ -16,7 +16,8 @@ from edgerad_sar.offline.kernel import KernelMachine
 from edgerad_sar.offline.network import Network
 from edgerad_sar.offline.prototypes import Prototypes
 
-NETWORK_WEIGHT = 0.1  # logits spread over about 5, and the kernel machine's outputs over 1
+NETWORK_WEIGHT = 0.2  # logits spread over about 5, and the kernel machine's outputs over 1
+LIKENESS_WEIGHT = 0.1  # the network's again; it is often sure of a stranger
 PROTOTYPE_WEIGHT = 3.0
 PROTOTYPE_ROWS = 8_000
 
@@ -36,14 +37,15 @@ class Ensemble:
 
     def scores(self, rows: Array) -> Array:
         """(row, class + 1): each class's score, then the likeness to the training rows."""
-        by_class = self.machine.outputs(rows) + NETWORK_WEIGHT * self.network.logits(rows)
+        outputs, logits = self.machine.outputs(rows), self.network.logits(rows)
+        top = (outputs + LIKENESS_WEIGHT * logits).max(1, keepdims=True)
         resemblance = PROTOTYPE_WEIGHT * self.prototypes.likeness(normalize(rows))
-        return np.hstack([by_class, by_class.max(1, keepdims=True) + resemblance])
+        return np.hstack([outputs + NETWORK_WEIGHT * logits, top + resemblance])
 
     def emit_scores(self, graph: Graph, rows: str) -> str:
         unit, logits = graph.unit_length(rows), self.network.emit(graph, rows)
-        by_class = graph("Add", self.machine.emit(graph, unit), graph("Mul", logits, NETWORK_WEIGHT))
+        outputs = self.machine.emit(graph, unit)
+        by_class = graph("Add", outputs, graph("Mul", logits, NETWORK_WEIGHT))
+        top = graph("ReduceMax", graph("Add", outputs, graph("Mul", logits, LIKENESS_WEIGHT)), axes=[1])
         resemblance = graph("Mul", self.prototypes.emit(graph, unit), PROTOTYPE_WEIGHT)
-        return graph(
-            "Concat", by_class, graph("Add", graph("ReduceMax", by_class, axes=[1]), resemblance), axis=1
-        )
+        return graph("Concat", by_class, graph("Add", top, resemblance), axis=1)

@@ -9,11 +9,11 @@ from edgerad_sar.offline.layers import Convolution
 
 BATCH = 64
 LEAST_STEPS = 60  # the layers' running statistics need about as many to settle
-HIDDEN_RATE, OTHER_RATE, MOMENTUM = 0.05, 0.1, 0.85
+HIDDEN_RATE, OTHER_RATE, MOMENTUM = 0.025, 0.1, 0.85
 LABEL_SMOOTHING = 0.1
 MIXING = 0.2  # each batch is blended with itself in reverse, by a share drawn from Beta(MIXING, MIXING)
 LOSSES_KEPT = 50
-MOST_SHIFT = 1 / 24  # of the image's side
+MOST_SHIFT = 1 / 48  # of the image's side
 HIDDEN = 128
 
 
