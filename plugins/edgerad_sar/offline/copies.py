@@ -172,6 +172,8 @@ def copies(
 
     `depression_deg` stands in where a chip does not tell its own.
     """
+    if not count:
+        return
     rng = np.random.default_rng(seed)
     grounds = bare_grounds(chips, side_px, rng)
     for start in range(0, len(chips), BATCH):

@@ -88,22 +88,22 @@ def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: in
             "leave it out, as bare ground is called unknown anyway, or set extractor.min_contrast=0"
         )
     everyone, changes = np.arange(len(chips)), replace(changes, mirror=0.5 * stage.mirror)
-    measured = [(everyone, chips), (everyone, [Chip(chip.pixels[:, ::-1]) for chip in chips])]
+    measured = [(everyone, originals[usable])]
+    if stage.mirror:
+        measured.append((everyone, data.features_of_chips([Chip(chip.pixels[:, ::-1]) for chip in chips])))
     made = copies(chips, count, changes, stage.window_px, stage.depression_deg, data.seed)
-    total = (1 + stage.mirror + count) * len(chips)
+    parts = chain(measured, ((indices, data.features_of_chips(some)) for indices, some in made))
+    total = (len(measured) + count) * len(chips)
     features, end = np.empty((total, originals.shape[1]), np.float16), 0
     sources, places = list[Array](), list[Array]()
-    for indices, some in progress(
-        chain(measured[: 1 + stage.mirror], made), "Making copies", total, lambda part: len(part[0])
-    ):
-        values = data.features_of_chips(some)
+    for indices, values in progress(parts, "Making copies", total, lambda part: len(part[0])):
         shown = np.isfinite(values).all(1)
         features[end : (end := end + shown.sum())] = values[shown]
         sources.append(indices[shown])
         places.append(np.full(shown.sum(), len(places)))
     source, part = np.concatenate(sources), np.concatenate(places)
     folds = aspect_folds(aspect_deg(chips), truth, FOLDS)
-    return Rows(features[:end], truth[source], folds[source], part == 0, part > stage.mirror)
+    return Rows(features[:end], truth[source], folds[source], part == 0, part >= len(measured))
 
 
 def _fitted(estimator: Estimator, rows: Rows, fit: Callable[[Rows], Estimator], enough: float) -> Fitted:
