@@ -24,7 +24,7 @@ def test_the_graph_gives_the_ensembles_scores(ensemble, small_images):
 
 def test_each_member_learns_by_itself(ensemble, small_images):
     fresh, truth = small_images[2:]
-    assert np.mean(ensemble.network.logits(fresh).argmax(1) == truth) > 0.75
+    assert np.mean(ensemble.network.logits(fresh).argmax(1) == truth) > 0.8
     assert np.mean(ensemble.machine.outputs(fresh).argmax(1) == truth) > 0.8
 
 
