@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 import edgerad
-from edgerad.inference import new_tracker
+from edgerad.pipeline.inference import new_tracker
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 
 RATES = (0.01, 0.001, 0.0001)

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 import edgerad
-from edgerad.extraction import window_features
-from edgerad.windowing import Windower
+from edgerad.pipeline.features import window_features
+from edgerad.tasks.sea.windowing import Windower
 from edgerad_sea.doppler import doppler_transform
 from edgerad_sim.sea import CONDITIONS, SeaSimulator
 

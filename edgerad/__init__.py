@@ -5,29 +5,36 @@ import os
 # onnxruntime sends telemetry and writes a device id unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-from edgerad.addresses import Address, parse_address
 from edgerad.api import infer, train
-from edgerad.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
-from edgerad.cli.flags import with_flags, with_read_options
+from edgerad.data.arrays import Array
+from edgerad.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Pulses, Radar
+from edgerad.data.records import Records, Verdicts
+from edgerad.data.training import Examples, Fitted, TrainingSet
+from edgerad.data.windows import Fault, WindowGrid, Windows
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
-from edgerad.examples import Examples, Fitted, TrainingSet
-from edgerad.files import replacing
-from edgerad.frames import Array, Chip, Fault, Pulses, Radar, WindowGrid, Windows
 from edgerad.hookspecs import hookimpl
-from edgerad.model import Model, load_model
-from edgerad.options import Configurable, option
-from edgerad.pipeline import Pipeline
-from edgerad.progress_bar import progress
-from edgerad.readers import Reader, ReadOptions, WrongTaskError
-from edgerad.records import Records, Verdicts
+from edgerad.model.loading import Model, load_model
+from edgerad.model.scorer import OnnxScorer
+from edgerad.pipeline.pipeline import Pipeline
 from edgerad.registry import plugins
-from edgerad.scorer import OnnxScorer
+from edgerad.roles.classifier import Classifier
+from edgerad.roles.decision import Decision
+from edgerad.roles.extractor import Extractor
+from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, with_read_options
+from edgerad.roles.sink import Sink
+from edgerad.roles.tracker import Tracker
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
 from edgerad.sources.captures.sigmf_writing import write_capture
 from edgerad.sources.chips.phoenix import phoenix_header
-from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
-from edgerad.tables import Estimate, Table
-from edgerad.workers import Workers
+from edgerad.support.addresses import Address, parse_address
+from edgerad.support.files import replacing
+from edgerad.support.flags import with_flags
+from edgerad.support.options import Configurable, option
+from edgerad.support.progress import progress
+from edgerad.support.tables import Estimate, Table
+from edgerad.support.workers import Workers
 
 __all__ = [
     "CLUTTER",

@@ -5,14 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgerad.capture import Capture
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
 from edgerad.errors import EdgeradError, naming
-from edgerad.files import check_writable, replacing
-from edgerad.frames import Chip
-from edgerad.inference import Source, infer_records, infer_tracks, new_tracker
-from edgerad.model import Model, load_model
-from edgerad.readers import ReadOptions
-from edgerad.workers import Workers
+from edgerad.model.loading import Model, load_model
+from edgerad.pipeline.inference import Source, infer_records, infer_tracks, new_tracker
+from edgerad.roles.reader import ReadOptions
+from edgerad.support.files import check_writable, replacing
+from edgerad.support.workers import Workers
 
 if TYPE_CHECKING:
     from edgerad.offline.dataset import Data

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from edgerad.hookspecs import hookimpl
-from edgerad.readers import Reader
-from edgerad.stages import Sink
+from edgerad.roles.reader import Reader
+from edgerad.roles.sink import Sink
 
 
 @hookimpl

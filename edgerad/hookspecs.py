@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from edgerad.readers import Reader
-from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
+from edgerad.roles.classifier import Classifier
+from edgerad.roles.decision import Decision
+from edgerad.roles.extractor import Extractor
+from edgerad.roles.reader import Reader
+from edgerad.roles.sink import Sink
+from edgerad.roles.tracker import Tracker
 
 if TYPE_CHECKING:
     import typer

@@ -12,8 +12,12 @@ import pluggy
 
 from edgerad import hookspecs
 from edgerad.errors import UsageError, naming
-from edgerad.readers import Reader
-from edgerad.stages import Classifier, Decision, Extractor, Sink, Tracker
+from edgerad.roles.classifier import Classifier
+from edgerad.roles.decision import Decision
+from edgerad.roles.extractor import Extractor
+from edgerad.roles.reader import Reader
+from edgerad.roles.sink import Sink
+from edgerad.roles.tracker import Tracker
 
 log = logging.getLogger("edgerad")
 

@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from edgerad import Configurable, UsageError, option
-from edgerad.options import parse_settings
+from edgerad.support.options import parse_settings
 
 
 @dataclass(kw_only=True)

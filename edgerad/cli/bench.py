@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import Format, ModelName, print_tables
+from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import UsageError
-from edgerad.frames import MAX_CELLS
-from edgerad.model import load_model
+from edgerad.model.loading import load_model
 
 
 def bench(

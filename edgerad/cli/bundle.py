@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from edgerad.cli.common import ModelName, log
-from edgerad.model import load_model
+from edgerad.model.loading import load_model
 
 
 def bundle(

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 
 from edgerad.errors import EdgeradError
-from edgerad.options import parse_settings
 from edgerad.registry import plugins
-from edgerad.tables import Table
+from edgerad.support.options import parse_settings
+from edgerad.support.tables import Table
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")

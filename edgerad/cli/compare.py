@@ -7,12 +7,11 @@ import typer
 
 from edgerad.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
 from edgerad.cli.evaluate import LabelledData, Report, report_writer
-from edgerad.cli.flags import with_read_options
 from edgerad.cli.train import Hop, Seed, Window, recipe_settings
 from edgerad.errors import UsageError
-from edgerad.model import Model, load_model
-from edgerad.readers import ReadOptions
-from edgerad.workers import Workers
+from edgerad.model.loading import Model, load_model
+from edgerad.roles.reader import ReadOptions, with_read_options
+from edgerad.support.workers import Workers
 
 if TYPE_CHECKING:
     from edgerad.offline import Recipe

@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import log
-from edgerad.cli.flags import with_read_options
 from edgerad.cli.label import Start, Stop, pulses_between
 from edgerad.errors import InputError
-from edgerad.readers import ReadOptions
+from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.sources import open_capture
 from edgerad.sources.captures.sigmf import DATA, META
 from edgerad.sources.captures.sigmf_writing import stem_of, write_capture

@@ -19,13 +19,12 @@ from edgerad.cli.common import (
     log,
     print_tables,
 )
-from edgerad.cli.flags import with_read_options
 from edgerad.errors import EdgeradError, needs_extra
-from edgerad.files import check_writable
-from edgerad.model import load_model
-from edgerad.readers import ReadOptions
-from edgerad.tables import Table
-from edgerad.workers import Workers
+from edgerad.model.loading import load_model
+from edgerad.roles.reader import ReadOptions, with_read_options
+from edgerad.support.files import check_writable
+from edgerad.support.tables import Table
+from edgerad.support.workers import Workers
 
 if TYPE_CHECKING:
     from edgerad.offline import Evaluation

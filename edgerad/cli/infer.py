@@ -16,13 +16,12 @@ from edgerad.cli.common import (
     Settings,
     decision_options,
 )
-from edgerad.cli.flags import with_read_options
 from edgerad.errors import UsageError
-from edgerad.inference import infer_records, infer_tracks, new_tracker
-from edgerad.model import load_model
-from edgerad.readers import ReadOptions
+from edgerad.model.loading import load_model
+from edgerad.pipeline.inference import infer_records, infer_tracks, new_tracker
 from edgerad.registry import plugins
-from edgerad.workers import Workers
+from edgerad.roles.reader import ReadOptions, with_read_options
+from edgerad.support.workers import Workers
 
 
 @with_read_options

@@ -7,18 +7,17 @@ from typing import Annotated
 
 import typer
 
-from edgerad import descriptions
-from edgerad.capture import Capture
+from edgerad.cli import inspection
 from edgerad.cli.common import log
-from edgerad.cli.flags import with_read_options
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
 from edgerad.errors import InputError, UsageError, naming
-from edgerad.files import check_writable
-from edgerad.frames import Chip
-from edgerad.model import model_path
-from edgerad.readers import NoPrfError, ReadOptions, WrongTaskError
+from edgerad.model.loading import model_path
 from edgerad.registry import plugins
+from edgerad.roles.reader import NoPrfError, ReadOptions, WrongTaskError, with_read_options
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
 from edgerad.sources.chips.lists import is_list_name
+from edgerad.support.files import check_writable
 
 
 @with_read_options
@@ -48,41 +47,41 @@ def inspect(
     if picture and subject is None:
         raise UsageError(f"{name}: only a capture or a chip can be drawn; leave out --picture")
     if picture and subject is not None:
-        from edgerad.offline.pictures import save_pictures
+        from edgerad.tasks.sea.pictures import save_pictures
 
         save_pictures(subject, picture, cell)
         log.info("wrote %s", picture)
     description = {"file": name} | description
-    print(json.dumps(description, indent=2) if as_json else "\n".join(descriptions.readable(description)))
+    print(json.dumps(description, indent=2) if as_json else "\n".join(inspection.readable(description)))
 
 
 def _described(
     name: str, options: ReadOptions, needs_prf: bool
-) -> tuple[descriptions.Description, Capture | Chip | None]:
+) -> tuple[inspection.Description, Capture | Chip | None]:
     path = Path(name)
     if path.suffix.lower() == ".onnx" or (name in plugins().offers("model") and not path.is_file()):
         with naming(name):
-            return descriptions.describe_model(model_path(name)), None
+            return inspection.describe_model(model_path(name)), None
     if path.is_dir():
         return _folder(path), None
     try:
         capture = open_capture(path, options)
-        return descriptions.describe_capture(capture), capture
+        return inspection.describe_capture(capture), capture
     except NoPrfError as error:
         if needs_prf:
             raise
         log.warning("%s to use it", error)
-        return descriptions.describe_capture(
+        return inspection.describe_capture(
             open_capture(path, replace(options, prf_hz=1)), knows_prf=False
         ), None
     except WrongTaskError:
         if is_list_name(path):
-            return descriptions.describe_chips(find_chips(path)), None
+            return inspection.describe_chips(find_chips(path)), None
         chip = open_chip(path)
-        return descriptions.describe_chip(chip, path), chip
+        return inspection.describe_chip(chip, path), chip
 
 
-def _folder(path: Path) -> descriptions.Description:
+def _folder(path: Path) -> inspection.Description:
     """Its chips by class, or else its captures. The first file tells, as .npy and .mat can be either."""
     entries = []
     try:
@@ -94,4 +93,4 @@ def _folder(path: Path) -> descriptions.Description:
         if not entries:
             raise
         log.warning("%s", error)
-    return descriptions.describe_chips(entries)
+    return inspection.describe_chips(entries)

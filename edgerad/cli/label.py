@@ -7,11 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from edgerad.capture import Capture
-from edgerad.cli.flags import with_read_options
-from edgerad.descriptions import label_rows, table
+from edgerad.cli.inspection import label_rows, table
+from edgerad.data.capture import Capture
 from edgerad.errors import UsageError
-from edgerad.readers import ReadOptions
+from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.sources import open_capture
 from edgerad.sources.captures.labels import relabel
 

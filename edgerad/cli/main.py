@@ -13,7 +13,7 @@ import typer
 from edgerad.cli.common import log
 from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
-from edgerad.sinks.text import printable
+from edgerad.support.text import printable
 
 # Each command's module and function, in the order of --help.
 COMMANDS = {

@@ -11,9 +11,9 @@ import typer
 
 from edgerad.cli.common import Format, print_tables
 from edgerad.errors import UsageError
-from edgerad.readers import Reader
 from edgerad.registry import ROLES, plugins
-from edgerad.tables import Table
+from edgerad.roles.reader import Reader
+from edgerad.support.tables import Table
 
 
 def list_plugins(

@@ -9,8 +9,8 @@ import typer
 
 from edgerad.cli.common import Everything, Pfa, Settings, log
 from edgerad.errors import UsageError, naming
-from edgerad.options import parse_settings
 from edgerad.sinks import parse_sink
+from edgerad.support.options import parse_settings
 
 Source = Annotated[
     str | None,

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from edgerad import modelfile
 from edgerad.cli.common import ModelName, Pfa, Settings, decision_options, log
 from edgerad.cli.run import Control
 from edgerad.errors import naming
-from edgerad.model import model_path
+from edgerad.model import modelfile
+from edgerad.model.loading import model_path
 
 
 def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: Settings = None) -> None:

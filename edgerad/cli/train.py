@@ -7,10 +7,9 @@ import typer
 
 from edgerad import api
 from edgerad.cli.common import Jobs, Pfa, Scheduler, Settings, log
-from edgerad.cli.flags import with_read_options
-from edgerad.options import parse_settings
-from edgerad.readers import ReadOptions
-from edgerad.workers import Workers
+from edgerad.roles.reader import ReadOptions, with_read_options
+from edgerad.support.options import parse_settings
+from edgerad.support.workers import Workers
 
 Window = Annotated[int | None, typer.Option(metavar="N", help="Pulses in a window.")]
 Hop = Annotated[int | None, typer.Option(metavar="N", help="Pulses from one window to the next.")]

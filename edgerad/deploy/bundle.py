@@ -14,7 +14,7 @@ from importlib.metadata import Distribution, distribution, distributions, entry_
 from pathlib import Path
 
 from edgerad.errors import EdgeradError, InputError, UsageError, naming
-from edgerad.model import Model
+from edgerad.model.loading import Model
 from edgerad.registry import plugins
 
 log = logging.getLogger("edgerad")

@@ -8,18 +8,20 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from edgerad.data.arrays import Array
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
+from edgerad.data.records import Verdicts
 from edgerad.errors import naming
-from edgerad.extraction import CHIP_BATCH
-from edgerad.frames import MAX_CELLS, Array, Chip, Pulses, Radar
-from edgerad.inference import new_tracker
 from edgerad.live import Assembler, PulsePacker, chip_packets
 from edgerad.live.receiver import GATHER_S
-from edgerad.model import Model
-from edgerad.pipeline import Pipeline
-from edgerad.progress_bar import progress
-from edgerad.records import Verdicts
+from edgerad.model.loading import Model
+from edgerad.pipeline.features import CHIP_BATCH
+from edgerad.pipeline.inference import new_tracker
+from edgerad.pipeline.pipeline import Pipeline
 from edgerad.sinks.text import JsonLinesSink
-from edgerad.tables import Table
+from edgerad.support.progress import progress
+from edgerad.support.tables import Table
 
 # The rest of a core is for what is not timed here: the socket, waking threads, cold caches and swaps.
 USABLE_LOAD = 0.5

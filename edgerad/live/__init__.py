@@ -4,8 +4,8 @@ from edgerad.live.address import DEFAULT_SOURCE, udp_address
 from edgerad.live.runtime import Runtime
 from edgerad.live.service import stop_signals
 from edgerad.live.settings import RunSettings
-from edgerad.live.wire.assembly import Assembler
-from edgerad.live.wire.profile import DEFAULT_PORT, PulsePacker, chip_packets
+from edgerad.sources.vita.assembly import Assembler
+from edgerad.sources.vita.profile import DEFAULT_PORT, PulsePacker, chip_packets
 
 __all__ = [
     "DEFAULT_PORT",

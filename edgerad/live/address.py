@@ -2,9 +2,9 @@
 
 import socket
 
-from edgerad.addresses import LOOPBACK, Address, parse_address
 from edgerad.errors import EdgeradError
-from edgerad.live.wire.profile import DEFAULT_PORT
+from edgerad.sources.vita.profile import DEFAULT_PORT
+from edgerad.support.addresses import LOOPBACK, Address, parse_address
 
 DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
 

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from edgerad import modelfile
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming
+from edgerad.model import modelfile
 
 SERVICE_FOLDER = Path("/run/edgerad")
 _REQUEST_S, _REPLY_S = 5.0, 60.0

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Callable
 from functools import cache, partial
 
-from edgerad.live.outlet import Outlet, Parcel
+from edgerad.data.records import Records, Verdicts
 from edgerad.live.receiver import Frame
-from edgerad.live.wire.chips import ReceivedChip
-from edgerad.records import Records, Verdicts
-from edgerad.stages import Tracker
+from edgerad.live.sink_thread import Outlet, Parcel
+from edgerad.roles.tracker import Tracker
+from edgerad.sources.vita.chips import ReceivedChip
 
 log = logging.getLogger("edgerad")
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from edgerad.frames import Pulses
+from edgerad.data.pulses import Pulses
 from edgerad.live.receiver import frame_bytes
 
 HISTORY_BYTES = 16 * 2**20

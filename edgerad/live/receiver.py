@@ -7,12 +7,13 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from edgerad.addresses import Address
-from edgerad.frames import Chip, Pulses
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Pulses
 from edgerad.live.address import bound_socket, udp_address
-from edgerad.live.datagrams import BATCH, DatagramReader
-from edgerad.live.shedding import SheddingQueue
-from edgerad.live.wire.assembly import Assembler
+from edgerad.sources.datagrams import BATCH, DatagramReader
+from edgerad.sources.vita.assembly import Assembler
+from edgerad.support.addresses import Address
+from edgerad.support.shedding import SheddingQueue
 
 Frame = Pulses | Chip
 SOCKET_BYTES = 32 * 2**20

@@ -11,24 +11,24 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from edgerad import modelfile
+from edgerad.data.pulses import Pulses
+from edgerad.data.records import Records
 from edgerad.errors import EdgeradError, ModelError, UsageError, naming
-from edgerad.frames import Pulses
-from edgerad.inference import new_tracker
 from edgerad.live.control import ControlSocket, default_control_path
 from edgerad.live.delivery import Delivery
-from edgerad.live.detector import Detector
 from edgerad.live.health import Health
-from edgerad.live.outlet import Outlet
+from edgerad.live.hot_swap import HotSwap
 from edgerad.live.receiver import Frame, Receiver
 from edgerad.live.recording.clips import Clips
 from edgerad.live.service import notify_systemd
 from edgerad.live.settings import ClipSettings, RunSettings, split_sink
+from edgerad.live.sink_thread import Outlet
 from edgerad.live.watch import FileWatch
-from edgerad.model import Model, load_model, model_path
-from edgerad.records import Records
+from edgerad.model import modelfile
+from edgerad.model.loading import Model, load_model, model_path
+from edgerad.pipeline.inference import new_tracker
+from edgerad.roles.sink import Sink
 from edgerad.sinks import new_sink
-from edgerad.stages import Sink
 
 if TYPE_CHECKING:
     from edgerad.live.view.feed import Feed
@@ -119,7 +119,7 @@ class Runtime:
             if clips.on == "track" and delivery.tracker is None:
                 raise UsageError('clips wait for tracks, but there is no tracker; set clips.on = "detection"')
             self._clips = Clips(clips)
-        self._detector = Detector(model, self._clips.settings.before_s if self._clips else None)
+        self._detector = HotSwap(model, self._clips.settings.before_s if self._clips else None)
         self._health = Health(self.source, settings.silence_s, self._receiver.advice)
         delivery.outlets += (Outlet(sink, None, self._everything) for sink in self._given_sinks)
         for routing, table in map(split_sink, settings.sinks):

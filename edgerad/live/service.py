@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 
-from edgerad.live.shedding import SheddingQueue
+from edgerad.support.shedding import SheddingQueue
 
 log = logging.getLogger("edgerad")
 

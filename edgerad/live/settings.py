@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.live.address import DEFAULT_SOURCE, udp_address
-from edgerad.options import Configurable, option
+from edgerad.support.options import Configurable, option
 
 Kind = Literal["window", "chip", "track", "status"]
 _LARGEST_FILE_BYTES = 2**20

@@ -1,9 +1,9 @@
 """Training, export and evaluation. Running any of it needs the `train` extra."""
 
-from edgerad.offline.contracts import check_plugin
 from edgerad.offline.evaluation.comparison import Comparison, Split, compare, domain_variants, make_splits
 from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
 from edgerad.offline.export import IR_VERSION, OPSET
+from edgerad.offline.plugin_check import check_plugin
 from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
 
 __all__ = [

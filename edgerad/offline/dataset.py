@@ -10,18 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Capture
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
+from edgerad.data.training import Examples, TrainingSet
+from edgerad.data.windows import WindowGrid
 from edgerad.errors import InputError, naming
-from edgerad.examples import Examples, TrainingSet
-from edgerad.extraction import check_radar, chip_features, never_arrived, window_features
-from edgerad.frames import Array, Chip, WindowGrid
 from edgerad.offline.overlap import chip_key
 from edgerad.offline.recipe import Recipe
-from edgerad.progress_bar import progress
-from edgerad.readers import ReadOptions
+from edgerad.pipeline.features import check_radar, chip_features, never_arrived, window_features
+from edgerad.roles.reader import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling, open_capture, open_chip, pairs_once
-from edgerad.windowing import Windower
-from edgerad.workers import Workers
+from edgerad.support.progress import progress
+from edgerad.support.workers import Workers
+from edgerad.tasks.sea.windowing import Windower
 
 log = logging.getLogger("edgerad")
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from edgerad import modelfile
+from edgerad.data.arrays import Array
+from edgerad.data.training import Fitted
 from edgerad.errors import ModelError
-from edgerad.examples import Fitted
-from edgerad.frames import Array
+from edgerad.model import modelfile
+from edgerad.model.scorer import OnnxScorer, score_features
+from edgerad.model.self_check import Reference, reference_features
 from edgerad.offline.recipe import Recipe
-from edgerad.reference import Reference, reference_features
-from edgerad.scorer import OnnxScorer, score_features
 
 OPSET, IR_VERSION = 17, 8  # onnx's defaults are newer than onnxruntime accepts
 CHECKED_ROWS = 256

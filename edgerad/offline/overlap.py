@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Capture
-from edgerad.frames import Array, Chip
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
 
 _TELLING_ROWS = 128
 _SAMPLED_CHIPS = 24

@@ -8,12 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from edgerad.data.pulses import Task
+from edgerad.data.windows import MAX_WINDOW
 from edgerad.errors import InputError, UsageError, naming
-from edgerad.faults import DEAD_RUN
-from edgerad.frames import MAX_WINDOW, Task
-from edgerad.model import Model
-from edgerad.options import Configurable, option
+from edgerad.model.loading import Model
 from edgerad.registry import plugins
+from edgerad.support.options import Configurable, option
+from edgerad.tasks.sea.faults import DEAD_RUN
 
 ROLES = ("extractor", "classifier", "decision")
 

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from edgerad.data.arrays import Array
+from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.errors import InputError, naming, needs_extra
-from edgerad.examples import Examples, Fitted, TrainingSet
-from edgerad.frames import Array
-from edgerad.model import Model
+from edgerad.model.loading import Model
+from edgerad.model.scorer import score_features
 from edgerad.offline.dataset import folds
 from edgerad.offline.export import checked_scorer, model_bytes
 from edgerad.offline.overlap import sampled_keys, stretch_of
 from edgerad.offline.recipe import ROLES, Recipe
-from edgerad.progress_bar import progress
-from edgerad.scorer import score_features
-from edgerad.stages import Classifier, Decision
+from edgerad.roles.classifier import Classifier
+from edgerad.roles.decision import Decision
+from edgerad.support.progress import progress
 
 
 def fit_model(recipe: Recipe, data: TrainingSet) -> Model:

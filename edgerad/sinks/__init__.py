@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from edgerad.errors import UsageError
-from edgerad.options import parse_settings
 from edgerad.registry import plugins
-from edgerad.stages import Sink
+from edgerad.roles.sink import Sink
+from edgerad.support.options import parse_settings
 
 
 def parse_sink(text: str) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from edgerad.errors import InputError
-from edgerad.options import option
 from edgerad.sinks.plotter import NAUTICAL_MILE_M, PlotterSink, Record, course_deg, ticks_since_midnight
+from edgerad.support.options import option
 
 CATEGORY = 10
 # The data items in the order of their presence flags, seven to a byte.

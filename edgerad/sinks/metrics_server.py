@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from edgerad.addresses import Address
-from edgerad.sinks.outlets import MAX_CLIENTS, listening_on
+from edgerad.sinks.senders import MAX_CLIENTS, listening_on
+from edgerad.support.addresses import Address
 
 
 class MetricsServer(ThreadingTCPServer):

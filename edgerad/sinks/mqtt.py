@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edgerad.addresses import parse_address
+from edgerad.data.records import Records
 from edgerad.errors import UsageError, naming, needs_extra
-from edgerad.options import option
-from edgerad.records import Records
-from edgerad.stages import Sink
+from edgerad.roles.sink import Sink
+from edgerad.support.addresses import parse_address
+from edgerad.support.options import option
 
 TOPICS = {"track": "events", "chip": "chips", "status": "stats"}
 MAX_WAITING = 10_000  # messages kept for a broker that is away

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from edgerad.addresses import parse_address
-from edgerad.options import option
-from edgerad.records import Records
-from edgerad.sinks.outlets import TcpOutlet, UdpOutlet, open_outlet
-from edgerad.stages import Sink
+from edgerad.data.records import Records
+from edgerad.roles.sink import Sink
+from edgerad.sinks.senders import TcpOutlet, UdpOutlet, open_outlet
+from edgerad.support.addresses import parse_address
+from edgerad.support.options import option
 
 NAUTICAL_MILE_M = 1852.0
 DAY_S = 86_400

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from edgerad.addresses import parse_address
-from edgerad.options import option
-from edgerad.records import Records
-from edgerad.stages import Sink
+from edgerad.data.records import Records
+from edgerad.roles.sink import Sink
+from edgerad.support.addresses import parse_address
+from edgerad.support.options import option
 
 
 @dataclass(kw_only=True)
@@ -52,7 +52,7 @@ class PrometheusSink(Sink):
             self._server = None
 
     def _metrics(self) -> Iterator[str]:
-        from edgerad.live.health import COUNTERS, GAUGES
+        from edgerad.data.status import COUNTERS, GAUGES
 
         status = self._status
         if not status:

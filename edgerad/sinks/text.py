@@ -12,21 +12,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from edgerad.data.records import Records
 from edgerad.errors import naming
-from edgerad.options import option
-from edgerad.records import Records
+from edgerad.roles.sink import Sink
 from edgerad.sinks.appending import AppendedFile, first_line
-from edgerad.stages import Sink
+from edgerad.support.options import option
+from edgerad.support.text import shown
 
 log = logging.getLogger("edgerad")
 
 _NOT_IN_TABLES = ("model", "utc_s")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def printable(text: str) -> str:
-    """Text that stays on its line and cannot steer a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 @dataclass(kw_only=True)
@@ -146,17 +142,6 @@ class TableSink(TextSink):
                 align = str.ljust if name == "input" else str.rjust
                 columns.append([align(cell, width) for cell in cells])
         return "".join("  ".join(row) + "\n" for row in zip(*columns, strict=True))
-
-
-def shown(value: object) -> str:
-    """A value as a person reads it."""
-    if isinstance(value, float):
-        return f"{value:.3f}" if abs(value) >= 0.1 or value == 0 else f"{value:.3g}"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return ", ".join(map(shown, value))
-    return "-" if value is None else printable(str(value))
 
 
 def _each_once(encode: Callable[[list[Any]], list[str]], column: list[Any]) -> list[str]:

@@ -7,11 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from edgerad.capture import Capture
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Task
 from edgerad.errors import EdgeradError, InputError, naming
-from edgerad.frames import Chip, Task
-from edgerad.readers import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.registry import plugins
+from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.sources.captures.sigmf import DATA, META
 from edgerad.sources.chips.lists import ChipEntry, is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling

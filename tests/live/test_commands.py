@@ -8,8 +8,8 @@ import pytest
 
 import edgerad
 import toys
+from edgerad.data.status import COUNTERS, GAUGES
 from edgerad.live import RunSettings, Runtime
-from edgerad.live.health import COUNTERS, GAUGES
 from edgerad.live.settings import ClipSettings, Routing
 from streams import command, comparable, packets_of, running, send, until
 

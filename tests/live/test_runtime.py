@@ -29,7 +29,7 @@ def settled(runtime, pulses):
 def test_a_stream_gives_the_records_of_its_file(toy_model, monkeypatch, platform):
     capture = toys.capture(1000, cells=400, target=2)
     with running(toy_model) as runtime:
-        monkeypatch.setattr("edgerad.live.datagrams.sys", type("sys", (), {"platform": platform}))
+        monkeypatch.setattr("edgerad.sources.datagrams.sys", type("sys", (), {"platform": platform}))
         feed(runtime, packets_of(capture))
     found = runtime.collected.of("window")
     assert comparable(found) == comparable(edgerad.infer(toy_model, capture, everything=True))
@@ -202,7 +202,7 @@ def test_overload_sheds_whole_blocks_while_reception_goes_on(toy_model, monkeypa
 
 
 def test_stuck_and_failing_sinks_hold_nothing_up(toy_model, monkeypatch, caplog):
-    monkeypatch.setattr("edgerad.live.outlet.QUEUE_BYTES", 20_000)
+    monkeypatch.setattr("edgerad.live.sink_thread.QUEUE_BYTES", 20_000)
     free = threading.Event()
 
     @dataclass(kw_only=True)

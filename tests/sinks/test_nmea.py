@@ -8,7 +8,7 @@ from pynmeagps import VALCKSUM, NMEAReader
 
 import edgerad
 from edgerad.sinks.nmea import NmeaSink
-from edgerad.sinks.outlets import MAX_CLIENTS
+from edgerad.sinks.senders import MAX_CLIENTS
 from samples import MIDNIGHT_S, status, track
 
 

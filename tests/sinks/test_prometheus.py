@@ -4,7 +4,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import edgerad
-from edgerad.sinks.outlets import MAX_CLIENTS
+from edgerad.sinks.senders import MAX_CLIENTS
 from samples import chips, status
 
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open

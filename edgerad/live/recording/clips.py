@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from edgerad.data.arrays import Array
+from edgerad.data.pulses import Pulses
 from edgerad.errors import EdgeradError, naming
-from edgerad.files import replacing
-from edgerad.frames import Array, Pulses
 from edgerad.live.receiver import frame_bytes
 from edgerad.live.recording.growing import FLUSH_S, Recording, claim_file
 from edgerad.live.recording.quota import Quota
 from edgerad.live.recording.tape import TAPE_BYTES, Tape
 from edgerad.live.settings import ClipSettings
-from edgerad.live.shedding import SheddingQueue
-from edgerad.model import Model
+from edgerad.model.loading import Model
 from edgerad.sources.captures.sigmf import DATA, STATE
+from edgerad.support.files import replacing
+from edgerad.support.shedding import SheddingQueue
 
 log = logging.getLogger("edgerad")
 

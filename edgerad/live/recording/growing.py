@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Segment, Span
-from edgerad.files import replacing
-from edgerad.frames import Pulses
+from edgerad.data.capture import Segment, Span
+from edgerad.data.pulses import Pulses
 from edgerad.sources.captures.datatypes import datatype_of
 from edgerad.sources.captures.sigmf import META
 from edgerad.sources.captures.sigmf_writing import metadata
+from edgerad.support.files import replacing
 
 FLUSH_S = 0.5
 _FLUSH_BYTES = 8 * 2**20

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from edgerad.errors import InputError, naming
-from edgerad.files import check_writable
 from edgerad.sources.captures.sigmf import DATA, META, STATE
+from edgerad.support.files import check_writable
 
 
 class QuotaFull(InputError):

@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Pulses
 from edgerad.errors import InputError, naming
-from edgerad.files import replacing
-from edgerad.frames import Chip, Pulses
 from edgerad.live.health import Health
 from edgerad.live.receiver import Receiver
 from edgerad.live.recording.growing import Recording, claim_file
 from edgerad.live.recording.quota import Quota, QuotaFull
 from edgerad.sources.captures.sigmf import DATA
-from edgerad.windowing import LONGEST_GAP_PULSES
+from edgerad.support.files import replacing
+from edgerad.tasks.sea.windowing import LONGEST_GAP_PULSES
 
 log = logging.getLogger("edgerad")
 

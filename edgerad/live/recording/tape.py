@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgerad.frames import Array, Pulses
+from edgerad.data.arrays import Array
+from edgerad.data.pulses import Pulses
 from edgerad.live.receiver import frame_bytes
-from edgerad.pipeline import Pipeline
+from edgerad.pipeline.pipeline import Pipeline
 
 TAPE_BYTES = 64 * 2**20
 _STRETCH_S = 1.0

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from edgerad.addresses import parse_address
 from edgerad.errors import needs_extra
-from edgerad.model import Model
+from edgerad.model.loading import Model
+from edgerad.support.addresses import parse_address
 
 if TYPE_CHECKING:
     from edgerad.live.view.server import ViewServer

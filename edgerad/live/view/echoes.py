@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.frames import Array, Pulses
+from edgerad.data.arrays import Array
+from edgerad.data.pulses import Pulses
 
 KEPT_PULSES = 512
 SPECTRUM_PULSES = 128

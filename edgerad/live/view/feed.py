@@ -11,10 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.frames import Array, Chip, Fault, Pulses, WindowGrid
+from edgerad.data.arrays import Array
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Pulses
+from edgerad.data.records import Records, Verdicts
+from edgerad.data.windows import Fault, WindowGrid
 from edgerad.live.receiver import Frame
 from edgerad.live.view.echoes import Echoes
-from edgerad.records import Records, Verdicts
 
 COLUMNS = 512  # more cells than this are pooled
 ROW_S, ROWS = 0.1, 600

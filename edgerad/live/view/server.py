@@ -14,11 +14,11 @@ import numpy as np
 from tornado.httpserver import HTTPServer
 from tornado.web import Application, HTTPError, RequestHandler, StaticFileHandler
 
-from edgerad.addresses import LOOPBACK, Address
-from edgerad.frames import Array
+from edgerad.data.arrays import Array
 from edgerad.live.address import bound_socket
 from edgerad.live.view.feed import Feed
-from edgerad.model import Model
+from edgerad.model.loading import Model
+from edgerad.support.addresses import LOOPBACK, Address
 
 PAGE = Path(__file__).with_name("page")
 HEADERS = {

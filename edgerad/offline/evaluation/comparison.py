@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgerad.capture import Capture
+from edgerad.data.capture import Capture
+from edgerad.data.pulses import Task
 from edgerad.errors import EdgeradError, InputError, UsageError, naming
-from edgerad.frames import Task
-from edgerad.model import Model
+from edgerad.model.loading import Model
 from edgerad.offline.dataset import (
     MIN_CHIPS_IN_CLASS,
     Data,
@@ -24,16 +24,16 @@ from edgerad.offline.dataset import (
     pulse_at,
 )
 from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
-from edgerad.offline.evaluation.sar import of_trained_classes, recognition_figures
-from edgerad.offline.evaluation.sea import asked_pfa, detection_figures
 from edgerad.offline.overlap import chip_key, share_pulses, stretch_of
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.training import fit_model
-from edgerad.progress_bar import progress
-from edgerad.readers import ReadOptions
+from edgerad.roles.reader import ReadOptions
 from edgerad.sources import find_chips, open_chip
-from edgerad.tables import Table
-from edgerad.workers import Workers
+from edgerad.support.progress import progress
+from edgerad.support.tables import Table
+from edgerad.support.workers import Workers
+from edgerad.tasks.sar.evaluation import of_trained_classes, recognition_figures
+from edgerad.tasks.sea.evaluation import asked_pfa, detection_figures
 
 log = logging.getLogger("edgerad")
 

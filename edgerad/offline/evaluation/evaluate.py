@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from edgerad.capture import Capture
+from edgerad.data.capture import Capture
+from edgerad.data.chips import Chip
 from edgerad.errors import EdgeradError
-from edgerad.frames import Chip
-from edgerad.inference import CHIPS_IN_TASK, capture_from, expanded, opened_chips
-from edgerad.model import Model
+from edgerad.model.loading import Model
 from edgerad.offline.dataset import Data
-from edgerad.offline.evaluation.sar import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
-from edgerad.offline.evaluation.sea import SeaOutcome, sea_outcome, sea_tables
 from edgerad.offline.overlap import share_pulses, stretch_of
-from edgerad.progress_bar import progress
-from edgerad.readers import ReadOptions
+from edgerad.pipeline.inference import CHIPS_IN_TASK, capture_from, expanded, opened_chips
+from edgerad.roles.reader import ReadOptions
 from edgerad.sources import find_captures, find_chips, one_spelling
-from edgerad.tables import Table
-from edgerad.workers import Workers, batches
+from edgerad.support.progress import progress
+from edgerad.support.tables import Table
+from edgerad.support.workers import Workers, batches
+from edgerad.tasks.sar.evaluation import ChipOutcome, LabelledChip, chip_outcomes, sar_tables
+from edgerad.tasks.sea.evaluation import SeaOutcome, sea_outcome, sea_tables
 
 log = logging.getLogger("edgerad")
 

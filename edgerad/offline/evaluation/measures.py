@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edgerad.frames import Array
-from edgerad.tables import Estimate
+from edgerad.data.arrays import Array
+from edgerad.support.tables import Estimate
 
 RESAMPLES = 1000
 _Z = 1.96

@@ -10,12 +10,13 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from edgerad.errors import naming
-from edgerad.files import replacing
 from edgerad.offline.evaluation.evaluate import Evaluation
-from edgerad.offline.report import sar_figures, sea_figures
 from edgerad.offline.report.plots import STYLE, Captioned, loss_curves
-from edgerad.sinks.text import printable
-from edgerad.tables import Table
+from edgerad.support.files import replacing
+from edgerad.support.tables import Table
+from edgerad.support.text import printable
+from edgerad.tasks.sar import figures as sar_figures
+from edgerad.tasks.sea import figures as sea_figures
 
 _HEAD = """<!doctype html>
 <html lang="en">

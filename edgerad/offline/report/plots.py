@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
 
-from edgerad.frames import Array
+from edgerad.data.arrays import Array
 from edgerad.offline.evaluation.evaluate import Evaluation
-from edgerad.sinks.text import printable
+from edgerad.support.text import printable
 
 Captioned = tuple[str, str, Figure]  # title, note, figure
 

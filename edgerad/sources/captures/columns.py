@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgerad.data.arrays import Array
 from edgerad.errors import InputError
-from edgerad.frames import Array
 
 MAX_TITLE_LINES = 100
 

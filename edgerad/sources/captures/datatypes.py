@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from edgerad.data.arrays import Array
 from edgerad.errors import InputError
-from edgerad.frames import Array
 from edgerad.sources.containers.stores import Store
 
 

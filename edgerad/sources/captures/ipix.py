@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad.capture import Capture, Segment, Span
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture, Segment, Span
+from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import InputError
-from edgerad.frames import MAX_CELLS, Array
-from edgerad.readers import Reader, ReadOptions, named
+from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.captures.netcdf import NetCdf
 from edgerad.sources.captures.polarisation import choose_polarisation
 from edgerad.sources.containers.arrays import interleaved

@@ -5,12 +5,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from edgerad.capture import Capture
+from edgerad.data.capture import Capture
 from edgerad.errors import InputError, naming
-from edgerad.files import replacing
 from edgerad.sources.captures.sigmf import META, SIGMF, extent_of, label_of, read_document, sibling
 from edgerad.sources.captures.sigmf_writing import EXTENSION, encoded, rows_of
 from edgerad.sources.containers.stores import FileStore
+from edgerad.support.files import replacing
 
 Label = Literal["target", "affected"]
 Annotation = dict[str, Any]

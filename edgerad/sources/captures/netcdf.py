@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from edgerad.data.arrays import Array
 from edgerad.errors import InputError
-from edgerad.frames import Array
 from edgerad.sources.containers.stores import FileStore, cut_short
 
 MAX_HEADER_BYTES = 2**18

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from edgerad.errors import InputError
-from edgerad.readers import ReadOptions
+from edgerad.roles.reader import ReadOptions
 
 log = logging.getLogger("edgerad")
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from edgerad.capture import Capture, Segment
+from edgerad.data.capture import Capture, Segment
 from edgerad.errors import InputError
-from edgerad.readers import Reader, ReadOptions
+from edgerad.roles.reader import Reader, ReadOptions
 from edgerad.sources.captures.datatypes import row_reader, sample_type
 from edgerad.sources.chips.phoenix import is_phoenix
 from edgerad.sources.containers.stores import FileStore

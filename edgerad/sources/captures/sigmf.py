@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Capture, Segment, Span
+from edgerad.data.capture import Capture, Segment, Span
+from edgerad.data.pulses import MAX_CELLS, Radar
 from edgerad.errors import InputError
-from edgerad.frames import MAX_CELLS, Radar
-from edgerad.readers import Reader, ReadOptions, named
+from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.captures.datatypes import row_reader, sample_type
 from edgerad.sources.containers.stores import FileStore
 

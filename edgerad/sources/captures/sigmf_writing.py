@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Capture, Segment, Span
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture, Segment, Span
+from edgerad.data.pulses import Radar
 from edgerad.errors import InputError, naming
-from edgerad.files import replacing
-from edgerad.frames import Array, Radar
-from edgerad.progress_bar import progress
 from edgerad.sources.captures.datatypes import datatype_of, sample_type
 from edgerad.sources.captures.sigmf import DATA, META, RADAR_FIELDS, STATE
+from edgerad.support.files import replacing
+from edgerad.support.progress import progress
 
 EXTENSION = {"name": "edgerad", "version": "1.0.0", "optional": True}
 

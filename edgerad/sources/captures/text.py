@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad.capture import Capture, Segment
+from edgerad.data.capture import Capture, Segment
 from edgerad.errors import InputError
-from edgerad.readers import Reader, ReadOptions
+from edgerad.roles.reader import Reader, ReadOptions
 from edgerad.sources.captures.columns import MAX_TITLE_LINES, Layout, find_layout, first_row, samples
 from edgerad.sources.captures.datatypes import row_reader
 from edgerad.sources.containers.stores import CHUNK_BYTES, Unpacked, check_unpacked_size

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from edgerad.data.arrays import Array
+from edgerad.data.chips import MAX_CHIP_SIDE, Chip
 from edgerad.errors import InputError
-from edgerad.frames import MAX_CHIP_SIDE, Array, Chip
-from edgerad.readers import Reader, ReadOptions, StrayFileError, named
+from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, named
 from edgerad.sources.chips.pixels import MAX_CHIP_FILE_BYTES, check_size, magnitudes
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgerad.errors import InputError
-from edgerad.readers import named
+from edgerad.roles.reader import named
 
 MAX_LIST_BYTES = 2**27
 MAX_TITLE_LINES = 30

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from edgerad.data.chips import Chip
 from edgerad.errors import InputError
-from edgerad.frames import Chip
-from edgerad.readers import Reader, ReadOptions
+from edgerad.roles.reader import Reader, ReadOptions
 from edgerad.sources.chips.pixels import check_size, magnitudes
 
 MAX_HEADER_BYTES = 2**14

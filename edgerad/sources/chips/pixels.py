@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from edgerad.data.arrays import Array
+from edgerad.data.chips import MAX_CHIP_SIDE
 from edgerad.errors import InputError
-from edgerad.frames import MAX_CHIP_SIDE, Array
 
 MAX_CHIP_FILE_BYTES = 8 * MAX_CHIP_SIDE**2 + 2**20  # two float32 planes and a header
 

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from edgerad.data.arrays import Array
 from edgerad.errors import InputError, needs_extra
-from edgerad.frames import Array
 from edgerad.sources.containers.arrays import Plane, Variable, reading_ahead, single_plane, stored_plane
 from edgerad.sources.containers.stores import FileStore, check_unpacked_size
 from edgerad.sources.containers.variables import Variables, readers

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgerad.errors import InputError
-from edgerad.readers import StrayFileError
+from edgerad.roles.reader import StrayFileError
 from edgerad.sources.containers.arrays import Plane, Variable, single_plane, stored_plane
 from edgerad.sources.containers.stores import FileStore, Store, Unpacked
 from edgerad.sources.containers.variables import Variables, readers

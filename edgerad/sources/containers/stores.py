@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 
+from edgerad.data.arrays import Array
 from edgerad.errors import InputError
-from edgerad.frames import Array
 
 CHUNK_BYTES = 2**20
 ALWAYS_UNPACKED_BYTES = 2**24

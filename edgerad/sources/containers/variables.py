@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.capture import Capture, Segment
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture, Segment
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import InputError
-from edgerad.frames import MAX_CELLS, Array, Chip
-from edgerad.readers import Reader, ReadOptions, StrayFileError, WrongTaskError, named, wrong_task
+from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, WrongTaskError, named, wrong_task
 from edgerad.sources.captures.polarisation import choose_polarisation
 from edgerad.sources.chips.pixels import check_size, magnitudes
 from edgerad.sources.containers.arrays import Variable, interleaved, joined

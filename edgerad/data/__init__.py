@@ -1,0 +1,1 @@
+"""What flows: pulses, windows, chips, records and training sets."""

@@ -1,0 +1,75 @@
+"""Blocks of pulses, and the radar that they come from."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.errors import InputError
+
+Task = Literal["sea", "sar"]
+
+MAX_CELLS = 16_384
+MAX_CARRIER_HZ = 1e13
+SPEED_OF_LIGHT_M_S = 299_792_458.0
+
+
+@dataclass(frozen=True)
+class Radar:
+    """What a source knows of a staring coherent radar. None stands for unknown."""
+
+    prf_hz: float
+    carrier_hz: float | None = None
+    polarisation: str | None = None
+    range_start_m: float | None = None
+    range_step_m: float | None = None
+    azimuth_deg: float | None = None
+    start_utc_s: float | None = None  # POSIX time of pulse 0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name == "polarisation" or (value is None and name != "prf_hz"):
+                continue
+            if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
+                raise InputError(f"{name} is {value!r}; give a finite number")
+            if value <= 0 and name in ("prf_hz", "carrier_hz", "range_step_m"):
+                raise InputError(f"{name} is {value}; give a number above zero")
+            if name == "carrier_hz" and value > MAX_CARRIER_HZ:
+                raise InputError(f"{name} is {value:g}, which no radar has; give it in Hz")
+
+    @property
+    def wavelength_m(self) -> float | None:
+        return None if self.carrier_hz is None else SPEED_OF_LIGHT_M_S / self.carrier_hz
+
+    def range_m(self, cells: Array) -> Array:
+        """The range of each cell, which may be fractional; NaN where the geometry is unknown."""
+        if self.range_step_m is None:
+            return np.full(np.shape(cells), np.nan)
+        return (self.range_start_m or 0.0) + self.range_step_m * np.asarray(cells, np.float64)
+
+
+@dataclass(frozen=True)
+class Pulses:
+    """Consecutive pulses as the receiver gave them. A jump in `first_pulse` between blocks is a gap."""
+
+    iq: Array  # (pulse, cell, I/Q) of any real type, with the receiver's gain and offset
+    first_pulse: int
+    radar: Radar
+    lost: Array | None = None  # (pulse, cell), True where a sample never arrived
+
+    @property
+    def stop_pulse(self) -> int:
+        return self.first_pulse + len(self.iq)
+
+    @property
+    def cell_count(self) -> int:
+        return self.iq.shape[1]
+
+    def between(self, first_pulse: int, stop_pulse: int) -> Self:
+        """The part of the block with pulse numbers from `first_pulse` up to `stop_pulse`."""
+        first = max(first_pulse, self.first_pulse)
+        rows = slice(first - self.first_pulse, max(stop_pulse, first) - self.first_pulse)
+        lost = None if self.lost is None else self.lost[rows]
+        return type(self)(self.iq[rows], first, self.radar, lost)

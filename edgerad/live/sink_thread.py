@@ -1,0 +1,103 @@
+"""Runs a sink in a thread of its own behind a bounded queue, so that no sink can stall detection."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from edgerad.data.records import Records
+from edgerad.roles.sink import Sink
+from edgerad.sinks.text import TextSink
+from edgerad.support.shedding import SheddingQueue
+
+log = logging.getLogger("edgerad")
+
+KINDS = ("window", "chip", "track", "status")
+QUEUE_BYTES = 16 * 2**20
+_RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40
+_WARNING_INTERVAL_S = 60.0
+
+
+class Parcel(NamedTuple):
+    """Records that may yet have to be made, which is then the sink's thread's work."""
+
+    kind: str
+    length: int
+    size_bytes: int
+    make: Callable[[], Records]
+
+    @classmethod
+    def of(cls, records: Records) -> "Parcel":
+        return cls(records.kind, len(records), len(records) * _RECORD_BYTES, lambda: records)
+
+    @classmethod
+    def deferred(cls, kind: str, length: int, make: Callable[[], Records]) -> "Parcel":
+        return cls(kind, length, length * _ARRAY_RECORD_BYTES, make)
+
+
+class Outlet:
+    """A sink with the kinds of record that it gets. With `everything`, windows are not only detections."""
+
+    def __init__(self, sink: Sink, kinds: Collection[str] | None = None, everything: bool = False) -> None:
+        sink.open()
+        self.sink, self.everything = sink, everything
+        self.kinds = {*filter(sink.carries, _usual_kinds(sink, everything) if kinds is None else kinds)}
+        self.errors = 0
+        self.reader_gone = False
+        self._shed = self._failed = 0
+        self._queue: SheddingQueue[Parcel] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
+        self._warned_s = -_WARNING_INTERVAL_S
+        self._thread = threading.Thread(target=self._deliver, name=f"sink {sink.name}", daemon=True)
+        self._thread.start()
+
+    @property
+    def dropped(self) -> int:
+        return self._shed + self._failed
+
+    def offer(self, parcel: Parcel) -> None:
+        if parcel.length and parcel.kind in self.kinds:
+            for shed in self._queue.put(parcel, parcel.size_bytes):
+                self._shed += shed.length
+                self._warn("it is too slow, so its oldest records are dropped; check what reads it")
+
+    def close(self) -> None:
+        self._queue.close()
+
+    def flushed(self, deadline_s: float) -> bool:
+        """After `close`, wait for the sink until this monotonic time, and say whether it finished."""
+        self._thread.join(max(0.0, deadline_s - time.monotonic()))
+        return not self._thread.is_alive()
+
+    def _deliver(self) -> None:
+        while (parcel := self._queue.get()) is not None:
+            try:
+                self.sink.write(parcel.make())
+            except Exception as error:  # a sink is a plugin, and may raise anything
+                self._failed += parcel.length
+                self._note(error)
+        try:
+            self.sink.close()
+        except Exception as error:
+            self._note(error)
+
+    def _note(self, error: Exception) -> None:
+        self.errors += 1
+        self.reader_gone = isinstance(error, BrokenPipeError) and _prints(self.sink)
+        self._warn(f"{error or type(error).__name__}; its records are dropped until it works again")
+
+    def _warn(self, message: str) -> None:
+        if time.monotonic() - self._warned_s >= _WARNING_INTERVAL_S:
+            self._warned_s = time.monotonic()
+            log.warning("sink %s: %s", self.sink.name, message)
+
+
+def _prints(sink: Sink) -> bool:
+    return isinstance(sink, TextSink) and sink.path == "-"
+
+
+def _usual_kinds(sink: Sink, everything: bool) -> Collection[str]:
+    """Standard output gets what `infer` prints. A file gets tracks, as detections would fill a disk."""
+    if not isinstance(sink, TextSink):
+        return KINDS
+    return ("window", "chip") if everything or _prints(sink) else ("track", "chip")

@@ -1,0 +1,1 @@
+"""The model file, its self-check and the scorer."""

@@ -1,0 +1,128 @@
+"""A trained model, loaded and checked."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.pulses import Task
+from edgerad.errors import InputError, ModelError, UsageError, naming
+from edgerad.model import modelfile
+from edgerad.model.scorer import OnnxScorer, score_features
+from edgerad.model.self_check import Reference, alike, reference_features
+from edgerad.registry import plugins
+from edgerad.roles.decision import Decision
+from edgerad.roles.extractor import Extractor
+
+_INPUTS = {"sea": "captures of pulses", "sar": "SAR chips"}
+
+
+class Model:
+    """The content of a model file, with any options of its decision (such as `pfa`) changed.
+
+    It holds no stream's memory: that is in a `Pipeline`.
+    """
+
+    def __init__(self, content: bytes, decision_options: Mapping[str, Any] | None = None) -> None:
+        self.content, self.digest = content, modelfile.verified_digest(content)
+        self.graph = OnnxScorer(content)
+        self.decision_options: dict[str, Any] = {}
+        try:
+            self.header: dict[str, Any] = json.loads(self.graph.metadata[modelfile.HEADER_KEY])
+            self.task: Task = self.header["task"]
+            self.id = f"{self.header['recipe']}@{self.digest[:8]}"
+            self.classes: Sequence[str] = self.header["classes"]
+            expects = self.header["input"]
+            self.prf_hz: float = expects.get("prf_hz", 0.0)
+            self.window: int = expects.get("window", 0)
+            self.hop: int = expects.get("hop", 0)
+            self._scorer: Callable[[Array], Array] = self.graph
+            if self.header["stages"]["classifier"]["own_scorer"]:
+                self._scorer = self._new_stage("classifier").load(self.graph)
+            self._replay(Reference.from_text(self.graph.metadata[modelfile.REFERENCE_KEY]))
+            self.new_decision()
+        except UsageError as error:
+            raise ModelError(str(error)) from error
+        except (LookupError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"its description does not fit its plugins ({error!r}); train it again"
+            ) from error
+        self.decision_options = dict(decision_options or {})
+        self.new_decision()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers are sent the file's bytes, and load them once."""
+        return _shared_model, (self.content, json.dumps(self.decision_options))
+
+    def new_extractor(self) -> Extractor[Any]:
+        return self._new_stage("extractor")
+
+    def new_decision(self) -> Decision[Any]:
+        decision = self._new_stage("decision", **self.decision_options)
+        decision.classes, decision.calibration = self.classes, self.header["calibration"]
+        return decision
+
+    def score(self, features: Array) -> Array:
+        """(..., feature) -> (..., score)."""
+        return score_features(self._scorer, features)
+
+    def wrong_task(self, task: Task) -> InputError:
+        """The error for an input that belongs to the other job."""
+        return InputError(
+            f"the model {self.id} takes {_INPUTS[self.task]}, not {_INPUTS[task]}; use a {task} model"
+        )
+
+    def _new_stage(self, role: str, **changes: Any) -> Any:
+        saved = self.header["stages"][role]
+        installed = plugins().find(role, saved["name"]).version
+        if installed != saved["version"]:
+            raise ModelError(
+                f"it needs version {saved['version']} of the {role} {saved['name']}, but {installed} is "
+                "installed; install the matching plugin or train it again"
+            )
+        return plugins().create(role, saved["name"], saved["options"] | changes)
+
+    def _replay(self, reference: Reference) -> None:
+        extractor = self.new_extractor()
+        if not alike(
+            reference_features(extractor, reference.frame, self.header["input"]), reference.features
+        ):
+            raise ModelError(
+                f"the extractor {extractor.name} no longer gives the features that it gave in training; "
+                "install the matching plugin or train it again"
+            )
+        if not alike(self.score(reference.features), reference.scores):
+            raise ModelError("its graph gives other scores here than it did in training; train it again")
+        self.feature_count: int = np.shape(reference.features)[-1]
+
+
+@lru_cache(maxsize=2)
+def _shared_model(content: bytes, decision_options: str) -> Model:
+    return Model(content, json.loads(decision_options))
+
+
+def model_path(model: str | PathLike[str]) -> Path:
+    """The file at this path or, failing that, the bundled model of this name."""
+    path, bundled = Path(model), plugins().offers("model")
+    if not path.is_file() and str(model) in bundled:
+        return bundled[str(model)].item
+    if not path.exists() and str(model) in plugins().offers("recipe"):
+        raise ModelError(
+            f"{model}: this is a recipe; make a model with `edgerad train {model} DATA -o MODEL`"
+        )
+    if not path.exists():
+        raise ModelError(
+            f"{model}: no such file; give a model's path or a bundled name ({', '.join(bundled)})"
+        )
+    return path
+
+
+def load_model(model: str | PathLike[str], **decision_options: Any) -> Model:
+    """Load a model by path or bundled name, as in `load_model("sea", pfa=0.001)`."""
+    with naming(model):
+        return Model(modelfile.read_bytes(model_path(model)), decision_options)

@@ -1,0 +1,1 @@
+"""Frames to features to verdicts to tracks, for one input or many."""

@@ -1,0 +1,1 @@
+"""One small base class for each thing that a plugin can be."""

@@ -1,0 +1,34 @@
+"""The extractor: frames to features."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from edgerad.data.arrays import Array
+from edgerad.data.chips import Chip
+from edgerad.data.windows import Windows
+from edgerad.roles.stage import Stage
+
+Frames = TypeVar("Frames", Windows, Sequence[Chip])
+
+
+@dataclass(kw_only=True)
+class Extractor(Stage, Generic[Frames]):
+    """Turns frames into features. Subclass `Extractor[Windows]` or `Extractor[Sequence[Chip]]`."""
+
+    batch_samples: ClassVar[int] = 2**16  # the window samples of one call that still fit the cache
+    prf_ratio: ClassVar[float] = 1.02  # how far a capture's PRF may be from the model's, either way
+
+    @property
+    def min_cells(self) -> int:
+        return 1
+
+    @property
+    def feature_names(self) -> Sequence[str]:
+        """A name for each feature, where they are few enough to be worth showing."""
+        return ()
+
+    @abstractmethod
+    def extract(self, frames: Frames) -> Array:
+        """Return float32 (window, cell, feature) or (chip, feature). A row with a NaN gets no score."""

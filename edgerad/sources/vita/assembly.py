@@ -1,0 +1,180 @@
+"""Batches of datagrams back into frames, whatever the network did to them. See docs/wire.md."""
+
+import math
+from collections import Counter, deque
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.chips import Chip
+from edgerad.data.pulses import Pulses
+from edgerad.errors import InputError
+from edgerad.sources.vita import profile
+from edgerad.sources.vita.chips import ChipCollector
+from edgerad.sources.vita.pulses import MAX_HELD_BYTES, Packets, PulseStream
+
+COUNTS = (
+    "packets",
+    "malformed",
+    "unknown",
+    "late",
+    "stray",
+    "no_context",
+    "lost_samples",
+    "lost_chips",
+    "restarts",
+)
+TAKEOVER_S = 0.25  # how long a stream must be silent before another replaces it
+BACKLOG_S = 1.5  # how long packets wait for their context, or for a takeover
+CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
+MAX_SETUPS = 16
+
+
+class Assembler:
+    """Follows one stream of pulses at a time, and any chips. No packet can make it raise.
+
+    Blocks of one stream share one `radar` object and come in order. A block with another begins a
+    new stream, which has its own pulse numbers.
+    """
+
+    def __init__(self, hold_s: float = 0.02) -> None:
+        self.hold_s = hold_s
+        self.counts = Counter(dict.fromkeys(COUNTS, 0))
+        self._chips = ChipCollector(self.counts)
+        self._stream: PulseStream | None = None
+        self._setups: dict[int, profile.Setup] = {}
+        self._change_announced: tuple[profile.Setup, tuple[int, int]] | None = None
+        self._backlog: deque[Packets] = deque()  # data packets that the stream did not take
+        self._backlog_bytes = 0
+        self._tried_s = -math.inf
+
+    @property
+    def pending(self) -> bool:
+        """Whether anything is waiting, so that `flush` should be called if nothing more arrives."""
+        return bool(self._backlog) or self._chips.pending or bool(self._stream and self._stream.pending)
+
+    def feed(self, data: Array, sizes: Array, now_s: float) -> list[Pulses | Chip]:
+        """Take datagrams, one to a row of uint8 `data`, and return the frames that are ready.
+
+        `now_s` is any monotonic clock. Nothing keeps a reference to `data`.
+        """
+        start = profile.HEADER.itemsize
+        headers = data[: len(sizes), :start].copy().view(profile.HEADER)[:, 0]
+        sound = (sizes >= start) & (sizes <= data.shape[1]) & (sizes == 4 * headers["words"].astype(int))
+        sound &= headers["picoseconds"] < profile.PICOSECONDS
+        kinds = profile.kinds(headers)
+        is_data = sound & (kinds == profile.PULSE_DATA)
+        self.counts["packets"] += len(sizes)
+        self.counts["malformed"] += len(sizes) - int(np.count_nonzero(sound))
+
+        frames: list[Pulses | Chip] = []
+        for row in np.flatnonzero(sound & ~is_data):
+            if kinds[row] == profile.CHIP_DATA:
+                frames += self._chips.add(headers[row], data[row, start : sizes[row]].tobytes(), now_s)
+            elif kinds[row] == profile.RADAR_CONTEXT:
+                frames += self._take_context(headers[row], data[row, start : sizes[row]].tobytes())
+            elif kinds[row] != profile.SIGNAL_CONTEXT:
+                self.counts["unknown"] += 1
+        if is_data.any():
+            payloads = data[: len(sizes), start : sizes[is_data].max()]
+            self._take_data(Packets(headers, payloads, now_s), is_data)
+        return frames + self.flush(now_s)
+
+    def flush(self, now_s: float = math.inf) -> list[Pulses | Chip]:
+        """The frames that have waited long enough by `now_s`; by default, all that can be had."""
+        self._chips.expire(now_s)
+        frames: list[Pulses | Chip] = []
+        if self._backlog:
+            frames += self._try_takeover(now_s)
+            self._trim_backlog(now_s)
+        if self._stream:
+            frames += self._stream.release(now_s, self.hold_s)
+        return frames
+
+    def _take_context(self, header: Array, payload: bytes) -> list[Pulses]:
+        try:
+            setup = profile.Setup.from_bytes(payload)
+        except InputError:
+            self.counts["malformed"] += 1
+            return []
+        number = int(header["setup"])
+        self._setups.pop(number, None)
+        self._setups[number] = setup
+        if len(self._setups) > MAX_SETUPS:
+            del self._setups[next(iter(self._setups))]
+        if not self._stream or number != self._stream.number:
+            return []
+
+        # A front-end that changes its settings but not its setup number is believed the second time.
+        sent = int(header["seconds"]), int(header["picoseconds"])
+        before = self._change_announced
+        self._change_announced = None if setup == self._stream.setup else (setup, sent)
+        if before and self._change_announced and before[0] == setup and before[1] != sent:
+            self._stream.number = -1
+            return self._stream.release(math.inf, 0)
+        return []
+
+    def _take_data(self, packets: Packets, is_data: Array) -> None:
+        if self._stream:
+            is_data = is_data & ~self._stream.add(packets, is_data)
+        if is_data.any():
+            self._backlog.append(packets.only(is_data))
+            self._backlog_bytes += _weight(self._backlog[-1])
+
+    def _try_takeover(self, now_s: float) -> list[Pulses]:
+        """Once the stream is silent, follow whichever in the backlog has a context and believable pulses."""
+        old = self._stream
+        if now_s < self._tried_s + self.hold_s or (old and now_s < old.heard_s + TAKEOVER_S):
+            return []
+        # The stream's own past must keep coming to be a clock set back, rather than a burst of repeats.
+        since_s = old.heard_s if old else -math.inf
+        arrivals = [packets.arrived_s for packets in self._backlog if packets.arrived_s > since_s]
+        lasting = bool(arrivals) and arrivals[-1] - arrivals[0] >= TAKEOVER_S
+        heard = np.unique(np.concatenate([packets.headers["setup"] for packets in self._backlog]))
+        for number, setup in reversed(self._setups.items()):
+            if number not in heard or (old and (number, setup) == (old.number, old.setup) and not lasting):
+                continue
+            self._tried_s = self._backlog[-1].arrived_s if math.isinf(now_s) else now_s
+            new = PulseStream(number, setup)
+            taken = [new.add(packets, True) for packets in self._backlog]
+            if new.heard_s > since_s - TAKEOVER_S:
+                return self._switch_to(new, taken)
+        return []
+
+    def _switch_to(self, new: PulseStream, taken: list[Array]) -> list[Pulses]:
+        old, last = self._stream, []
+        if old:
+            last = old.release(math.inf, 0)
+            new.follow(old, CLOCK_SLACK_S)
+            self.counts["restarts"] += 1
+        for packets, used in zip(self._backlog, taken, strict=True):
+            self._count_dropped(packets.headers[~used])
+        self._backlog.clear()
+        self._stream, self._backlog_bytes, self._change_announced = new, 0, None
+        new.counts = self.counts
+        return last
+
+    def _trim_backlog(self, now_s: float) -> None:
+        """Drop what is too old or too much, and what the stream has outlived."""
+        outlived_s = self._stream.heard_s - self.hold_s if self._stream else -math.inf
+        oldest_s = max(now_s - BACKLOG_S, outlived_s)
+        while self._backlog and (
+            self._backlog[0].arrived_s < oldest_s or self._backlog_bytes > MAX_HELD_BYTES
+        ):
+            packets = self._backlog.popleft()
+            self._backlog_bytes -= _weight(packets)
+            self._count_dropped(packets.headers)
+
+    def _count_dropped(self, headers: Array) -> None:
+        stream = self._stream
+        own = int(np.count_nonzero(headers["setup"] == stream.number)) if stream else 0
+        late = int(np.count_nonzero(stream.fits(headers))) if stream else 0
+        known = max(int(np.isin(headers["setup"], list(self._setups)).sum()), own)
+        self.counts.update(
+            late=late, malformed=own - late, stray=known - own, no_context=len(headers) - known
+        )
+
+
+def _weight(packets: Packets) -> int:
+    """The memory that a batch holds, its Python objects included."""
+    return packets.headers.nbytes + packets.payloads.nbytes + 1024

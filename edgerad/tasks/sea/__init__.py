@@ -1,0 +1,1 @@
+"""Small targets in the pulses of a staring radar."""
