@@ -28,7 +28,7 @@ BATCH = 64
 
 def aconvnet():
     """Its weights are random, as only its time is used."""
-    from edgerad_sar.offline.graph import graph_of
+    from edgerad.offline import graph_of
 
     def emit(graph, rows):
         rng, images, channels = np.random.default_rng(0), graph("Reshape", rows, [-1, 1, 88, 88]), 1

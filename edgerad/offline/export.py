@@ -12,9 +12,9 @@ from edgerad.errors import ModelError
 from edgerad.model import modelfile
 from edgerad.model.scorer import OnnxScorer, score_features
 from edgerad.model.self_check import Reference, reference_features
+from edgerad.offline.graph import IR_VERSION
 from edgerad.offline.recipe import Recipe
 
-OPSET, IR_VERSION = 17, 8  # onnx's defaults are newer than onnxruntime accepts
 CHECKED_ROWS = 256
 
 

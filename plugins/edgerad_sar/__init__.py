@@ -15,7 +15,8 @@ def register_extractors() -> Iterable[type[Extractor[Any]]]:
 
 @hookimpl
 def register_classifiers() -> Iterable[type[Classifier]]:
-    from edgerad_sar.classifiers import SvmKsrcFusion, VehicleEnsemble
+    from edgerad_sar.ensemble.classifier import VehicleEnsemble
+    from edgerad_sar.paper.classifier import SvmKsrcFusion
 
     return [SvmKsrcFusion, VehicleEnsemble]
 

@@ -1,1 +1,1 @@
-"""Training and export for SAR. Needs the `train` extra."""
+"""The estimators that users import."""

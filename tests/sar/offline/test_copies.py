@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from edgerad import Chip
-from edgerad_sar.offline.copies import Changes, copies
-from edgerad_sar.offline.folds import aspect_deg, aspect_folds
-from edgerad_sar.offline.scenes import bare_grounds
+from edgerad_sar.training.copies import Changes, copies
+from edgerad_sar.training.folds import aspect_deg, aspect_folds
+from edgerad_sar.training.scenes import bare_grounds
 
 
 @pytest.fixture

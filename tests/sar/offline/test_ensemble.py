@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from edgerad import OnnxScorer
-from edgerad_sar.classifiers import VehicleEnsemble
-from edgerad_sar.offline.ensemble import Ensemble
-from edgerad_sar.offline.graph import graph_of
-from edgerad_sar.offline.kernel import resized_decoys
-from edgerad_sar.offline.network import Network, orthogonalised
+from edgerad.offline import graph_of
+from edgerad_sar.ensemble.classifier import VehicleEnsemble
+from edgerad_sar.ensemble.offline.ensemble import Ensemble
+from edgerad_sar.ensemble.offline.kernel import resized_decoys
+from edgerad_sar.ensemble.offline.network import Network, orthogonalised
 
 
 @pytest.fixture(scope="module")

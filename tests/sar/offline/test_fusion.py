@@ -8,11 +8,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from edgerad import OnnxScorer
-from edgerad_sar.classifiers import SvmKsrcFusion
-from edgerad_sar.offline.fusion import SvmKsrc
-from edgerad_sar.offline.graph import as_stored, graph_of
-from edgerad_sar.offline.projection import KernelPrincipalComponents, relative_gamma
-from edgerad_sar.offline.svm import SvmSimilarity
+from edgerad.offline import graph_of
+from edgerad_sar.paper.classifier import SvmKsrcFusion
+from edgerad_sar.paper.offline.fusion import SvmKsrc
+from edgerad_sar.paper.offline.kpca import KernelPrincipalComponents, relative_gamma
+from edgerad_sar.paper.offline.svm import SvmSimilarity
+from edgerad_sar.training.nodes import as_stored
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -5,9 +5,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
 from edgerad import OnnxScorer
-from edgerad_sar.offline.graph import graph_of
-from edgerad_sar.offline.pursuit import emit_pursuit, pursue
-from edgerad_sar.offline.sparse import SparseSimilarity
+from edgerad.offline import graph_of
+from edgerad_sar.paper.offline.pursuit import emit_pursuit, pursue
+from edgerad_sar.paper.offline.sparse import SparseSimilarity
 
 
 def in_onnx(gram, products, sparsity):

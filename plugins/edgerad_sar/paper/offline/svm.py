@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph, as_stored
-from edgerad_sar.offline.projection import relative_gamma
+from edgerad.offline import Graph
+from edgerad_sar.paper.offline.kpca import relative_gamma
+from edgerad_sar.training.nodes import as_stored, rbf
 
 SHARPNESS = 2.0  # a chip on the margin then gets about the similarity that the sparse coder gives it
 
@@ -32,7 +33,7 @@ class SvmSimilarity(BaseEstimator):
         return softmax(SHARPNESS * worst, 1)
 
     def emit(self, graph: Graph, rows: str) -> str:
-        kernel = graph.rbf(rows, self.svc_.support_vectors_, self.svc_.gamma)
+        kernel = rbf(graph, rows, self.svc_.support_vectors_, self.svc_.gamma)
         margins = graph("Gemm", kernel, self._pair_weights(), self.svc_.intercept_)
         both_ways = graph("Concat", margins, graph("Neg", margins), axis=1)
         worst = graph("ReduceMin", graph("Gather", both_ways, self._contests(), axis=1), axes=[2], keepdims=0)

@@ -8,7 +8,7 @@ squares code over all atoms taken. An atom that depends on those before it adds 
 import numpy as np
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph
+from edgerad.offline import Graph
 
 RIDGE = 1e-4  # on the Gram matrix's diagonal: it keeps repeated atoms solvable in float32
 

@@ -8,9 +8,10 @@ from scipy.linalg import blas, cho_factor, cho_solve
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
+from edgerad.offline import Graph
 from edgerad_sar.locating import gaussian_taps
-from edgerad_sar.offline.graph import Graph, as_stored
-from edgerad_sar.offline.projection import PrincipalComponents
+from edgerad_sar.training.nodes import as_stored, unit_length
+from edgerad_sar.training.projection import PrincipalComponents
 
 CHUNK = 2048
 PCA_ROWS = 16_384
@@ -51,7 +52,7 @@ class KernelMachine:
 
     def emit(self, graph: Graph, rows: str) -> str:
         """For rows of unit length."""
-        points = graph.unit_length(self.pca.emit(graph, rows))
+        points = unit_length(graph, self.pca.emit(graph, rows))
         exponents = graph("Gemm", points, graph.compact(self.centres), alpha=2.0 * self.gamma, transB=1)
         return graph("MatMul", graph("Exp", exponents), math.exp(-2 * self.gamma) * self.weights)
 

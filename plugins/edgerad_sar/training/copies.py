@@ -11,7 +11,7 @@ import numpy as np
 
 from edgerad import Array, Chip
 from edgerad_sar.locating import gaussian_taps
-from edgerad_sar.offline.scenes import Scenes, bare_grounds, each
+from edgerad_sar.training.scenes import Scenes, bare_grounds, each
 
 BATCH = 16
 SPECKLE_BANK = 256

@@ -7,7 +7,8 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph, as_stored
+from edgerad.offline import Graph
+from edgerad_sar.training.nodes import as_stored
 
 MOST_PROTOTYPES, ROWS_FOR_EACH = 128, 8
 

@@ -1,37 +1,17 @@
-"""Principal components (PCA) and kernel principal components (KPCA)."""
+"""Kernel principal components (KPCA)."""
 
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import PCA
 from sklearn.kernel_approximation import Nystroem
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph, as_stored
+from edgerad.offline import Graph
+from edgerad_sar.training.nodes import as_stored, rbf
+from edgerad_sar.training.projection import PrincipalComponents
 
-MOST_GAIN = 100
-
-
-class PrincipalComponents(TransformerMixin, BaseEstimator):
-    """PCA, with each component divided by its standard deviation to the power `whitening`."""
-
-    def __init__(self, components: int = 120, whitening: float = 0.0) -> None:
-        self.components, self.whitening = components, whitening
-
-    def fit(self, X: Array, y: None = None) -> Self:
-        count = max(min(self.components, len(X) - 1, X.shape[1]), 1)
-        pca = PCA(count, svd_solver="covariance_eigh" if len(X) > X.shape[1] else "full").fit(X)
-        variance = pca.explained_variance_ + 1e-4 * pca.explained_variance_[0] + 1e-12
-        self.axes_ = as_stored(pca.components_.T / variance ** (self.whitening / 2))
-        self.offset_ = -pca.mean_ @ self.axes_
-        return self
-
-    def transform(self, X: Array) -> Array:
-        return X @ self.axes_ + self.offset_
-
-    def emit(self, graph: Graph, rows: str) -> str:
-        return graph("Gemm", rows, graph.compact(self.axes_), self.offset_)
+MOST_GAIN = 100  # directions of the kernel map that are amplified more than this are dropped
 
 
 class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
@@ -69,7 +49,7 @@ class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
         return self.pca_.transform(self.map_.transform(X.astype(float)))
 
     def emit(self, graph: Graph, rows: str) -> str:
-        kernel = graph.rbf(rows, self.map_.components_, self.map_.gamma)
+        kernel = rbf(graph, rows, self.map_.components_, self.map_.gamma)
         return graph("Gemm", kernel, self.map_.normalization_.T @ self.pca_.axes_, self.pca_.offset_)
 
 

@@ -5,16 +5,17 @@ the network bears with a vehicle whose parts have moved.
 """
 
 import math
+from typing import Protocol
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
-from edgerad_sar.classifiers import VehicleEnsemble
-from edgerad_sar.offline.graph import Graph
-from edgerad_sar.offline.kernel import KernelMachine
-from edgerad_sar.offline.network import Network
-from edgerad_sar.offline.prototypes import Prototypes
+from edgerad.offline import Graph
+from edgerad_sar.ensemble.offline.kernel import KernelMachine
+from edgerad_sar.ensemble.offline.network import Network
+from edgerad_sar.training.nodes import unit_length
+from edgerad_sar.training.prototypes import Prototypes
 
 NETWORK_WEIGHT = 0.2  # logits spread over about 5, and the kernel machine's outputs over 1
 LIKENESS_WEIGHT = 0.1  # the network's again; it is often sure of a stranger
@@ -22,11 +23,21 @@ PROTOTYPE_WEIGHT = 3.0
 PROTOTYPE_ROWS = 8_000
 
 
+class Sizes(Protocol):
+    """The options of `vehicle-ensemble` that shape the fit."""
+
+    channels: int
+    passes: int
+    components: int
+    centres: int
+    gamma: float
+
+
 class Ensemble:
     """Fitted to flattened square images (row, feature); `copied` marks those that were not measured."""
 
     def __init__(
-        self, options: VehicleEnsemble, rows: Array, truth: Array, copied: Array, rng: np.random.Generator
+        self, options: Sizes, rows: Array, truth: Array, copied: Array, rng: np.random.Generator
     ) -> None:
         self.network = Network(math.isqrt(rows.shape[1]), options.channels, truth.max() + 1, rng)
         self.network.fit(rows, truth, options.passes, rng)
@@ -43,7 +54,7 @@ class Ensemble:
         return np.hstack([outputs + NETWORK_WEIGHT * logits, top + resemblance])
 
     def emit_scores(self, graph: Graph, rows: str) -> str:
-        unit, logits = graph.unit_length(rows), self.network.emit(graph, rows)
+        unit, logits = unit_length(graph, rows), self.network.emit(graph, rows)
         outputs = self.machine.emit(graph, unit)
         by_class = graph("Add", outputs, graph("Mul", logits, NETWORK_WEIGHT))
         top = graph("ReduceMax", graph("Add", outputs, graph("Mul", logits, LIKENESS_WEIGHT)), axes=[1])

@@ -1,22 +1,19 @@
 """From training chips to a fitted graph, with scores of held-out aspects for the decision to calibrate on."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 
-from edgerad import Array, Chip, Examples, Fitted, InputError, OnnxScorer, TrainingSet, UsageError, progress
-from edgerad_sar.classifiers import Copying, SvmKsrcFusion, VehicleEnsemble
-from edgerad_sar.offline.copies import VARIED, Changes, copies
-from edgerad_sar.offline.folds import aspect_deg, aspect_folds
-from edgerad_sar.offline.graph import Graph, graph_of
+from edgerad import Array, Chip, Examples, Fitted, InputError, OnnxScorer, TrainingSet, progress
+from edgerad.offline import Graph, graph_of
+from edgerad_sar.copying import Copying
+from edgerad_sar.training.copies import Changes, copies
+from edgerad_sar.training.folds import aspect_deg, aspect_folds
 
-FOLDS, ENOUGH_HELD_OUT = 4, 600
-STEEPER_SPREAD_DEG = 8
-COPIES_PER_ROOT_CHIP, MOST_ENSEMBLE_COPIES = 2_000, 150_000
+FOLDS = 4
 
 
 class Estimator(Protocol):
@@ -37,42 +34,6 @@ class Rows:
 
     def where(self, chosen: Array) -> Self:
         return type(self)(*(column[chosen] for column in vars(self).values()))
-
-
-def fit_svm_ksrc(stage: SvmKsrcFusion, data: TrainingSet) -> Fitted:
-    from edgerad_sar.offline.fusion import SvmKsrc
-
-    parameters: dict[str, Any] = {name: getattr(stage, name, data.seed) for name in SvmKsrc().get_params()}
-    span_deg = (stage.steeper_deg - STEEPER_SPREAD_DEG, stage.steeper_deg + STEEPER_SPREAD_DEG)
-    changes = Changes(depression=1, depressions_deg=span_deg, layover=0.5, deck=0.5)
-    rows = training_rows(data, stage, changes, (1 + stage.mirror) * (stage.steeper_deg > 0))
-
-    def fit(rows: Rows) -> SvmKsrc:
-        return SvmKsrc(**parameters).fit(rows.features, rows.truth)
-
-    return _fitted(fit(rows), rows, fit, math.inf)
-
-
-def fit_ensemble(stage: VehicleEnsemble, data: TrainingSet) -> Fitted:
-    from edgerad_sar.offline.ensemble import Ensemble
-
-    span_deg = (stage.min_depression_deg, stage.max_depression_deg)
-    if span_deg[0] > span_deg[1]:
-        raise UsageError("min_depression_deg is above max_depression_deg; swap them")
-    total = stage.effort * min(COPIES_PER_ROOT_CHIP * math.sqrt(len(data.chips)), MOST_ENSEMBLE_COPIES)
-    count = math.ceil(total / len(data.chips))
-    rows = training_rows(data, stage, replace(VARIED, depressions_deg=span_deg), count)
-
-    def fit(rows: Rows) -> Ensemble:
-        return Ensemble(stage, rows.features, rows.truth, rows.copied, np.random.default_rng(data.seed))
-
-    def fit_briefly(rows: Rows) -> Ensemble:
-        """With a share of the copies, so that all the folds together take no longer than the final fit."""
-        return fit(rows.where(~rows.copied | (np.arange(len(rows.truth)) % (FOLDS - 1) == 0)))
-
-    ensemble = fit(rows)
-    notes = {"copies_of_each_chip": count, "loss": ensemble.network.losses}
-    return replace(_fitted(ensemble, rows, fit_briefly, ENOUGH_HELD_OUT), notes=notes, tolerance=1e-2)
 
 
 def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: int) -> Rows:
@@ -106,7 +67,7 @@ def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: in
     return Rows(features[:end], truth[source], folds[source], part == 0, part >= len(measured))
 
 
-def _fitted(estimator: Estimator, rows: Rows, fit: Callable[[Rows], Estimator], enough: float) -> Fitted:
+def cross_fitted(estimator: Estimator, rows: Rows, fit: Callable[[Rows], Estimator], enough: float) -> Fitted:
     """Holds out fold after fold, until `enough` chips are scored. A copy stays in its original's fold."""
     width, held_out = rows.features.shape[1], []
     folds, sizes = np.unique(rows.fold[rows.original], return_counts=True)

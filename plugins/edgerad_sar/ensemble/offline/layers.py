@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph
+from edgerad.offline import Graph
 
 FORGETTING = 0.05  # of the running mean and variance, each step
 

@@ -7,8 +7,9 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
-from edgerad_sar.offline.graph import Graph, as_stored
-from edgerad_sar.offline.pursuit import emit_pursuit, pursue
+from edgerad.offline import Graph
+from edgerad_sar.paper.offline.pursuit import emit_pursuit, pursue
+from edgerad_sar.training.nodes import as_stored, unit_length
 
 LEAST_RESIDUAL = 1e-2  # below this a chip is a training chip, and the rest is rounding
 
@@ -43,7 +44,7 @@ class SparseSimilarity(BaseEstimator):
 
     def emit(self, graph: Graph, rows: str) -> str:
         dictionary = graph.compact(self.atoms_)
-        cosines = graph("Gemm", graph.unit_length(rows), dictionary, transB=1)
+        cosines = graph("Gemm", unit_length(graph, rows), dictionary, transB=1)
         cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates_])
         atoms = graph("Gather", dictionary, nearest)
         gram = self._emit_kernel(graph, graph("MatMul", atoms, graph("Transpose", atoms, perm=[0, 2, 1])))

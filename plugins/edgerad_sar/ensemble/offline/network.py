@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from edgerad import Array, progress
-from edgerad_sar.offline.graph import Graph
-from edgerad_sar.offline.layers import Convolution
+from edgerad.offline import Graph
+from edgerad_sar.ensemble.offline.layers import Convolution
 
 BATCH = 64
 LEAST_STEPS = 60  # the layers' running statistics need about as many to settle

@@ -1,0 +1,1 @@
+"""The default method: a convolutional network and a kernel machine."""

@@ -1,0 +1,1 @@
+"""Trains the network and the kernel machine. Needs the `train` extra."""

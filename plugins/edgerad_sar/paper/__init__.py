@@ -1,0 +1,1 @@
+"""The SAR paper's method: an SVM fused with kernel sparse representation."""

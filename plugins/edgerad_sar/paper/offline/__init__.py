@@ -1,0 +1,1 @@
+"""The paper's estimators, for scikit-learn. Needs the `train` extra."""

@@ -1,0 +1,116 @@
+"""The SAR paper's classifier as a scikit-learn estimator that skl2onnx can convert."""
+
+from typing import Any, Self
+
+import numpy as np
+from skl2onnx import update_registered_converter
+from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import normalize
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from edgerad import Array
+from edgerad.offline import Graph
+from edgerad_sar.paper.offline.kpca import KernelPrincipalComponents
+from edgerad_sar.paper.offline.sparse import SparseSimilarity
+from edgerad_sar.paper.offline.svm import SvmSimilarity
+from edgerad_sar.training.nodes import unit_length
+from edgerad_sar.training.projection import PrincipalComponents
+from edgerad_sar.training.prototypes import Prototypes
+
+AGREEMENT = 0.25  # the top similarity's weight in the likeness, at which both terms spread about equally
+
+
+class SvmKsrc(ClassifierMixin, BaseEstimator):
+    """fs(i) = w s1(i) + (1 - w) s2(i): the similarities of an SVM and of a sparse coder, fused.
+
+    Rows are images, flattened, and are scaled to unit length. A side with no weight is left out.
+    The parameters are the options of the `svm-ksrc` classifier.
+    """
+
+    def __init__(
+        self,
+        *,
+        svm_weight: float = 0.5,
+        svm_features: str = "kpca",
+        coder_features: str = "pca",
+        components: int = 120,
+        whitening: float = 0.2,
+        landmarks: int = 512,
+        kpca_gamma: float = 0.5,
+        svm_gamma: float = 1.0,
+        svm_c: float = 10.0,
+        coder_gamma: float = 0.5,
+        candidates: int = 24,
+        sparsity: int = 6,
+        random_state: int | None = None,
+    ) -> None:
+        self.svm_weight, self.svm_features, self.coder_features = svm_weight, svm_features, coder_features
+        self.components, self.whitening, self.landmarks = components, whitening, landmarks
+        self.kpca_gamma, self.svm_gamma, self.svm_c = kpca_gamma, svm_gamma, svm_c
+        self.coder_gamma, self.candidates, self.sparsity = coder_gamma, candidates, sparsity
+        self.random_state = random_state
+
+    def fit(self, X: Array, y: Array) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        rows, self.classes_ = normalize(X), np.unique(y)
+        svm = SvmSimilarity(self.svm_c, self.svm_gamma)
+        coder = SparseSimilarity(self.coder_gamma, self.candidates, self.sparsity)
+        sides = (self.svm_weight, self.svm_features, svm), (1 - self.svm_weight, self.coder_features, coder)
+        self.sides_ = []
+        for weight, features, judge in sides:
+            if weight:
+                view = self._projection(features)
+                self.sides_.append((float(weight), view, judge.fit(view.fit_transform(rows), y)))
+        self.prototypes_ = Prototypes(self.random_state).fit(rows)
+        return self
+
+    def scores(self, X: Array) -> Array:
+        """(row, class + 1): the fused similarities, then the likeness to the training rows."""
+        check_is_fitted(self)
+        rows = normalize(validate_data(self, X, dtype=np.float64, reset=False))
+        weighted = [weight * judge.similarities(view.transform(rows)) for weight, view, judge in self.sides_]
+        fused = np.sum(weighted, 0)
+        return np.hstack([fused, self.prototypes_.likeness(rows) + AGREEMENT * fused.max(1, keepdims=True)])
+
+    def predict_proba(self, X: Array) -> Array:
+        """The fused similarities. They sum to one, but are not calibrated."""
+        return self.scores(X)[:, :-1]
+
+    def predict(self, X: Array) -> Array:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def emit_scores(self, graph: Graph, rows: str) -> str:
+        rows = unit_length(graph, rows)
+        weighted = [
+            graph("Mul", judge.emit(graph, view.emit(graph, rows)), weight)
+            for weight, view, judge in self.sides_
+        ]
+        fused = graph("Sum", *weighted)
+        agreement = graph("Mul", graph("ReduceMax", fused, axes=[1]), AGREEMENT)
+        return graph("Concat", fused, graph("Add", self.prototypes_.emit(graph, rows), agreement), axis=1)
+
+    def _projection(self, features: str) -> PrincipalComponents | KernelPrincipalComponents:
+        if features == "pca":
+            return PrincipalComponents(self.components, self.whitening)
+        return KernelPrincipalComponents(
+            self.components, self.whitening, self.kpca_gamma, self.landmarks, self.random_state
+        )
+
+
+def _convert(scope: Any, operator: Any, container: Any) -> None:
+    estimator, graph = operator.raw_operator, Graph(scope.get_unique_operator_name("SvmKsrc"))
+    fused = graph("Slice", estimator.emit_scores(graph, operator.inputs[0].full_name), [0], [-1], [1])
+    classes = estimator.classes_.astype(np.int64 if estimator.classes_.dtype.kind in "biuf" else object)
+    label = graph("Gather", classes, graph("ArgMax", fused, axis=1, keepdims=0))
+    graph.add_to(container, dict(zip(operator.output_full_names, (label, fused), strict=True)))
+
+
+update_registered_converter(
+    SvmKsrc,
+    "EdgeradSvmKsrc",
+    calculate_linear_classifier_output_shapes,
+    _convert,
+    options={"zipmap": [True, False], "nocl": [True, False], "output_class_labels": [False, True]},
+)
