@@ -1,31 +1,25 @@
 """Each capture format's time and memory beside SigMF's, and each chip format's time, on simulated data.
 
-Usage: python benchmarks/formats.py [--cells 14] [--samples 8000000] [--model sea] [--only NAME ...]
+Usage: python benchmarks/formats.py [--cells 14] [--samples 8000000] [--model sea] [--only NAME]...
 
 It writes the files with the tests' writers, so it needs the `dev` extra.
 """
 
-import argparse
 import sys
 import tempfile
-import time
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import typer
 from PIL import Image
+from timing import cpu_s
 
 import edgerad
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import saved
-
-
-def cpu_s(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
 
 
 def read(path, options):
@@ -47,9 +41,11 @@ def time_captures(folder, model, names, cells, samples):
         path, options = folder / name, replace(saved.options_for(name, cells), cells=cells)
         saved.CAPTURES[name](path, iq)
         twin = edgerad.write_capture(edgerad.open_capture(path, options), folder / "twin")
-        runs = [[cpu_s(infer, model, file, options) for file in (path, twin, plain)] for _ in range(3)]
+        runs = [
+            [cpu_s(infer, model, file, options, turns=1) for file in (path, twin, plain)] for _ in range(3)
+        ]
         own_s, twin_s, plain_s = np.min(runs, 0)
-        read_s = cpu_s(read, path, options)
+        read_s = cpu_s(read, path, options, turns=1)
         tracemalloc.start()
         read(path, options)
         peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
@@ -68,17 +64,16 @@ def time_chips(folder):
     np.save(folder / "chip.npy", pixels.astype(np.float32))
     saved.phoenix(folder / "chip.015", pixels)
     for path in sorted(folder.glob("chip.*")):
-        best_s = min(cpu_s(lambda paths: [*map(edgerad.open_chip, paths)], [path] * 100) for _ in range(5))
+        best_s = cpu_s(lambda paths: [*map(edgerad.open_chip, paths)], [path] * 100, turns=5)
         print(f"{path.name:<16} {1e4 * best_s:6.0f} us for 128 x 128 pixels")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", type=int, default=14)
-    parser.add_argument("--samples", type=int, default=8_000_000)
-    parser.add_argument("--model", default="sea")
-    parser.add_argument("--only", nargs="*", default=[name for name in saved.CAPTURES if "text" not in name])
-    given = parser.parse_args()
+def main(cells: int = 14, samples: int = 8_000_000, model: str = "sea", only: list[str] | None = None):
+    names = only or [name for name in saved.CAPTURES if "text" not in name]
     with tempfile.TemporaryDirectory() as scratch:
         time_chips(Path(scratch))
-        time_captures(Path(scratch), edgerad.load_model(given.model), given.only, given.cells, given.samples)
+        time_captures(Path(scratch), edgerad.load_model(model), names, cells, samples)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,21 +1,22 @@
 """What a SAR model's accuracy rests on, and how it falls with few training chips.
 
 Usage: python benchmarks/sar_accuracy.py changes MODEL TEST
-       python benchmarks/sar_accuracy.py few RECIPE TRAIN TEST [--per-class 10 25 50]
+       python benchmarks/sar_accuracy.py few RECIPE TRAIN TEST [--per-class N]... [--seed 0]
 
 TRAIN and TEST are folders of class folders, or CSV lists, of chips at least 128 pixels on a side.
 `edgerad eval` gives the calibration error and the noise sweep.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
+import typer
 from scipy.ndimage import binary_dilation, gaussian_filter, label
 
 import edgerad
 
 SIDE, TILE = 128, 32
+app = typer.Typer()
 
 
 def read(path):
@@ -59,12 +60,9 @@ def vehicle_and_shadow(pixels):
     return vehicle, binary_dilation(np.isin(patches, touching[touching > 0]), iterations=2)
 
 
-def changes(options):
-    model, (images, labels), rng = (
-        edgerad.load_model(options.model),
-        read(options.test),
-        np.random.default_rng(0),
-    )
+@app.command()
+def changes(model_name: str, test: Path):
+    model, (images, labels), rng = edgerad.load_model(model_name), read(test), np.random.default_rng(0)
     images = [middle(pixels) for pixels in images]
     grounds = [ground_of(images[rng.choice(np.flatnonzero(labels != own))], rng) for own in labels]
     vehicles, shadows = np.array([vehicle_and_shadow(pixels) for pixels in images]).swapaxes(0, 1)
@@ -81,30 +79,17 @@ def changes(options):
         print(f"{name:<28} {score(model, make(), labels)}")
 
 
-def few(options):
-    (images, labels), test = read(options.train), read(options.test)
-    for count in options.per_class:
-        rng = np.random.default_rng(options.seed)
+@app.command()
+def few(recipe: str, train: Path, test: Path, per_class: list[int] | None = None, seed: int = 0):
+    (images, labels), tested = read(train), read(test)
+    for count in per_class or (10, 25, 50):
+        rng = np.random.default_rng(seed)
         chosen = [
             i for own in np.unique(labels) for i in rng.permutation(np.flatnonzero(labels == own))[:count]
         ]
-        model = edgerad.train(options.recipe, [(edgerad.Chip(images[i]), labels[i]) for i in chosen])
-        print(f"{count:>4} chips a class {score(model, *test)}", flush=True)
+        model = edgerad.train(recipe, [(edgerad.Chip(images[i]), labels[i]) for i in chosen])
+        print(f"{count:>4} chips a class {score(model, *tested)}", flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    commands = parser.add_subparsers(required=True)
-    command = commands.add_parser("changes")
-    command.add_argument("model")
-    command.add_argument("test", type=Path)
-    command.set_defaults(run=changes)
-    command = commands.add_parser("few")
-    command.add_argument("recipe")
-    command.add_argument("train", type=Path)
-    command.add_argument("test", type=Path)
-    command.add_argument("--per-class", type=int, nargs="+", default=[10, 25, 50])
-    command.add_argument("--seed", type=int, default=0, help="seeds the draw of training chips")
-    command.set_defaults(run=few)
-    options = parser.parse_args()
-    options.run(options)
+    app()

@@ -8,13 +8,15 @@ CHIPS is a folder or a CSV list; without it, simulated JPEG chips are used. Time
 import argparse
 import resource
 import tempfile
-import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import cpu_s
 
 import edgerad
+from edgerad.offline import graph_of
 
 ACONVNET = [
     (16, 5, True),
@@ -28,7 +30,6 @@ BATCH = 64
 
 def aconvnet():
     """Its weights are random, as only its time is used."""
-    from edgerad.offline import graph_of
 
     def emit(graph, rows):
         rng, images, channels = np.random.default_rng(0), graph("Reshape", rows, [-1, 1, 88, 88]), 1
@@ -45,13 +46,8 @@ def aconvnet():
 
 
 def us_a_chip(work, items, batch):
-    def once():
-        start = time.process_time()
-        for first in range(0, len(items), batch):
-            work(items[first : first + batch])
-        return time.process_time() - start
-
-    return min(once() for _ in range(5)) / len(items) * 1e6
+    batches = [items[first : first + batch] for first in range(0, len(items), batch)]
+    return cpu_s(lambda: deque(map(work, batches), 0), turns=5) / len(items) * 1e6
 
 
 def simulated(folder):

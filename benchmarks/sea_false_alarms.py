@@ -6,10 +6,10 @@ Each condition runs for --minutes on 64 cells, from a cold start; the default is
 masked, as a site would mask it, and its cells are not counted.
 """
 
-import argparse
 from dataclasses import replace
 
 import numpy as np
+import typer
 
 import edgerad
 from edgerad.pipeline.inference import new_tracker
@@ -57,30 +57,24 @@ def seconds_to_track(model, scene, seed):
     return np.inf
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="sea")
-    parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=200)
-    args = parser.parse_args()
-    model = edgerad.load_model(args.model)
+def main(model: str = "sea", minutes: float = 60, trials: int = 100, seed: int = 200):
+    loaded = edgerad.load_model(model)
     print(
         "| Condition |",
         *(f"Pf for {rate} |" for rate in RATES),
         "False tracks | Tracked in 5 s | Median, s |",
     )
     for number, (condition, scene) in enumerate(CONDITIONS.items()):
-        seed = args.seed + 10_000 * number
-        rates, tracks = false_alarms(args.model, scene, args.minutes, seed)
-        delays = np.array([seconds_to_track(model, scene, seed + 1 + n) for n in range(args.trials)])
+        first = seed + 10_000 * number
+        rates, tracks = false_alarms(model, scene, minutes, first)
+        delays = np.array([seconds_to_track(loaded, scene, first + 1 + n) for n in range(trials)])
         print(
             f"| {condition} |",
             *(f"{rate:.2g} |" for rate in rates),
-            f"{tracks} | {(delays <= TRACK_WITHIN_S).sum()} of {args.trials} | {np.median(delays):.1f} |",
+            f"{tracks} | {(delays <= TRACK_WITHIN_S).sum()} of {trials} | {np.median(delays):.1f} |",
             flush=True,
         )
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

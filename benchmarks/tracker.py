@@ -1,9 +1,9 @@
 """The tracker's cost, and how well it follows simulated targets behind the bundled sea model."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
+from timing import cpu_s
 
 import edgerad
 from edgerad_sea.tracking.tracker import RangeTracker
@@ -17,11 +17,7 @@ def cost(targets, confirming, cells=4096, windows=500):
     detected = np.random.default_rng(0).random((windows, 1, cells)) < 0.01
     confirmed = np.zeros((1, cells), bool)
     confirmed[0, 20 : 20 + 40 * targets : 40] = True
-    radar, sound, tracker = (
-        edgerad.Radar(1000.0, range_step_m=15.0),
-        np.zeros((1, cells), np.uint8),
-        RangeTracker(),
-    )
+    radar, sound = edgerad.Radar(1000.0, range_step_m=15.0), np.zeros((1, cells), np.uint8)
     batches = [
         edgerad.Verdicts(
             "",
@@ -32,10 +28,7 @@ def cost(targets, confirming, cells=4096, windows=500):
         )
         for window, row in enumerate(detected)
     ]
-    start_s = time.process_time()
-    for verdicts in batches:
-        tracker.update(verdicts)
-    window_us = 1e6 * (time.process_time() - start_s) / windows
+    window_us = 1e6 * cpu_s(list, map(RangeTracker().update, batches), turns=1) / windows
     return {
         "targets": targets,
         "confirmed_by": "model" if confirming else "M of N",

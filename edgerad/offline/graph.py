@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,10 +70,9 @@ class Graph:
     def model(self, feature_count: int | None, **outputs: str) -> onnx.ModelProto:
         """The model from `features` to these results, all float32 (row, column), without unused nodes."""
         helper, single = self._onnx.helper, self._onnx.TensorProto.FLOAT
-        for name, result in outputs.items():
-            self._rename(result, name)
+        ends = [helper.make_node("Identity", [result], [name]) for name, result in outputs.items()]
         nodes, needed = [], set(outputs)
-        for node in reversed(self._nodes):
+        for node in reversed(self._nodes + ends):
             if needed.intersection(node.output):
                 nodes.append(node)
                 needed.update(_inputs_of(node))
@@ -89,9 +88,9 @@ class Graph:
             graph, opset_imports=opsets, ir_version=IR_VERSION, functions=self._functions
         )
 
-    def add_to(self, container: Any, outputs: Mapping[str, str]) -> None:
-        """In a skl2onnx converter: hand over the nodes. `outputs` maps the operator's outputs to results."""
-        for name, result in outputs.items():
+    def add_to(self, container: Any, operator: Any, *results: str) -> None:
+        """In a skl2onnx converter: hand over the nodes, with a result for each of the operator's outputs."""
+        for result, name in zip(results, operator.output_full_names, strict=True):
             self._rename(result, name)
         container.initializers.extend(self._weights)
         for node in self._nodes:

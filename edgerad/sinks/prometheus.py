@@ -1,14 +1,17 @@
 """The latest status, served as Prometheus metrics."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from edgerad.data.records import Records
 from edgerad.roles.sink import Sink
+from edgerad.sinks.senders import listening_on
 from edgerad.support.addresses import parse_address
 from edgerad.support.options import option
+
+IDLE_CLIENT_S = 5  # a client that sends nothing for this long is dropped
 
 
 @dataclass(kw_only=True)
@@ -16,6 +19,7 @@ class PrometheusSink(Sink):
     """Serves /metrics for Prometheus to scrape."""
 
     name = "prometheus"
+    __hash__ = object.__hash__  # prometheus_client keeps its collectors in a dict
 
     address: str = option("", "Where to listen, as HOST:PORT; default 127.0.0.1:9464")
 
@@ -29,11 +33,16 @@ class PrometheusSink(Sink):
         self._address = parse_address(self.address, {"http": 9464})
 
     def open(self) -> None:
-        from edgerad.sinks.metrics_server import MetricsServer
+        from prometheus_client import CollectorRegistry, start_http_server
 
         if self._server is None:
-            self._server = MetricsServer(self._address, lambda: "".join(self._metrics()))
-            self.url = f"{self._address._replace(port=self._server.server_address[1])}/metrics"
+            registry = CollectorRegistry()
+            registry.register(self)
+            with listening_on(self._address):
+                self._server, _ = start_http_server(self._address.port, self._address.host, registry)
+            self._server.RequestHandlerClass.timeout = IDLE_CLIENT_S
+            self._server.handle_error = lambda *_: None  # a client that hangs up is no news
+            self.url = f"{self._address._replace(port=self._server.server_port)}/metrics"
 
     def carries(self, kind: str) -> bool:
         return kind in ("status", "chip")
@@ -48,34 +57,34 @@ class PrometheusSink(Sink):
 
     def close(self) -> None:
         if self._server is not None:
-            self._server.stop()
+            self._server.shutdown()
+            self._server.server_close()
             self._server = None
 
-    def _metrics(self) -> Iterator[str]:
+    def collect(self) -> Iterator[Any]:
+        """Called by prometheus_client, on its own thread, for each scrape."""
+        from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
+
         from edgerad.data.status import COUNTERS, GAUGES
 
-        status = self._status
-        if not status:
+        if not (status := self._status):
             return
-        about = _labelled(model=status["model"], source=status["input"], state=status["state"])
-        yield _family("info", "gauge", "The model, the source and the state", {about: 1})
-        yield _family("healthy", "gauge", "1 while the state is ok", {"": int(status["state"] == "ok")})
-        yield _family("status_timestamp_seconds", "gauge", "When these were taken", {"": status["utc_s"]})
+        about = {"model": _utf8(status["model"]), "source": _utf8(status["input"]), "state": status["state"]}
+        yield InfoMetricFamily("edgerad", "The model, the source and the state", about)
+        yield GaugeMetricFamily("edgerad_healthy", "1 while the state is ok", status["state"] == "ok")
+        yield GaugeMetricFamily("edgerad_status_timestamp_seconds", "When these were taken", status["utc_s"])
         for name, description in GAUGES.items():
             if status.get(name) is not None:
                 spelt_out = f"{name}econds" if name.endswith("_s") else name
-                yield _family(spelt_out, "gauge", description, {"": status[name]})
+                yield GaugeMetricFamily(f"edgerad_{spelt_out}", description, status[name])
         for name, description in COUNTERS.items():
-            yield _family(f"{name}_total", "counter", description, {"": status.get(name, 0)})
-        if chips := {_labelled(label=label): count for label, count in self._labels.items()}:
-            yield _family("labels_total", "counter", "Chips by label, which is empty for unknown ones", chips)
+            yield CounterMetricFamily(f"edgerad_{name}", description, status.get(name, 0))
+        chips = CounterMetricFamily("edgerad_labels", "Chips by label, empty if unknown", labels=["label"])
+        for label, count in self._labels.items():
+            chips.add_metric([_utf8(label)], count)
+        yield chips
 
 
-def _family(name: str, kind: str, description: str, samples: Mapping[str, float]) -> str:
-    lines = [f"edgerad_{name}{labels} {value}\n" for labels, value in samples.items()]
-    return f"# HELP edgerad_{name} {description}\n# TYPE edgerad_{name} {kind}\n{''.join(lines)}"
-
-
-def _labelled(**labels: object) -> str:
-    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
-    return "{" + ",".join(f'{name}="{str(value).translate(escapes)}"' for name, value in labels.items()) + "}"
+def _utf8(name: object) -> str:
+    """A file's name may hold bytes that are not UTF-8, which would fail the whole page."""
+    return str(name).encode(errors="replace").decode()

@@ -60,15 +60,9 @@ class Statistic(Classifier):
     tasks = ("sea",)
 
     def fit(self, data: TrainingSet) -> Fitted:
-        from onnx.parser import parse_model
+        from edgerad.offline import graph_of
 
-        from edgerad.offline import IR_VERSION, OPSET
-
-        graph = parse_model(f"""
-            <ir_version: {IR_VERSION}, opset_import: ["": {OPSET}]>
-            statistic (float[rows, 1] features) => (float[rows, 1] score) {{ score = Identity(features) }}
-        """)
-        return Fitted(graph, np.asarray)
+        return Fitted(graph_of(lambda graph, rows: rows, 1), np.asarray)
 
 
 @dataclass(kw_only=True)

@@ -4,7 +4,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import edgerad
-from edgerad.sinks.senders import MAX_CLIENTS
 from samples import chips, status
 
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
@@ -36,12 +35,10 @@ def test_the_official_parser_reads_the_latest_status(opened):
     assert labels == {"T72": 2, "": 1, awkward: 1}
 
 
-def test_it_serves_one_page_any_number_of_times_and_frees_its_port(opened):
+def test_it_serves_any_number_of_times_and_frees_its_port(opened):
     sink = opened("prometheus=:0")
     sink.write(status())
-    assert all(scraped(sink) for _ in range(2 * MAX_CLIENTS))
-    with pytest.raises(OSError, match="404"):
-        fetch(sink.url.replace("metrics", "other"))
+    assert all(scraped(sink) for _ in range(64))
     same_port = f"prometheus={sink.url.removesuffix('/metrics')}"
     with pytest.raises(edgerad.EdgeradError, match="cannot listen"):
         opened(same_port)

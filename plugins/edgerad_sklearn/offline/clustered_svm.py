@@ -1,11 +1,11 @@
 """K-means-SVM as a scikit-learn classifier, with its skl2onnx converter."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from skl2onnx import update_registered_converter
-from skl2onnx.algebra import onnx_ops as ops
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
@@ -15,8 +15,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgerad import Array
+from edgerad.offline import Graph
 
 
+@dataclass(eq=False, repr=False)
 class ClusteredSVM(ClassifierMixin, BaseEstimator):
     """A class's score is the lowest of its SVMs', one against each K-means cluster of the other classes.
 
@@ -34,13 +36,10 @@ class ClusteredSVM(ClassifierMixin, BaseEstimator):
         intercept_: (class, cluster).
     """
 
-    def __init__(
-        self, n_clusters: int = 3, C: float = 1.0, gamma: float = 1.0, random_state: int | None = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.C = C
-        self.gamma = gamma
-        self.random_state = random_state
+    n_clusters: int = 3
+    C: float = 1.0
+    gamma: float = 1.0
+    random_state: int | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = validate_data(self, X, y, dtype=np.float64)
@@ -96,22 +95,17 @@ def _shape(operator: Any) -> None:
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
     """MatMul and Exp run far faster than ONNX's SVM operators. Centring keeps their precision."""
-
-    def node(kind: str, *inputs: Any, **attributes: Any) -> Any:
-        singles = [x.astype(np.float32) if isinstance(x, np.ndarray) else x for x in inputs]
-        return getattr(ops, f"Onnx{kind}")(*singles, op_version=container.target_opset, **attributes)
-
-    svm = operator.raw_operator
+    svm, graph = operator.raw_operator, Graph(scope.get_unique_operator_name("ClusteredSVM"))
     centre = svm.support_vectors_.mean(axis=0)
     vectors = svm.support_vectors_ - centre
-    rows = node("Sub", operator.inputs[0], centre)
-    powers = node("Concat", rows, node("Mul", rows, rows), axis=1)
+    rows = graph("Sub", operator.inputs[0].full_name, centre)
+    powers = graph("Concat", rows, graph("Mul", rows, rows), axis=1)
     weights, bias = np.c_[2 * vectors, -np.ones_like(vectors)].T, -(vectors**2).sum(axis=1)
-    kernel = node("Exp", node("Gemm", powers, svm.gamma_ * weights, svm.gamma_ * bias))
+    kernel = graph("Exp", graph("Gemm", powers, svm.gamma_ * weights, svm.gamma_ * bias))
     machines = [
-        node("Gemm", kernel, svm.dual_coef_[:, k].T, svm.intercept_[:, k]) for k in range(svm.n_clusters)
+        graph("Gemm", kernel, svm.dual_coef_[:, k].T, svm.intercept_[:, k]) for k in range(svm.n_clusters)
     ]
-    node("Min", *machines, output_names=operator.outputs).add_to(scope, container)
+    graph.add_to(container, operator, graph("Min", *machines))
 
 
 update_registered_converter(ClusteredSVM, "ClusteredSVM", _shape, _convert, parser=_parse)

@@ -16,8 +16,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, NuSVC
 
 from edgerad import Array, Fitted, InputError, ModelError, OnnxScorer, TrainingSet, UsageError
-from edgerad.offline import OPSET
-from edgerad_sklearn.offline.graphs import end_with_scores, find_scores
+from edgerad.offline import OPSET, Graph
+from edgerad_sklearn.offline.graphs import as_matrix, find_scores
 
 log = logging.getLogger("edgerad")
 
@@ -51,8 +51,11 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
     model = _export(pipeline, rows.shape[1])
     # onnxruntime's two-class SVM gives its decision first, and then the negative of it.
     decision_first = isinstance(estimator, SVC | NuSVC) and len(data.classes) == 2
-    tensor = find_scores(model, model.graph.output[-1].name).tensor
-    end_with_scores(model, tensor, [0] * len(columns) if decision_first else columns, signs)
+    graph = Graph()
+    scores = graph.include(model, "features")(find_scores(model, model.graph.output[-1].name)[0])
+    places = [0] * len(columns) if decision_first else columns
+    chosen = graph("Gather", as_matrix(graph, scores), places, axis=1)
+    model = graph.model(rows.shape[1], scores=graph("Mul", chosen, np.array(signs, float)))
     return Fitted(model, predict, {"estimator": type(estimator).__name__, "examples": len(rows)})
 
 
@@ -76,9 +79,7 @@ def _drawn(data: TrainingSet, most: int) -> tuple[Array, Array]:
             raise InputError(f"this classifier needs examples of every class, and has no {name}; {remedy}")
         kept.append(rng.permutation(own)[:most])
     chosen = np.sort(np.concatenate(kept))
-    return rows[chosen], truth[chosen].astype(
-        np.int64
-    )  # converters copy the type, and few operators take int8
+    return rows[chosen], truth[chosen].astype(np.int64)  # few of the converters' operators take int8
 
 
 def _fit(pipeline: Any, rows: Array, truth: Array, data: TrainingSet) -> None:

@@ -9,7 +9,8 @@ import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 
 from edgerad import Array, Fitted, ModelError, OnnxScorer, TrainingSet, UsageError
-from edgerad_sklearn.offline.graphs import begin_with_rows, end_with_scores, find_scores
+from edgerad.offline import Graph
+from edgerad_sklearn.offline.graphs import as_matrix, find_scores
 
 MAX_BYTES = 256 * 2**20
 REAL = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16
@@ -18,24 +19,25 @@ REAL = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16
 def wrap_graph(path: Path, output: str, labels: Sequence[str], data: TrainingSet) -> Fitted:
     model = _read(path)
     rows = data.rows()[0][:2]
-    begin_with_rows(model, *_input_of(model, rows.shape[1]))
-    scores = find_scores(model, _output_of(model, output))
-    del model.graph.output[:]
-    model.graph.output.add(name=scores.tensor)
-    original = OnnxScorer(model.SerializeToString())
+    own, shape = _input_of(model, rows.shape[1])
+    tensor, own_labels = find_scores(model, _output_of(model, output))
+    graph = Graph()
+    shaped = graph("Cast", graph("Reshape", "features", [-1, *shape]), to=own.type.tensor_type.elem_type)
+    scores = as_matrix(graph, graph.include(model, shaped)(tensor))
+    original = OnnxScorer(graph.model(rows.shape[1], scores=scores).SerializeToString())
     width = original(rows[:1]).shape[1]
     try:
         original(rows)
     except ModelError as error:
         raise ModelError("it takes one row at a time; export it with a dynamic first axis") from error
-    columns = _columns(labels or scores.labels, width, data)
-    end_with_scores(model, scores.tensor, columns)
+    columns = _columns(labels or own_labels, width, data)
 
     def predict(features: Array) -> Array:
         """Row by row, so that a graph whose rows affect each other is refused."""
         return np.concatenate([original(row[None]) for row in features])[:, columns]
 
-    return Fitted(model, predict, {"wrapped": path.name})
+    chosen = graph("Gather", scores, columns, axis=1)
+    return Fitted(graph.model(rows.shape[1], scores=chosen), predict, {"wrapped": path.name})
 
 
 def _read(path: Path) -> onnx.ModelProto:

@@ -33,7 +33,7 @@ class Discriminant(Classifier):
     tasks = ("sea",)
 
     def fit(self, data: TrainingSet) -> Fitted:
-        from onnx import numpy_helper, parser  # only training needs onnx
+        from edgerad.offline import graph_of  # only training needs it
 
         features, truth = data.rows()
         target, clutter = features[truth == 1], features[truth == 0]
@@ -41,10 +41,7 @@ class Discriminant(Classifier):
             raise InputError("no target is labelled; mark one with `edgerad label`")
         spread = np.cov(target.T) + np.cov(clutter.T)
         weights = np.linalg.solve(spread, target.mean(0) - clutter.mean(0)).astype(np.float32)[:, None]
-        model = parser.parse_model(f"""<ir_version: 8, opset_import: ["": 17]>
-            discriminant (float[N, {len(weights)}] features) => (float[N, 1] scores)
-            {{ scores = MatMul(features, weights) }}""")
-        model.graph.initializer.append(numpy_helper.from_array(weights, "weights"))
+        model = graph_of(lambda graph, rows: graph("MatMul", rows, weights), len(weights))
         return Fitted(model, predict=lambda rows: rows @ weights)
 
 

@@ -1,5 +1,6 @@
 """The SAR paper's classifier as a scikit-learn estimator that skl2onnx can convert."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from edgerad_sar.training.prototypes import Prototypes
 AGREEMENT = 0.25  # the top similarity's weight in the likeness, at which both terms spread about equally
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SvmKsrc(ClassifierMixin, BaseEstimator):
     """fs(i) = w s1(i) + (1 - w) s2(i): the similarities of an SVM and of a sparse coder, fused.
 
@@ -28,28 +30,19 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
     The parameters are the options of the `svm-ksrc` classifier.
     """
 
-    def __init__(
-        self,
-        *,
-        svm_weight: float = 0.5,
-        svm_features: str = "kpca",
-        coder_features: str = "pca",
-        components: int = 120,
-        whitening: float = 0.2,
-        landmarks: int = 512,
-        kpca_gamma: float = 0.5,
-        svm_gamma: float = 1.0,
-        svm_c: float = 10.0,
-        coder_gamma: float = 0.5,
-        candidates: int = 24,
-        sparsity: int = 6,
-        random_state: int | None = None,
-    ) -> None:
-        self.svm_weight, self.svm_features, self.coder_features = svm_weight, svm_features, coder_features
-        self.components, self.whitening, self.landmarks = components, whitening, landmarks
-        self.kpca_gamma, self.svm_gamma, self.svm_c = kpca_gamma, svm_gamma, svm_c
-        self.coder_gamma, self.candidates, self.sparsity = coder_gamma, candidates, sparsity
-        self.random_state = random_state
+    svm_weight: float = 0.5
+    svm_features: str = "kpca"
+    coder_features: str = "pca"
+    components: int = 120
+    whitening: float = 0.2
+    landmarks: int = 512
+    kpca_gamma: float = 0.5
+    svm_gamma: float = 1.0
+    svm_c: float = 10.0
+    coder_gamma: float = 0.5
+    candidates: int = 24
+    sparsity: int = 6
+    random_state: int | None = None
 
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
@@ -104,7 +97,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     fused = graph("Slice", estimator.emit_scores(graph, operator.inputs[0].full_name), [0], [-1], [1])
     classes = estimator.classes_.astype(np.int64 if estimator.classes_.dtype.kind in "biuf" else object)
     label = graph("Gather", classes, graph("ArgMax", fused, axis=1, keepdims=0))
-    graph.add_to(container, dict(zip(operator.output_full_names, (label, fused), strict=True)))
+    graph.add_to(container, operator, label, fused)
 
 
 update_registered_converter(

@@ -1,5 +1,6 @@
 """Kernel principal components (KPCA)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,22 +15,18 @@ from edgerad_sar.training.projection import PrincipalComponents
 MOST_GAIN = 100  # directions of the kernel map that are amplified more than this are dropped
 
 
+@dataclass(eq=False, repr=False)
 class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
     """KPCA with an RBF kernel, in the span of `landmarks` training rows (Nystroem's method).
 
     It needs no matrix of every row against every other, and is exact when all rows are landmarks.
     """
 
-    def __init__(
-        self,
-        components: int = 120,
-        whitening: float = 0.0,
-        gamma: float = 0.5,
-        landmarks: int = 512,
-        random_state: int | None = None,
-    ) -> None:
-        self.components, self.whitening, self.gamma = components, whitening, gamma
-        self.landmarks, self.random_state = landmarks, random_state
+    components: int = 120
+    whitening: float = 0.0
+    gamma: float = 0.5
+    landmarks: int = 512
+    random_state: int | None = None
 
     def fit(self, X: Array, y: None = None) -> Self:
         self.map_ = Nystroem(

@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto
 from scipy.linalg import block_diag
 from skl2onnx import update_registered_converter
-from skl2onnx.algebra import onnx_ops as ops
 from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 
-from edgerad import Array
+from edgerad.offline import Graph
 from edgerad_sea.paper.offline.eocsvm import FAINTEST_SUPPORT, EnsembleOneClassSVM, gaussian_kernel
 from edgerad_sea.paper.offline.projection import MetricProjection
 
@@ -31,9 +29,9 @@ def _projection_shape(operator: Any) -> None:
 
 
 def _convert_projection(scope: Any, operator: Any, container: Any) -> None:
-    weights, opset = _single(operator.raw_operator.components_.T), container.target_opset
-    fused = ops.OnnxMatMul(operator.inputs[0], weights, op_version=opset, output_names=operator.outputs)
-    fused.add_to(scope, container)
+    graph = Graph(scope.get_unique_operator_name("MetricProjection"))
+    fused = graph("MatMul", operator.inputs[0].full_name, operator.raw_operator.components_.T)
+    graph.add_to(container, operator, fused)
 
 
 def _parse_ensemble(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> Any:
@@ -51,10 +49,7 @@ def _ensemble_shapes(operator: Any) -> None:
 
 
 def _convert_ensemble(scope: Any, operator: Any, container: Any) -> None:
-    def node(kind: str, *inputs: Any, **attributes: Any) -> Any:
-        return getattr(ops, f"Onnx{kind}")(*inputs, op_version=container.target_opset, **attributes)
-
-    ensemble = operator.raw_operator
+    ensemble, graph = operator.raw_operator, Graph(scope.get_unique_operator_name("EnsembleOneClassSVM"))
     machines, gamma = ensemble.machines_, ensemble.gamma_
     # Centred, the expanded square below keeps its precision in float32.
     vectors = np.concatenate([m.support_vectors_ for m in machines]) - ensemble.centre_
@@ -65,21 +60,13 @@ def _convert_ensemble(scope: Any, operator: Any, container: Any) -> None:
     exponent_bias = -gamma * (vectors**2).sum(axis=1)
 
     # Samples run along the last axis from here on, where onnxruntime's loops are longest.
-    samples = node("Sub", node("Transpose", operator.inputs[0]), _single(ensemble.centre_[:, None]))
-    powers = node("Concat", samples, node("Mul", samples, samples), axis=0)
-    kernel = node("Exp", node("Gemm", _single(exponent_weights), powers, _single(exponent_bias[:, None])))
-    distances = node("Gemm", _single(-2 * to_mean), kernel, _single(among_vectors[:, None]))
-    support = node("MatMul", _single(to_support), kernel)
-    own = node("GatherElements", support, node("ArgMin", distances, axis=0), axis=0)
+    samples = graph("Sub", graph("Transpose", operator.inputs[0].full_name), ensemble.centre_[:, None])
+    powers = graph("Concat", samples, graph("Mul", samples, samples), axis=0)
+    kernel = graph("Exp", graph("Gemm", exponent_weights, powers, exponent_bias[:, None]))
+    distances = graph("Gemm", -2 * to_mean, kernel, among_vectors[:, None])
+    support = graph("MatMul", to_support, kernel)
+    own = graph("GatherElements", support, graph("ArgMin", distances, axis=0), axis=0)
     # In single precision, onnxruntime's logarithm rounds a row by its place in the batch.
-    double = node("Cast", node("Add", own, _single([FAINTEST_SUPPORT])), to=TensorProto.DOUBLE)
-    verdict = node("Transpose", node("Cast", node("Log", double), to=TensorProto.FLOAT))
-
-    label, scores = operator.outputs
-    node("Identity", verdict, output_names=[scores]).add_to(scope, container)
-    outside = node("Less", scores, _single([0]))
-    node("Where", outside, np.array([-1]), np.array([1]), output_names=[label]).add_to(scope, container)
-
-
-def _single(values: Any) -> Array:
-    return np.asarray(values, np.float32)
+    double = graph.cast(graph("Add", own, [FAINTEST_SUPPORT]), np.float64)
+    scores = graph("Transpose", graph.cast(graph("Log", double), np.float32))
+    graph.add_to(container, operator, graph("Where", graph("Less", scores, [0.0]), [-1], [1]), scores)

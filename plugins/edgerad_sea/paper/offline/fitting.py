@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx.helper import make_node, make_tensor_value_info
-from onnx.utils import Extractor
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import clone
@@ -14,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from edgerad import CLUTTER, TARGET, Array, Fitted, InputError, TrainingSet
-from edgerad.offline import OPSET
+from edgerad.offline import OPSET, Graph
 from edgerad_sea.paper.offline.eocsvm import EnsembleOneClassSVM
 from edgerad_sea.paper.offline.projection import MetricProjection
 
@@ -49,7 +47,7 @@ def fit_detector(data: TrainingSet, columns: list[int], fusion: Any, ensemble: E
     if ensemble.n_clusters > 1 and not data.is_fold:
         sweep = _rates_by_cluster_count(ensemble, fused[is_clutter], fused[truth == TARGET])
         notes["tables"] = {"The machines' own decision against K, on training data": sweep}
-    graph = _one_graph(make_pipeline(*steps, ensemble), rows.shape[1], fused.shape[1])
+    graph = _one_graph(make_pipeline(*steps, ensemble), rows.shape[1])
     return Fitted(graph, lambda features: -ensemble.decision_function(front.transform(features)), notes)
 
 
@@ -85,16 +83,11 @@ def _share_outside(machines: EnsembleOneClassSVM, rows: Array) -> float | None:
     return round(float(np.mean(machines.predict(thinned) == -1)), 4) if len(rows) else None
 
 
-def _one_graph(pipeline: Any, feature_count: int, fused_count: int) -> onnx.ModelProto:
+def _one_graph(pipeline: Any, feature_count: int) -> onnx.ModelProto:
     """Features in; `score`, which is higher for a target, and `fused` out."""
     features = [("features", FloatTensorType([None, feature_count]))]
     model = convert_sklearn(pipeline, initial_types=features, target_opset={"": OPSET, "ai.onnx.ml": 3})
     fused = next(node.input[0] for node in model.graph.node if node.op_type == "Transpose")
-    model.graph.node.extend(
-        [make_node("Neg", ["scores"], ["score"]), make_node("Identity", [fused], ["fused"])]
-    )
-    model.graph.output.extend(
-        make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None, width])
-        for name, width in (("score", 1), ("fused", fused_count))
-    )
-    return Extractor(model).extract_model(["features"], ["score", "fused"])
+    graph = Graph()
+    named = graph.include(model, "features")
+    return graph.model(feature_count, score=graph("Neg", named("scores")), fused=named(fused))
