@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 from skl2onnx import update_registered_converter
-from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
+from skl2onnx.common.data_types import FloatTensorType
 
 from edgerad.offline import Graph
 from edgerad_sea.paper.offline.eocsvm import FAINTEST_SUPPORT, EnsembleOneClassSVM, gaussian_kernel
@@ -14,13 +14,7 @@ from edgerad_sea.paper.offline.projection import MetricProjection
 
 def register() -> None:
     update_registered_converter(MetricProjection, "MetricProjection", _projection_shape, _convert_projection)
-    update_registered_converter(
-        EnsembleOneClassSVM,
-        "EnsembleOneClassSVM",
-        _ensemble_shapes,
-        _convert_ensemble,
-        parser=_parse_ensemble,
-    )
+    update_registered_converter(EnsembleOneClassSVM, "EOCSVM", _ensemble_shape, _convert_ensemble)
 
 
 def _projection_shape(operator: Any) -> None:
@@ -34,16 +28,8 @@ def _convert_projection(scope: Any, operator: Any, container: Any) -> None:
     graph.add_to(container, operator, fused)
 
 
-def _parse_ensemble(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> Any:
+def _ensemble_shape(operator: Any) -> None:
     """The outputs are those of scikit-learn's own OneClassSVM: `predict` and `decision_function`."""
-    operator = scope.declare_local_operator("EnsembleOneClassSVM", model)
-    operator.inputs = inputs
-    operator.outputs.append(scope.declare_local_variable("label", Int64TensorType()))
-    operator.outputs.append(scope.declare_local_variable("scores", FloatTensorType()))
-    return operator.outputs
-
-
-def _ensemble_shapes(operator: Any) -> None:
     for output in operator.outputs:
         output.type.shape = [operator.inputs[0].get_first_dimension(), 1]
 
