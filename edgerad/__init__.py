@@ -22,12 +22,14 @@ from edgerad.registry import plugins
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
-from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, with_read_options
+from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, named, with_read_options
 from edgerad.roles.sink import Sink
 from edgerad.roles.tracker import Tracker
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.sources.captures.matrices import read_matrix
 from edgerad.sources.captures.sigmf_writing import write_capture
-from edgerad.sources.chips.phoenix import phoenix_header
+from edgerad.sources.containers import holding, read_variables
+from edgerad.sources.containers.variables import number_in
 from edgerad.support.addresses import Address, parse_address
 from edgerad.support.files import replacing
 from edgerad.support.flags import with_flags
@@ -77,18 +79,22 @@ __all__ = [
     "WrongTaskError",
     "find_captures",
     "find_chips",
+    "holding",
     "hookimpl",
     "infer",
     "load_model",
+    "named",
     "naming",
     "needs_extra",
+    "number_in",
     "open_capture",
     "open_chip",
     "option",
     "parse_address",
-    "phoenix_header",
     "plugins",
     "progress",
+    "read_matrix",
+    "read_variables",
     "replacing",
     "train",
     "with_flags",

@@ -9,9 +9,14 @@ from edgerad.roles.sink import Sink
 
 @hookimpl
 def register_readers() -> Iterable[Reader]:
-    from edgerad.sources.formats import READERS
+    from edgerad.sources.captures.matrices import MATRIX
+    from edgerad.sources.captures.raw import RAW
+    from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE
+    from edgerad.sources.captures.text import TEXT
+    from edgerad.sources.chips.images import IMAGE
+    from edgerad.sources.chips.matrices import IMAGE_MATRIX
 
-    return READERS
+    return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, TEXT, RAW]  # asked in this order
 
 
 @hookimpl

@@ -1,5 +1,6 @@
 """The errors that edgerad raises on purpose. Each message is one line: the file, the cause, the remedy."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,6 +31,19 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs {error.name}, which is not installed; "
             f"in edgerad's folder, run: pip install '.[{extra}]'"
         ) from error
+
+
+@contextmanager
+def reading(source: object) -> Iterator[None]:
+    """As `naming`, around a file's reader. Libraries report a damaged file by errors of any type."""
+    with naming(source):
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, EdgeradError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
+                raise
+            cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+            raise InputError(f"it is cut short, damaged or misnamed ({cause}); copy it again") from error
 
 
 @contextmanager

@@ -131,6 +131,10 @@ CAPTURES = {
     "packed.npz": lambda path, iq: np.savez_compressed(path, I=iq[..., 0], Q=iq[..., 1], prf=1000),
     "v5.mat": lambda path, iq: scipy.io.savemat(path, {"z": complex_of(iq), "note": "calm", "c": {"a": [1]}}),
     "transposed.mat": lambda path, iq: scipy.io.savemat(path, {"z": complex_of(iq, np.complex64).T}),
+    "v4.mat": lambda path, iq: scipy.io.savemat(path, {"z": complex_of(iq), "prf": 1000}, format="4"),
+    "cells.mat": lambda path, iq: scipy.io.savemat(
+        path, {"runs": np.array(["calm", complex_of(iq)], object)}
+    ),
     "v7.mat": lambda path, iq: scipy.io.savemat(path, {"z": complex_of(iq)}, do_compression=True),
     "columns.mat": lambda path, iq: scipy.io.savemat(
         path, {"Ihh": iq[..., 0], "Qhh": iq[..., 1], "Ivv": iq[..., 1], "Qvv": iq[..., 0]}

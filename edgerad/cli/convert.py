@@ -37,10 +37,7 @@ def convert(
     output = output or path.parent
     stem = stem_of(output / path.stem if output.is_dir() else output)
     for existing in filter(Path.exists, (Path(stem + META), Path(stem + DATA))):
-        if existing.resolve().with_suffix("") == path.resolve().with_suffix("") and path.suffix in (
-            META,
-            DATA,
-        ):
+        if path.suffix in (META, DATA) and stem_of(existing.resolve()) == stem_of(path.resolve()):
             raise InputError(f"{existing}: this is the capture being read; give another name with -o")
         if not force:
             raise InputError(f"{existing}: it exists already; give another name with -o, or --force")

@@ -14,15 +14,13 @@ from edgerad.errors import EdgeradError, ModelError
 from edgerad.model import modelfile
 from edgerad.model.loading import Model
 from edgerad.model.scorer import OnnxScorer
-from edgerad.sources import ChipEntry
-from edgerad.sources.chips import phoenix
+from edgerad.sources import ChipEntry, reader_for
 from edgerad.support.text import printable
 
 Description = dict[str, Any]
 
 LONGEST_LIST = 12
 _NEEDS_PRF = ("prf_hz", "duration_s", "start_utc", "start_s", "stop_s")
-_PHOENIX_FIELDS = ("TargetType", "TargetSerNum", "TargetAz", "Polarization", "CollectionDate")
 
 
 def describe_model(path: Path) -> Description:
@@ -93,7 +91,7 @@ def label_rows(capture: Capture) -> list[Description]:
 
 
 def describe_chip(chip: Chip, path: Path) -> Description:
-    header = phoenix.phoenix_header(path) or {}
+    reader = reader_for(path)
     return {
         "kind": "chip",
         "rows": chip.pixels.shape[0],
@@ -103,7 +101,7 @@ def describe_chip(chip: Chip, path: Path) -> Description:
         "highest": float(chip.pixels.max()),
         "pixel_spacing_m": chip.pixel_spacing_m,
         "depression_deg": chip.depression_deg,
-    } | ({"header": {key: header[key] for key in _PHOENIX_FIELDS if key in header}} if header else {})
+    } | ({"header": dict(reader.header(path))} if reader and reader.header else {})
 
 
 def describe_chips(entries: Sequence[ChipEntry]) -> Description:

@@ -11,10 +11,12 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
 from edgerad.data.windows import WindowGrid
-from edgerad.errors import InputError
+from edgerad.errors import InputError, reading
 
 CLUTTER, TARGET, NEITHER = 0, 1, -1
 BLOCK_SAMPLES = 2**20
+
+Rows = Callable[[int, int], Array]  # (first, stop) -> (pulse, cell, I/Q) of any real type
 
 
 class Span(NamedTuple):
@@ -43,9 +45,10 @@ class Capture:
     radar: Radar
     cell_count: int
     segments: Sequence[Segment]
-    read_rows: Callable[[int, int], Array]  # (first, stop) -> (pulse, cell, I/Q) of any real type
+    read_rows: Rows
     spans: Sequence[Span] = ()
     state_path: Path | None = None  # what the stages remembered at a clip's first pulse
+    read_ahead: int = 0  # how many rows `blocks` may fetch at once, where fewer would cost as much
 
     def __post_init__(self) -> None:
         if not 0 < self.cell_count <= MAX_CELLS:
@@ -56,6 +59,13 @@ class Capture:
                     f"{self.name}: a label '{span.label}' names cell {span.cell}, but the cells are "
                     f"0 to {self.cell_count - 1}; correct the label"
                 )
+
+    @classmethod
+    def from_rows(
+        cls, name: object, radar: Radar, count: int, read_rows: Rows, spans: Sequence[Span] = ()
+    ) -> Self:
+        """A capture of `count` pulses without gaps. The first is read now, so that a damaged file shows."""
+        return cls(str(name), radar, read_rows(0, 1).shape[1], [Segment(0, 0, count)], read_rows, spans)
 
     @classmethod
     def from_array(
@@ -73,7 +83,7 @@ class Capture:
             rows = np.ascontiguousarray(samples[first:stop])
             return rows[..., None].view(rows.real.dtype) if is_complex else rows
 
-        return cls(name, radar, samples.shape[1], [Segment(0, 0, len(samples))], read_rows, spans)
+        return cls.from_rows(name, radar, len(samples), read_rows, spans)
 
     @property
     def pulse_count(self) -> int:
@@ -101,9 +111,13 @@ class Capture:
         """The capture in order, in blocks of at most `pulses`."""
         # A power of two is usually whole windows, which then need no copying.
         step = pulses or max(128, 1 << (BLOCK_SAMPLES // self.cell_count).bit_length() - 1)
+        fetched = step * max(1, self.read_ahead // step)
         for row, pulse, count in self.segments:
             for start in range(0, count, step):
-                iq = self.read_rows(row + start, row + min(start + step, count))
+                if not start % fetched:
+                    with reading(self.name):
+                        rows = self.read_rows(row + start, row + min(start + fetched, count))
+                iq = rows[start % fetched :][:step]
                 yield Pulses(iq, pulse + start, self.radar, self._lost(pulse + start, len(iq)))
 
     def truth(self, grid: WindowGrid) -> Array:

@@ -2,14 +2,15 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from edgerad.data.capture import Capture
-from edgerad.data.chips import Chip
-from edgerad.data.pulses import Radar, Task
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.pulses import Radar
 from edgerad.errors import InputError, UsageError
 from edgerad.support.flags import with_flags
 
@@ -17,6 +18,8 @@ log = logging.getLogger("edgerad")
 
 _LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
+_POLARISATIONS = ("HH", "VV", "HV", "VH")  # in order of preference
+_INPUT_NAMES = {"sea": "a capture of pulses", "sar": "SAR imagery"}
 
 
 def _flag(flag: str, metavar: str | None, description: str) -> Any:
@@ -27,21 +30,21 @@ def _flag(flag: str, metavar: str | None, description: str) -> Any:
 class ReadOptions:
     """What a user says about files that do not say it themselves. Each field is also a flag."""
 
-    prf_hz: float | None = _flag("--prf", "HZ", "The PRF of files that do not state theirs.")
-    carrier_hz: float | None = _flag("--carrier", "HZ", "Likewise the carrier frequency.")
-    range_start_m: float | None = _flag("--range-start", "M", "Likewise the range of cell 0.")
-    range_step_m: float | None = _flag("--range-step", "M", "Likewise the distance between cells.")
-    azimuth_deg: float | None = _flag("--azimuth", "DEG", "Likewise the antenna's bearing.")
-    polarisation: str | None = _flag("--polarisation", "HH|HV|VH|VV", "Which to read, of a file's several.")
-    variable: str | None = _flag("--variable", "NAME", "Which matrix or archive member to read; or I,Q.")
+    prf_hz: float | None = _flag("--prf", "HZ", "The pulse repetition frequency, for files that omit it.")
+    carrier_hz: float | None = _flag("--carrier", "HZ", "The carrier frequency, for files that omit it.")
+    range_start_m: float | None = _flag("--range-start", "M", "The range of cell 0, for files that omit it.")
+    range_step_m: float | None = _flag("--range-step", "M", "The range cell spacing, for files that omit it.")
+    azimuth_deg: float | None = _flag("--azimuth", "DEG", "The antenna's bearing, for files that omit it.")
+    polarisation: str | None = _flag("--polarisation", "HH|HV|VH|VV", "The polarisation to read.")
+    variable: str | None = _flag("--variable", "NAME", "The array or archive member to read, or I,Q.")
     orientation: Literal["pulse-cell", "cell-pulse"] | None = _flag(
-        "--orientation", None, "What a matrix's rows and columns are."
+        "--orientation", None, "What the rows and the columns of a matrix of samples are."
     )
     cells: int | None = _flag("--cells", "N", "The range cells in each pulse of raw or text I/Q.")
-    datatype: str | None = _flag("--datatype", "TYPE", "The samples of raw I/Q, such as ci16_le or cf32_le.")
-    header_bytes: int | None = _flag("--header-bytes", "N", "What to skip at the start of raw I/Q.")
+    datatype: str | None = _flag("--datatype", "TYPE", "The sample type of raw I/Q, such as ci16_le.")
+    header_bytes: int | None = _flag("--header-bytes", "N", "The bytes to skip at the start of raw I/Q.")
     like_channels: Literal["0,1", "2,3"] | None = _flag(
-        "--like-channels", None, "The like-polarised ADC pair of an IPIX file that does not name it."
+        "--like-channels", None, "The like-polarised ADC pair of a four-channel file that does not name it."
     )
 
     def __post_init__(self) -> None:
@@ -59,8 +62,32 @@ class ReadOptions:
     def flag(cls, name: str) -> str:
         return cls.__dataclass_fields__[name].metadata["flag"]
 
-    def radar(self, source: object, **stated: Any) -> Radar:
-        """The radar as the file `source` states it, with these options for what it leaves out."""
+    def choose_polarisation(self, source: object, held: Sequence[str]) -> str:
+        """Of those that the file `source` holds, the one asked for, or else HH before VV."""
+        chosen = self.polarisation or min(held, key=_POLARISATIONS.index)
+        if chosen not in held:
+            raise InputError(f"it holds no {chosen}; give --polarisation {' or '.join(sorted(held))}")
+        if not self.polarisation:
+            log.info("%s: reading %s; --polarisation chooses from %s", source, chosen, ", ".join(held))
+        return chosen
+
+    def choose_member(self, names: Sequence[str]) -> str:
+        """Of an archive's members, the only one, or the one that --variable names."""
+        chosen = [name for name in names if len(names) == 1 or self.variable in (name, Path(name).name)]
+        if len(chosen) != 1:
+            raise InputError(f"it holds {', '.join(names[:8])}; choose one with --variable NAME")
+        return chosen[0]
+
+    def radar(self, source: object, ranges_m: Array | None = None, **stated: Any) -> Radar:
+        """The radar as the file `source` states it, with these options for what it leaves out.
+
+        `stated` has fields of `Radar`. `ranges_m`, one for each cell, count only if they rise evenly.
+        """
+        if ranges_m is not None and len(ranges_m) > 1:
+            with np.errstate(all="ignore"):
+                steps = np.diff(ranges_m.astype(np.float64))
+                if steps.min() > 0 and np.ptp(steps) < 0.1 * steps.min():
+                    stated |= {"range_start_m": float(ranges_m[0]), "range_step_m": float(steps.mean())}
         known = {name: value for name, value in stated.items() if value is not None}
         if "polarisation" in known:
             known["polarisation"] = str(known["polarisation"]).strip().upper()
@@ -81,13 +108,17 @@ with_read_options = with_flags("read_options", ReadOptions)
 
 @dataclass(frozen=True)
 class Reader:
-    """Opens one format: as a `Capture` when its task is "sea", and as a `Chip` when it is "sar"."""
+    """Opens one format as the input of a task: a `Capture` for "sea", a `Chip` for "sar"."""
 
     name: str
-    task: Task
+    task: str
     description: str
     claims: Callable[[Path], bool]  # a quick guess, from the name or the first bytes
-    read: Callable[[Path, ReadOptions], Capture | Chip]
+    read: Callable[[Path, ReadOptions], Any]
+    exclusive: bool = False  # it knows its files by their content, so no other reader is asked about them
+    header: Callable[[Path], Mapping[str, Any]] | None = None  # further fields for `edgerad inspect` to show
+    folder_levels: str = ""  # a pattern for the folders in its data sets that name no class
+    class_spellings: Mapping[str, str] = field(default_factory=dict)  # a class, and a pattern for its aliases
 
 
 class NoPrfError(InputError):
@@ -99,14 +130,13 @@ class StrayFileError(InputError):
 
 
 class WrongTaskError(StrayFileError):
-    """A file is sound, but belongs to the other job."""
+    """A file is sound, but belongs to another task."""
 
 
-def wrong_task(found: Task) -> WrongTaskError:
-    """The error for a file that turns out to hold input for the task `found`."""
-    if found == "sar":
-        return WrongTaskError("this is SAR imagery, not a capture of pulses; use a sar model or recipe")
-    return WrongTaskError("this is a capture of pulses, not a SAR chip; use a sea model or recipe")
+def wrong_task(found: str, wanted: str) -> WrongTaskError:
+    """The error for a file that holds input for the task `found`, and was given to the task `wanted`."""
+    held, needed = (_INPUT_NAMES.get(task, f"input for the task {task}") for task in (found, wanted))
+    return WrongTaskError(f"this is {held}, not {needed}; use a {found} model or recipe")
 
 
 def named(*suffixes: str) -> Callable[[Path], bool]:

@@ -2,39 +2,27 @@
 
 import logging
 import stat
+from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
-from edgerad.data.pulses import Task
-from edgerad.errors import EdgeradError, InputError, naming
+from edgerad.errors import EdgeradError, InputError, naming, reading
 from edgerad.registry import plugins
 from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, wrong_task
 from edgerad.sources.captures.sigmf import DATA, META
-from edgerad.sources.chips.lists import ChipEntry, is_chip_list, is_list_name, read_list
-from edgerad.sources.folders import captures_in, chips_in, files_under, one_spelling
-
-__all__ = [
-    "ChipEntry",
-    "find_captures",
-    "find_chips",
-    "one_spelling",
-    "open_capture",
-    "open_chip",
-    "pairs_once",
-]
+from edgerad.sources.chips.lists import ChipEntry as ChipEntry
+from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list
+from edgerad.sources.folders import captures_in, chips_in, files_under
+from edgerad.sources.folders import one_spelling as one_spelling
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")
 
 _NO_OPTIONS = ReadOptions()
-_REMEDIES = {
-    "sea": "give SigMF, NetCDF, MATLAB, NumPy or text with I and Q columns, or --datatype for raw I/Q",
-    "sar": "give Phoenix, JPEG, PNG, TIFF, NumPy or MATLAB chips",
-}
 
 
 def find_captures(path: Path) -> list[Path]:
@@ -45,7 +33,7 @@ def find_captures(path: Path) -> list[Path]:
         files = files_under(path)
         captures = captures_in(path, [file for file in files if reader_for(file, "sea")])
         if not captures:
-            raise _nothing_in(files, "sea")
+            raise _unreadable("this folder holds no captures", files, "sea")
     return captures
 
 
@@ -63,7 +51,7 @@ def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
             files = files_under(path)
             entries = chips_in(path, _chip_files(path, files), labelled)
             if not entries:
-                raise _nothing_in(files, "sar")
+                raise _unreadable("this folder holds no chips", files, "sar")
         elif is_list_name(path) and path.is_file() and (is_chip_list(path) or not reader_for(path, "sea")):
             entries = read_list(path, labelled)
         elif labelled:
@@ -78,27 +66,18 @@ def open_capture(path: str | Path, options: ReadOptions | None = None) -> Captur
     """Open a capture in any format that a reader knows. Its samples are read as they are needed."""
     if not Path(path).exists() and Path(f"{path}{META}").exists():  # a SigMF pair, by its shared name
         path = f"{path}{META}"
-    capture = _read(Path(path), "sea", options or _NO_OPTIONS)
-    assert isinstance(capture, Capture)
-    return capture
+    return read_file(path, "sea", options)
 
 
-def open_chip(path: str | Path) -> Chip:
+def open_chip(path: str | Path, options: ReadOptions | None = None) -> Chip:
     """Read a SAR chip in any format that a reader knows."""
-    chip = _read(path if isinstance(path, Path) else Path(path), "sar", _NO_OPTIONS)
-    assert isinstance(chip, Chip)
-    return chip
+    return read_file(path, "sar", options)
 
 
-def reader_for(path: Path, task: Task) -> Reader | None:
-    for offer in plugins().offers("reader").values():
-        if offer.item.task == task and offer.item.claims(path):
-            return offer.item
-    return None
-
-
-def _read(path: Path, task: Task, options: ReadOptions) -> Capture | Chip:
-    with naming(path):
+def read_file(path: str | Path, task: str, options: ReadOptions | None = None) -> Any:
+    """Open a file with the reader that claims it for this task."""
+    path, options = path if isinstance(path, Path) else Path(path), options or _NO_OPTIONS
+    with reading(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError("this is not a regular file; name one")
@@ -106,25 +85,34 @@ def _read(path: Path, task: Task, options: ReadOptions) -> Capture | Chip:
             raise InputError("it is empty; copy it again")
         if reader := reader_for(path, task):
             return reader.read(path, options)
-        other: Task = "sar" if task == "sea" else "sea"
-        if reader_for(path, other) or (task == "sea" and is_list_name(path) and is_chip_list(path)):
-            raise wrong_task(other)
-        if task == "sea" and options.datatype:
-            return plugins().find("reader", "raw").read(path, options)
-        raise InputError(f"no reader knows this format; {_REMEDIES[task]}")
+        if not (other := reader_for(path)) and is_list_name(path) and is_chip_list(path):
+            raise wrong_task("sar", task)
+        if not other and options.datatype and (raw := plugins().find("reader", "raw")).task == task:
+            return raw.read(path, options)
+        raise _unreadable("no reader knows this format", [path], task)
+
+
+def reader_for(path: Path, task: str | None = None) -> Reader | None:
+    """The reader that claims a file for this task, or for any."""
+    offers = plugins().offers("reader").values()
+    for _, reader in offers:
+        if reader.exclusive and reader.claims(path):
+            return reader if task in (None, reader.task) else None
+    for _, reader in offers:
+        if not reader.exclusive and task in (None, reader.task) and reader.claims(path):
+            return reader
+    return None
 
 
 def _chip_files(folder: Path, files: list[Path]) -> list[Path]:
     """The files that chip readers claim. Those of a rarer format are opened, in case they are strays."""
-    claimed = [(file, reader.name) for file in files if (reader := reader_for(file, "sar"))]
-    formats = [name if name == "phoenix" else file.suffix for file, name in claimed]
-    usual = max(dict.fromkeys(formats), key=formats.count, default="")
-    strays = {
-        file for (file, _), kind in zip(claimed, formats, strict=True) if kind != usual and _is_stray(file)
-    }
+    readers = {file: reader.name for file in files if (reader := reader_for(file, "sar"))}
+    formats = {file: name + file.suffix.rstrip("0123456789") for file, name in readers.items()}
+    usual = dict(Counter(formats.values()).most_common(1))
+    strays = {file for file, kind in formats.items() if kind not in usual and _is_stray(file)}
     if strays:
         log.info("%s: left out %d files that hold no chip, such as %s", folder, len(strays), min(strays).name)
-    return [file for file, _ in claimed if file not in strays]
+    return [file for file in formats if file not in strays]
 
 
 def _is_stray(path: Path) -> bool:
@@ -135,9 +123,10 @@ def _is_stray(path: Path) -> bool:
     return False
 
 
-def _nothing_in(files: list[Path], task: Task) -> InputError:
-    other: Task = "sar" if task == "sea" else "sea"
-    if any(reader_for(file, other) for file in files):
-        return wrong_task(other)
-    kind = "captures" if task == "sea" else "chips"
-    return InputError(f"this folder holds no {kind}; {_REMEDIES[task]}")
+def _unreadable(cause: str, files: list[Path], task: str) -> InputError:
+    """Why none of these files is input for the task: they are another task's, or of no known format."""
+    for reader in filter(None, map(reader_for, files)):
+        if reader.task != task:
+            return wrong_task(reader.task, task)
+    formats = ", ".join(name for name, offer in plugins().offers("reader").items() if offer.item.task == task)
+    return InputError(f"{cause}; give one of the formats {formats}, which `edgerad plugins` describes")

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from edgerad.errors import InputError
+from edgerad.registry import plugins
 from edgerad.sources.captures.sigmf import DATA, META, STATE
 from edgerad.sources.chips.lists import ChipEntry
 
@@ -16,11 +17,7 @@ log = logging.getLogger("edgerad")
 # Of one chip's several files, the one that has lost least is read. Any other ending is an original.
 _LOSS = {".npy": 1, ".tif": 2, ".tiff": 3, ".png": 4, ".jpeg": 5, ".jpg": 6}
 _PREVIEWS = r"previews?|thumbs|thumbnails?"
-_NOT_A_CLASS = re.compile(
-    rf"sn_\w+|\d+[_ -]?deg(rees)?|col\d|scene\d|targets|train(ing)?|test(ing)?|val(idation)?|{_PREVIEWS}"
-    r"|real|synth|mat_files|png_images|qpm|decibel",
-    re.IGNORECASE,
-)
+_NOT_A_CLASS = rf"train(ing)?|test(ing)?|val(idation)?|{_PREVIEWS}"  # readers add their data sets' own
 _COPY = re.compile(r"(.+?)(?: - copy(?: \(\d+\))?| copy(?: \d+)?| ?\((?:\d+|copy)\))(\.\w+)", re.IGNORECASE)
 
 
@@ -97,9 +94,11 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
 
 
 def class_key(label: str) -> str:
-    """What the spellings of one class share: BRDM2 and brdm_2, or ZSU234 and ZSU-23-4."""
-    key = re.sub(r"(?<=[^\W\d_])[\s_-](?=\w)", "", label).casefold()  # 1_11 and 11_1 must stay apart
-    return re.sub(r"^zsu23[\s_-]4$", "zsu234", key)
+    """What the spellings of one class share, such as Truck_2 and truck2. Readers may know further ones."""
+    for offer in plugins().offers("reader").values():
+        for name, pattern in offer.item.class_spellings.items():
+            label = name if re.fullmatch(pattern, label, re.IGNORECASE) else label
+    return re.sub(r"(?<=[^\W\d_])[\s_-](?=\w)", "", label).casefold()  # 1_11 and 11_1 must stay apart
 
 
 def one_spelling(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:
@@ -122,7 +121,9 @@ def _classes(root: Path, folders: set[str]) -> dict[str, str | None]:
 
 
 def _telling(levels: Iterable[str]) -> list[str]:
-    return [level for level in levels if not _NOT_A_CLASS.fullmatch(level)]
+    """The folder levels that may name a class."""
+    patterns = [_NOT_A_CLASS, *(offer.item.folder_levels for offer in plugins().offers("reader").values())]
+    return [level for level in levels if not re.fullmatch("|".join(patterns), level, re.IGNORECASE)]
 
 
 def _repeats(places: list[tuple[str, str]], folders: Collection[str]) -> set[tuple[str, str]]:
@@ -136,7 +137,7 @@ def _repeats(places: list[tuple[str, str]], folders: Collection[str]) -> set[tup
         loss = (_LOSS.get(ending, 0), homes[folder] != folder)
         if loss[0]:
             derived.append((folder, name, stem, loss))
-        else:  # a Phoenix ending is a number that exports often keep, and they may lie in another tree
+        else:  # exports often keep the original's ending in their name, and may lie in another tree
             originals |= {(keys[folder], stem + end) for end in (ending, ending.replace(".", "_"))}
             originals |= {(keys[folder], stem)} if ending == ".mat" else set()
         best[homes[folder], stem] = min(loss, best.get((homes[folder], stem), loss))

@@ -14,7 +14,7 @@ from edgerad import (
     Workers,
     find_chips,
     open_chip,
-    phoenix_header,
+    plugins,
 )
 from edgerad.offline import Comparison, Split, compare, domain_variants, load_recipe, make_splits
 
@@ -109,7 +109,8 @@ def _has_target(split: Split) -> bool:
 
 
 def _original(path: Path) -> Original | None:
-    header = phoenix_header(path) or {}
+    reader = plugins().find("reader", "phoenix")
+    header = reader.header(path) if reader.claims(path) else {}
     if not header.get("DesiredDepression", "").isdecimal():
         return None
     vehicle = re.sub(r"_.*|-", "", header.get("TargetType", "")).upper()  # from zsu23-4_gun, ZSU234

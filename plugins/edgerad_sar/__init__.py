@@ -3,7 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from edgerad import Classifier, Decision, Extractor, hookimpl
+from edgerad import Classifier, Decision, Extractor, Reader, hookimpl
+
+
+@hookimpl
+def register_readers() -> Iterable[Reader]:
+    from edgerad_sar.readers.phoenix import PHOENIX
+    from edgerad_sar.readers.sample import SAMPLE
+
+    return [PHOENIX, SAMPLE]
 
 
 @hookimpl

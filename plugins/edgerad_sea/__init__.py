@@ -3,7 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from edgerad import Classifier, Decision, Extractor, Tracker, hookimpl
+from edgerad import Classifier, Decision, Extractor, Reader, Tracker, hookimpl
+
+
+@hookimpl
+def register_readers() -> Iterable[Reader]:
+    from edgerad_sea.readers.ipix import IPIX
+    from edgerad_sea.readers.matrices import MATRICES
+
+    return [IPIX, MATRICES]
 
 
 @hookimpl

@@ -76,10 +76,10 @@ def test_damage_never_raises_anything_but_an_input_error(tmp_path, name):
             assert open_chip(tmp_path / name).pixels.ndim == 2
 
 
-def test_phoenix_gives_its_geometry_and_verifies_its_checksum(tmp_path, refusal):
+def test_phoenix_gives_its_geometry_and_verifies_its_checksum(tmp_path, refusal, cli):
     path = saved.phoenix(tmp_path / "HB03787.000", PIXELS)
     assert (open_chip(path).pixel_spacing_m, open_chip(path).depression_deg) == (0.202148, 17)
-    assert edgerad.phoenix_header(path)["TargetType"] == "t72_tank"
+    assert "t72_tank" in cli("inspect", path).out
     path.write_bytes(path.read_bytes()[:-1] + b"\1")
     assert "checksum" in refusal(path, open_chip)
 
@@ -133,4 +133,4 @@ def test_a_sea_model_says_that_it_was_given_a_chip(tmp_path, cli, toy_model, nam
 @pytest.mark.parametrize("name", saved.CAPTURES)
 def test_a_capture_is_not_taken_for_a_chip(tmp_path, refusal, name):
     saved.CAPTURES[name](tmp_path / name, toys.noise(700, 14))
-    assert refusal(tmp_path / name, open_chip).startswith("this is a capture of pulses, not a SAR chip")
+    assert refusal(tmp_path / name, open_chip).startswith("this is a capture of pulses, not SAR imagery")

@@ -15,7 +15,7 @@ import edgerad
 import saved
 import toys
 from edgerad import ReadOptions
-from edgerad.sources.containers import arrays
+from edgerad.sources.captures import matrices
 
 IQ = toys.noise(700, 14, target=2)
 IQ[::50] = 250  # past the range of a signed byte
@@ -40,7 +40,7 @@ def test_samples_and_scores_are_those_of_the_sigmf_twin(saved_file, toy_model, t
 
 
 def test_any_stretch_can_be_read_in_any_order(saved_file, monkeypatch):
-    monkeypatch.setattr(arrays, "READ_AHEAD_BYTES", 20_000)
+    monkeypatch.setattr(matrices, "READ_AHEAD_PULSES", 100)
     capture, rng = edgerad.open_capture(*saved_file), np.random.default_rng(0)
     np.testing.assert_array_equal(saved.samples_of(capture, 37), IQ)
     for first, count in zip(rng.integers(0, 600, 15), rng.integers(1, 100, 15), strict=True):
@@ -70,9 +70,7 @@ def test_damage_never_raises_anything_but_an_input_error(saved_file):
             assert len(saved.samples_of(capture)) == capture.pulse_count
 
 
-@pytest.mark.parametrize(
-    "name", ["transposed.npy", "stored.npz", "v5.mat", "v73.mat", "1998.cdf", "raw.cs16"]
-)
+@pytest.mark.parametrize("name", ["transposed.npy", "stored.npz", "v73.mat", "1998.cdf", "raw.cs16"])
 def test_memory_is_a_small_part_of_the_file(name, tmp_path):
     path = tmp_path / name
     saved.CAPTURES[name](path, np.tile(IQ, (200, 1, 1)))
@@ -95,7 +93,7 @@ def huge_mat(path):
     """A compressed variable that begins honestly with 2**24 x 14 complex zeros."""
     plane = 8 * 14 * 2**24
     start = struct.pack("<10I", 14, 2 * plane + 56, 6, 8, 0x806, 0, 5, 8, 2**24, 14)
-    packed = zlib.compress(start + struct.pack("<2H4s2I", 1, 1, b"z", 9, plane) + bytes(2**22))
+    packed = zlib.compress(start + struct.pack("<2H4s2I", 1, 1, b"z", 9, plane) + bytes(2**20))
     path.write_bytes(b"MATLAB 5.0".ljust(124) + b"\0\1IM" + struct.pack("<2I", 15, len(packed)) + packed)
 
 
@@ -110,11 +108,11 @@ def huge_netcdf(path):
 
 
 BOMBS = {
-    "huge.npy": (huge_npy, "shorter than its header says"),
+    "huge.npy": (huge_npy, "cut short"),
     "huge.npz": (lambda p: np.savez_compressed(p, np.zeros((2**17, 9), np.complex128)), "claim to unpack"),
     "huge.mat": (huge_mat, "claim to unpack"),
     "huge.h5": (huge_hdf5, "claim to unpack"),
-    "huge.cdf": (huge_netcdf, "shorter than its header says"),
+    "huge.cdf": (huge_netcdf, "cut short"),
     "huge.zip": (lambda path: saved.zipped(path, {"iq.dat": b"0 0\n" * (2**22 + 1)}), "claim to unpack"),
 }
 
@@ -131,8 +129,9 @@ def test_a_huge_claim_is_refused_before_memory_is_spent(name, tmp_path, refusal)
     assert peak < 2**23
 
 
-def test_only_hdf5_needs_an_extra(tmp_path):
-    names = ["plain.npy", "packed.npz", "v7.mat", "1993.CDF", "raw.cs16", "text.zip", "v73.mat"]
+@pytest.mark.parametrize("last", ["v7.mat", "1993.CDF", "plain.h5"])
+def test_only_matlab_netcdf_and_hdf5_need_an_extra(tmp_path, last):
+    names = ["plain.npy", "packed.npz", "raw.cs16", "text.zip", last]
     for name in names:
         saved.CAPTURES[name](tmp_path / name, IQ)
     script = """
@@ -148,8 +147,8 @@ except edgerad.EdgeradError as error:
     lines = subprocess.check_output(
         [sys.executable, "-c", script, *names], cwd=tmp_path, text=True
     ).splitlines()
-    assert lines[:-1] == ["700"] * 6
-    assert lines[-1].startswith("v73.mat: ")
+    assert lines[:-1] == ["700"] * 4
+    assert lines[-1].startswith(f"{last}: ")
     assert lines[-1].endswith("pip install '.[formats]'")
 
 

@@ -5,11 +5,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from edgerad.data.capture import Capture
-from edgerad.errors import InputError, naming
+from edgerad.errors import InputError, reading
 from edgerad.sources.captures.sigmf import META, SIGMF, extent_of, label_of, read_document, sibling
 from edgerad.sources.captures.sigmf_writing import EXTENSION, encoded, rows_of
-from edgerad.sources.containers.stores import FileStore
 from edgerad.support.files import replacing
 
 Label = Literal["target", "affected"]
@@ -20,39 +21,31 @@ def relabel(
     path: Path, capture: Capture, changes: Sequence[tuple[Label | None, range]], pulses: range
 ) -> None:
     """Give each run of cells its label during these pulses, in turn. None makes them clutter again."""
-    with naming(path):
+    with reading(path):
         if not SIGMF.claims(path):
             raise InputError("only a SigMF pair can hold labels; run `edgerad convert` first")
         if (highest := max(run[-1] for _, run in changes)) >= capture.cell_count:
             raise InputError(f"it has no cell {highest}; choose from 0 to {capture.cell_count - 1}")
         rows = range(*rows_of([pulses.start, pulses.stop], capture.segments).tolist())
         if not rows:
-            first_s, stop_s = (
-                pulse / capture.radar.prf_hz for pulse in (capture.first_pulse, capture.stop_pulse)
-            )
+            first_s, stop_s = np.divide([capture.first_pulse, capture.stop_pulse], capture.radar.prf_hz)
             raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
         meta = sibling(path, META)
-        document = read_document(FileStore(meta), 0, meta.stat().st_size)
+        document = read_document(meta)
         header, notes = document["global"], document.get("annotations") or []
         for label, run in changes:
-            replaced = (
-                ("affected",) if label == "affected" else ("target", "affected")
-            )  # a target outranks spill
-            notes = [
-                kept
-                for note in notes
-                for kept in (
-                    _without(header, note, capture.pulse_count, run, rows)
-                    if label_of(note) in replaced
-                    else [note]
-                )
-            ]
+            # A target outranks spill, so 'affected' does not replace it.
+            replaced = ("affected",) if label == "affected" else ("target", "affected")
+            cut = [note for note in notes if label_of(note) in replaced]
+            notes = [note for note in notes if label_of(note) not in replaced]
+            for note in cut:
+                notes += _without(header, note, capture.pulse_count, run, rows)
             notes += [_placed(header, {"core:label": label}, run, rows)] if label else []
-        document["annotations"] = sorted(notes, key=_start)  # as SigMF requires
+        document["annotations"] = sorted(
+            notes, key=lambda note: note.get("core:sample_start", 0)
+        )  # as SigMF requires
         extensions = header.setdefault("core:extensions", [])
-        if isinstance(extensions, list) and not any(
-            isinstance(e, dict) and e.get("name") == "edgerad" for e in extensions
-        ):
+        if not any(extension.get("name") == "edgerad" for extension in extensions):
             extensions.append(EXTENSION)
         with replacing(meta) as file:
             file.write(encoded(document))
@@ -86,8 +79,3 @@ def _placed(header: dict[str, Any], note: Annotation, cells: range, rows: range)
     if len(cells) == 1:
         del placed["edgerad:cell_count"]
     return placed
-
-
-def _start(note: Annotation) -> float:
-    start = note.get("core:sample_start")
-    return start if isinstance(start, int | float) else 0

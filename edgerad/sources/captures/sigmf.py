@@ -1,6 +1,7 @@
 """Reads SigMF, edgerad's own format: one channel for each range cell, and the PRF as the sample rate."""
 
 import json
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +17,7 @@ from edgerad.data.pulses import MAX_CELLS, Radar
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.captures.datatypes import row_reader, sample_type
-from edgerad.sources.containers.stores import FileStore
+from edgerad.sources.containers.stores import Store, in_file
 
 META, DATA, STATE = ".sigmf-meta", ".sigmf-data", ".state.npz"
 MAX_META_BYTES = 2**24
@@ -29,14 +30,13 @@ def read_sigmf(path: Path, options: ReadOptions) -> Capture:
     meta = sibling(path, META)
     if not meta.is_file():
         raise InputError(f"its metadata, {meta.name}, is missing; keep the two files together")
-    document = read_document(FileStore(meta), 0, meta.stat().st_size)
+    document = read_document(meta)
     # Another tool's dataset may have any name, but must lie beside its metadata.
     dataset = document["global"].get("core:dataset")
     data = path.parent / Path(str(dataset)).name if dataset else sibling(path, DATA)
     if not data.is_file():
         raise InputError(f"its samples, {data.name}, are missing; keep the two files together")
-    store = FileStore(data)
-    capture = _capture(str(path), document, store, 0, store.size, options)
+    capture = _capture(str(path), document, in_file(data), 0, data.stat().st_size, options)
     has_state = document["global"].get("edgerad:state")
     return replace(capture, state_path=path.with_suffix(STATE)) if has_state else capture
 
@@ -45,23 +45,16 @@ def read_archive(path: Path, options: ReadOptions) -> Capture:
     """A tar of SigMF pairs, read where it lies."""
     import tarfile
 
-    try:
-        with tarfile.open(path, "r:") as archive:
-            files = {
-                m.name: m for m in islice(archive, MAX_ARCHIVE_MEMBERS) if m.isreg() and not m.issparse()
-            }
-    except (tarfile.TarError, ValueError, OverflowError, MemoryError) as error:
-        raise InputError(f"it is cut short, or no plain tar ({error}); copy it again or unpack it") from error
+    with tarfile.open(path, "r:") as archive:
+        files = {m.name: m for m in islice(archive, MAX_ARCHIVE_MEMBERS) if m.isreg() and not m.issparse()}
     pairs = [name.removesuffix(META) for name in files if name.endswith(META)]
     pairs = [stem for stem in pairs if stem + DATA in files and not Path(stem).name.startswith("._")]
     if not pairs:
         raise InputError("it holds no whole SigMF pair; copy it again")
-    chosen = [stem for stem in pairs if len(pairs) == 1 or options.variable in (stem, Path(stem).name)]
-    if len(chosen) != 1:
-        raise InputError(f"it holds the recordings {', '.join(pairs[:8])}; choose one with --variable NAME")
-    store, meta, data = FileStore(path), files[chosen[0] + META], files[chosen[0] + DATA]
-    document = read_document(store, meta.offset_data, meta.size)
-    return _capture(str(path), document, store, data.offset_data, data.size, options)
+    stem = options.choose_member(pairs)
+    meta, data = files[stem + META], files[stem + DATA]
+    document = read_document(path, meta.offset_data, meta.size)
+    return _capture(str(path), document, in_file(path), data.offset_data, data.size, options)
 
 
 def sibling(path: Path, suffix: str) -> Path:
@@ -69,11 +62,12 @@ def sibling(path: Path, suffix: str) -> Path:
     return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
 
 
-def read_document(store: FileStore, offset: int, size: int) -> dict[str, Any]:
+def read_document(path: Path, offset: int = 0, size: int | None = None) -> dict[str, Any]:
+    size = path.stat().st_size if size is None else size
     if size > MAX_META_BYTES:
         raise InputError(f"its metadata is over {MAX_META_BYTES >> 20} MB; split the capture")
     with _interpreting():
-        document = json.loads(store.read(offset, size))
+        document = json.loads(np.fromfile(path, np.uint8, size, offset=offset).tobytes())
         document["global"].keys()
     return document
 
@@ -102,7 +96,7 @@ def _interpreting() -> Iterator[None]:
 
 
 def _capture(
-    name: str, document: dict[str, Any], store: FileStore, offset: int, size: int, options: ReadOptions
+    name: str, document: dict[str, Any], store: Store, offset: int, size: int, options: ReadOptions
 ) -> Capture:
     """The capture that this metadata describes, whose `size` bytes of samples lie at `offset`."""
     with _interpreting():
@@ -118,19 +112,13 @@ def _capture(
         segments = _segments(header, captures, _row_count(header, size, cell_count * 2 * dtype.itemsize))
         spans = _spans(header, document.get("annotations") or [], segments, cell_count)
         radar = _radar(name, header, captures[0], options)
-    return Capture(
-        name, radar, cell_count, segments, row_reader(store, offset + skipped, dtype, cell_count), spans
-    )
+    read_rows = row_reader(store, offset + skipped, dtype, cell_count)
+    return Capture(name, radar, cell_count, segments, read_rows, spans)
 
 
 def _count(table: dict[str, Any], key: str, default: int, least: int = 0) -> int:
     value = table.get(key, default)
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | float)
-        or not least <= value < 2**53
-        or value % 1
-    ):
+    if type(value) not in (int, float) or not least <= value < 2**53 or value % 1:
         raise InputError(f"{key} is {value!r}; give a whole number from {least}")
     return int(value)
 
@@ -177,11 +165,10 @@ def _row(header: dict[str, Any], entry: dict[str, Any]) -> int:
 def _spans(
     header: dict[str, Any], annotations: list[dict[str, Any]], segments: list[Segment], cell_count: int
 ) -> list[Span]:
-    first_rows = np.array([segment.first_row for segment in segments])
     row_count = segments[-1].first_row + segments[-1].pulse_count
 
     def pulse_of(row: int) -> int:
-        segment = segments[np.searchsorted(first_rows, row, "right") - 1]
+        segment = segments[bisect(segments, row, key=lambda segment: segment.first_row) - 1]
         return segment.first_pulse + row - segment.first_row
 
     spans = []

@@ -48,14 +48,8 @@ def write_capture(
                     f"{datatype} cannot hold these samples; choose {datatype_of(block.iq.dtype)}"
                 )
             data.write(stored.data)
-        document = metadata(
-            capture.radar,
-            capture.cell_count,
-            datatype,
-            capture.segments,
-            capture.spans,
-            keep_numbers=keep_numbers,
-        )
+        layout = capture.radar, capture.cell_count, datatype, capture.segments, capture.spans
+        document = metadata(*layout, keep_numbers=keep_numbers)
         document["global"]["core:description"] = description
         if keep_numbers and capture.state_path:
             document["global"]["edgerad:state"] = True
@@ -103,11 +97,9 @@ def metadata(
         "core:num_channels": cell_count,
         "core:extensions": [dict(EXTENSION)],
         "edgerad:pulse_count": int(rows[-1]),
-        **{
-            f"edgerad:{name}": getattr(radar, name)
-            for name in RADAR_FIELDS
-            if getattr(radar, name) is not None
-        },
+    }
+    header |= {
+        f"edgerad:{name}": value for name in RADAR_FIELDS if (value := getattr(radar, name)) is not None
     }
     if keep_numbers and segments[0].first_pulse:
         header["edgerad:first_pulse"] = int(segments[0].first_pulse)

@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,8 @@ from edgerad.data.arrays import Array
 from edgerad.data.chips import MAX_CHIP_SIDE, Chip
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, named
-from edgerad.sources.chips.pixels import MAX_CHIP_FILE_BYTES, check_size, magnitudes
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
+MAX_CHIP_FILE_BYTES = 8 * MAX_CHIP_SIDE**2 + 2**20  # the largest chip in doubles, and a header
 MOST_COLOUR = 8  # the mean spread of red, green and blue that compression might give a grey picture
 
 # JFIF, one quantisation table, then a baseline frame of 8-bit grey with its rows and columns.
@@ -35,48 +32,40 @@ def read_image(path: Path, options: ReadOptions) -> Chip:
         if size > MAX_CHIP_FILE_BYTES:
             raise InputError(f"its {size:,} bytes are too many for a chip; cut out the target")
         content = file.read(size)
+    # Pillow takes half as long to parse a header as to decode a chip, so the usual one is spared that.
+    if plain := _PLAIN_JPEG.match(content):
+        rows, columns = int.from_bytes(plain[1]), int.from_bytes(plain[2])
+        Chip.check_size(rows, columns)
+        decoded = PIL.Image.frombytes("L", (columns, rows), content, "jpeg", "L", "")
+        return Chip(np.ndarray((rows, columns), np.uint8, decoded.tobytes()))
     try:
-        # Pillow takes half as long to parse a header as to decode a chip, so the usual one is spared that.
-        if plain := _PLAIN_JPEG.match(content):
-            rows, columns = int.from_bytes(plain[1]), int.from_bytes(plain[2])
-            check_size(rows, columns)
-            decoded = PIL.Image.frombytes("L", (columns, rows), content, "jpeg", "L", "")
-            return Chip(np.ndarray((rows, columns), np.uint8, decoded.tobytes()))
         with warnings.catch_warnings(action="ignore"):
             image = PIL.Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF"))
-            return Chip(_grey_levels(image, size))
+            return Chip.from_values(_grey_levels(image, size))
     except PIL.Image.DecompressionBombError as error:
         raise InputError(f"it claims over {MAX_CHIP_SIDE} pixels a side; cut out the target") from error
-    except PIL.UnidentifiedImageError as error:
-        raise InputError(
-            "it is damaged, or no JPEG, PNG or TIFF of 8, 16 or 32 bits; copy it again or save it as .npy"
-        ) from error
-    except (OSError, EOFError, LookupError, SyntaxError, TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the picture is cut short or damaged ({error}); copy it again") from error
 
 
-def _grey_levels(image: "Image", file_bytes: int) -> Array:
+def _grey_levels(image: Any, file_bytes: int) -> Array:
     from PIL.ImageOps import exif_transpose
 
-    check_size(image.height, image.width)
+    Chip.check_size(image.height, image.width)
     if image.format == "TIFF":
         _check_tiff(image, file_bytes)
     exif_transpose(image, in_place=True)
     if image.mode in ("L", "F") or image.mode.startswith("I"):
-        return magnitudes(np.asarray(image))
+        return np.asarray(image)
     colours = np.asarray(image.convert("RGB"))
     if np.ptp(colours.transpose(2, 0, 1).copy(), axis=0).mean() > MOST_COLOUR:
         raise StrayFileError("it is in colour, which hides its magnitudes; save the chip in grey")
     return np.asarray(image.convert("L"))
 
 
-def _check_tiff(image: "Image", file_bytes: int) -> None:
-    tags = image.tag_v2  # type: ignore[attr-defined]
+def _check_tiff(image: Any, file_bytes: int) -> None:
+    tags = image.tag_v2
     for offsets, sizes in _TIFF_EXTENTS:  # libtiff would print its own complaint
-        if (
-            max(map(sum, zip(tags.get(offsets, ()), tags.get(sizes, ()), strict=False)), default=0)
-            > file_bytes
-        ):
+        ends = map(sum, zip(tags.get(offsets, ()), tags.get(sizes, ()), strict=False))
+        if any(end > file_bytes for end in ends):
             raise EOFError("its pixels end past the file")
     if getattr(image, "is_animated", False):
         first_size = image.size

@@ -67,18 +67,13 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
         line = rows.line_num
         if not (name or label) or name.lower() == "path" or row[0].startswith("# "):
             continue  # an empty row, the header of a second list that was appended, or a comment
-        if problem := _problem(name, label or not labelled, row[len(names) :], header.delimiter):
-            raise InputError(f"line {header.line + 1 + rows.line_num} {problem}")
+        place = f"line {header.line + 1 + rows.line_num}"
+        if "".join(row[len(names) :]).strip():
+            raise InputError(f"{place} has more fields than the header; quote any with {header.delimiter!r}")
+        if not name or (labelled and not label):
+            raise InputError(f"{place} gives no {'label' if name else 'path'}; add one or remove the row")
         entries.append(ChipEntry(folder / name.replace("\\", "/"), label or None))
     return entries
-
-
-def _problem(name: str, has_label: object, surplus: list[str], delimiter: str) -> str | None:
-    if surplus and "".join(surplus).strip():
-        return f"has more fields than the header; put quotes round any that holds {delimiter!r}"
-    if not name:
-        return "has no path; give one or remove the row"
-    return None if has_label else f"gives no label for {name!r}; add one or remove the row"
 
 
 def _find_header(lines: list[str]) -> _Header | None:

@@ -1,0 +1,157 @@
+"""Finds the capture among a file's named arrays."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture
+from edgerad.data.pulses import MAX_CELLS
+from edgerad.errors import InputError
+from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, wrong_task
+from edgerad.sources.containers import has_arrays, read_variables
+from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables, number_in
+
+USUAL_WINDOW = 128  # an axis shorter than this could hardly be the pulses
+CLEAR_RATIO = 32  # nor could one that is this many times shorter than the other
+READ_AHEAD_PULSES, READ_AHEAD_SAMPLES = 4096, 2**21  # a thinner slice of a transposed file costs as much
+_TILE_SAMPLES, _TILE_COLUMNS = 2**15, 128  # what stays in the cache while it is transposed
+_POLARISATION = re.compile(r"(?:^I?|[._])([hv]{2})(?:$|[._])", re.IGNORECASE)
+_PAIRS = ((r"^I(?=_?[hv]{2}$)", "Q"), (r"(?<![a-z])I$", "Q"), (r"(?<![a-z])real$", "imag"))
+
+
+def read_matrix(
+    path: Path, options: ReadOptions, variables: Variables | None = None, down: str = ""
+) -> Capture:
+    """The capture among a file's `variables`. Those whose names match `down` usually lie as (pulse, cell)."""
+    variables = variables or read_variables(path)
+    name, samples = _choose_samples(path, variables, options)
+    shape = samples.shape if samples.is_complex else _without_iq_axis(name, samples.shape)
+    if len(shape) > 2 or not math.prod(shape) or not shape:
+        raise InputError(f"{name} has the shape {samples.shape}; save one (pulse, cell) matrix of samples")
+    iq_first = not samples.is_complex and samples.shape[-1] != 2
+    axis = _pulse_axis(shape, options, bool(re.fullmatch(down, name)))
+    pulse_count, cell_count = shape[axis], math.prod(shape) // shape[axis]
+    if cell_count > MAX_CELLS:
+        raise InputError(f"{name} has {cell_count:,} range cells; keep {MAX_CELLS:,}, or check --orientation")
+    stated = {key: number_in(variables, key) for key in ("carrier_hz", "range_start_m", "range_step_m")}
+    stated["prf_hz"] = number_in(variables, "prf_hz") or number_in(variables, "prf")
+    if not stated["prf_hz"] and (interval_s := number_in(variables, "pri_s")):
+        stated["prf_hz"] = round(1 / interval_s, 6)
+    ranges, ranges_m = variables.get("range"), None
+    if ranges and not ranges.is_complex and math.prod(ranges.shape) == cell_count:
+        ranges_m = ranges.load().ravel()
+    radar = options.radar(path, ranges_m, polarisation=_polarisation_of(name), **stated)
+
+    def read_rows(first: int, stop: int) -> Array:
+        index = [slice(None)] * len(samples.shape)
+        index[axis + iq_first] = slice(first, stop)
+        parts = samples.read(tuple(index))
+        if not samples.is_complex:
+            parts = list(parts[0] if iq_first else np.moveaxis(parts[0], -1, 0))
+        return _interleaved([(part.T if axis else part).reshape(-1, cell_count) for part in parts])
+
+    capture = Capture.from_rows(path, radar, pulse_count, read_rows)
+    return replace(capture, read_ahead=min(READ_AHEAD_PULSES, READ_AHEAD_SAMPLES // cell_count))
+
+
+def _interleaved(parts: Sequence[Array]) -> Array:
+    """One complex (pulse, cell) array, or I and Q, as C-ordered (pulse, cell, I/Q) in native byte order."""
+    stacked = np.empty((*parts[0].shape, len(parts)), np.result_type(*parts).newbyteorder("="))
+    rows, columns = parts[0].shape
+    width = min(columns, _TILE_COLUMNS) if parts[0].strides[0] < parts[0].strides[1] else columns
+    height = _TILE_SAMPLES // width
+    for column in range(0, columns, width):
+        for row in range(0, rows, height):
+            tile = slice(row, row + height), slice(column, column + width)
+            for index, values in enumerate(parts):
+                stacked[*tile, index] = values[tile]
+    return stacked.view(stacked.real.dtype)
+
+
+def _joined(real: Variable, imaginary: Variable) -> Variable:
+    if real.shape != imaginary.shape or real.is_complex or imaginary.is_complex:
+        raise InputError("its I and Q are not real arrays of one shape; choose others with --variable I,Q")
+    return Variable(real.shape, True, lambda index: [*real.read(index), *imaginary.read(index)])
+
+
+def _is_squarish(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 2 and MIN_SIDE <= max(shape) <= 2 * min(shape)
+
+
+def complex_among(variables: Variables) -> dict[str, Variable]:
+    """The complex arrays, and each pair such as Ihh and Qhh, or HH.I and HH.Q, under the name `I,Q`."""
+    found = {name: variable for name, variable in variables.items() if variable.is_complex}
+    lowered = {name.lower(): name for name in variables}
+    for name, variable in variables.items():
+        for pattern, partner in _PAIRS:
+            other = lowered.get(re.sub(pattern, partner, name, flags=re.IGNORECASE).lower(), name)
+            if other != name and not variable.is_complex:
+                found[f"{name},{other}"] = _joined(variable, variables[other])
+    return found
+
+
+def _polarisation_of(name: str) -> str | None:
+    match = _POLARISATION.search(name.partition(",")[0])
+    return match[1].upper() if match else None
+
+
+def _choose_samples(path: Path, variables: Variables, options: ReadOptions) -> tuple[str, Variable]:
+    large = {name: variable for name, variable in variables.items() if variable.is_large}
+    found = complex_among(large) or large or dict(variables)
+    names = ", ".join(list(found)[:8])
+    if wanted := options.variable:
+        # A pair goes by the name of its I as well, and a struct stands for its fields.
+        found = {name: v for name, v in found.items() if re.match(rf"{re.escape(wanted)}($|[.,])", name)}
+        parts = [variables[name] for name in wanted.split(",") if name in variables]
+        if not found and len(parts) == wanted.count(",") + 1 <= 2:
+            found = {wanted: _joined(*parts) if len(parts) == 2 else parts[0]}
+        if not found:
+            raise InputError(f"it holds no array {wanted!r}; give --variable one of: {names}")
+    by_polarisation = {_polarisation_of(name): name for name in found}
+    if len(found) > 1 and len(by_polarisation) == len(found) and None not in by_polarisation:
+        name = by_polarisation[options.choose_polarisation(path, list(map(str, by_polarisation)))]
+        return name, found[name]
+    if len(found) > 1:
+        raise InputError(f"it holds several arrays ({names}); choose one with --variable NAME")
+    return next(iter(found.items()))
+
+
+def _without_iq_axis(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+    if len(shape) > 1 and 2 in (shape[0], shape[-1]):
+        return shape[:-1] if shape[-1] == 2 else shape[1:]
+    if _is_squarish(shape):
+        raise wrong_task("sar", "sea")
+    raise InputError(
+        f"{name} is real, of shape {shape}, so it has no phase; save complex samples, or give --variable I,Q"
+    )
+
+
+def _pulse_axis(shape: tuple[int, ...], options: ReadOptions, usually_down: bool) -> int:
+    """The longer axis, where the other could hardly be the pulses."""
+    if len(shape) == 1:
+        return 0
+    if options.orientation:
+        return int(options.orientation == "cell-pulse")
+    if options.cells is not None and shape.count(options.cells) == 1:
+        return 1 - shape.index(options.cells)
+    short, long = sorted(shape)
+    if long > MAX_CELLS or long > CLEAR_RATIO * short or (short < USUAL_WINDOW and long > 2 * short):
+        return shape.index(long)
+    if usually_down:
+        return 0
+    if _is_squarish(shape) and long < 4 * USUAL_WINDOW:
+        raise WrongTaskError(f"{wrong_task('sar', 'sea')}, or give --orientation if it does hold pulses")
+    raise InputError(
+        f"either axis of its {shape[0]} x {shape[1]} matrix could be the pulses; "
+        "give --orientation pulse-cell or cell-pulse"
+    )
+
+
+MATRIX = Reader(
+    "matrix", "sea", "NumPy, MATLAB or HDF5: complex samples, or I and Q", has_arrays, read_matrix
+)
