@@ -55,6 +55,8 @@ def test_sdrdsp_needs_a_choice_of_pulse_and_gives_its_prf(tmp_path, refusal):
     assert "give --variable one of" in refusal(path, variable="T3")
     capture = edgerad.open_capture(path, ReadOptions(variable="amplitude_complex_T2"))
     assert (capture.radar.prf_hz, capture.pulse_count, capture.cell_count) == (1697, 600, 800)
+    scipy.io.savemat(path, {"extract": Z, "amplitude_complex_info": headers})
+    assert edgerad.open_capture(path).radar.prf_hz == 1697
 
 
 @pytest.mark.parametrize("name", ["columns.mat", "structs.mat"])

@@ -9,6 +9,7 @@ from edgerad import Capture, Reader, ReadOptions, holding, read_matrix, read_var
 log = logging.getLogger("edgerad")
 
 SAMPLES = r"Cdata|amplitude_complex(_T\d)?"
+NAMES = f"{SAMPLES}|amplitude_complex_info"  # extracts keep the headers, but rename the samples
 HEADER_WORDS, PRF_COLUMN = 48, 25  # of SDRDSP's header for each pulse, whose first word is its own length
 
 
@@ -23,4 +24,4 @@ def read_samples(path: Path, options: ReadOptions) -> Capture:
     return read_matrix(path, options, variables, down=SAMPLES)
 
 
-MATRICES = Reader("sdrdsp-csir", "sea", "SDRDSP and CSIR", holding(SAMPLES), read_samples, exclusive=True)
+MATRICES = Reader("sdrdsp-csir", "sea", "SDRDSP and CSIR", holding(NAMES), read_samples, exclusive=True)
