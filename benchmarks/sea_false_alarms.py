@@ -12,7 +12,6 @@ import numpy as np
 import typer
 
 import edgerad
-from edgerad.pipeline.inference import new_tracker
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 
 RATES = (0.01, 0.001, 0.0001)
@@ -28,7 +27,7 @@ def sea_cells(scene):
 
 def tracker_for(scene):
     land_m = scene.range_m(np.flatnonzero(~sea_cells(scene))).tolist()
-    return new_tracker({"masks_m": [[land_m[0], land_m[-1]]] if land_m else []})
+    return edgerad.Tracking({"masks_m": [[land_m[0], land_m[-1]]] if land_m else []}).tracker
 
 
 def false_alarms(name, scene, minutes, seed):

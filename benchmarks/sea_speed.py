@@ -11,7 +11,6 @@ import typer
 from timing import cpu_s
 
 import edgerad
-from edgerad.pipeline.features import window_features
 from edgerad.tasks.sea.windowing import Windower
 from edgerad_sea.doppler import doppler_transform
 from edgerad_sim.sea import CONDITIONS, SeaSimulator, Target, sea_capture
@@ -45,7 +44,7 @@ def stage_seconds(model, capture):
 
     for block in capture.blocks():
         (windows,) = timed(0, windower.push, block)
-        scores = timed(2, model.score, timed(1, window_features, extractor, windows))
+        scores = timed(2, model.score, timed(1, model.job.features, extractor, windows))
         timed(3, decision.decide, scores, windows.grid)
     return seconds
 

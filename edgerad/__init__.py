@@ -9,21 +9,28 @@ from edgerad.api import infer, train
 from edgerad.data.arrays import Array
 from edgerad.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
 from edgerad.data.chips import Chip
+from edgerad.data.frames import Frame
 from edgerad.data.pulses import Pulses, Radar
-from edgerad.data.records import Records, Verdicts
+from edgerad.data.records import Records
 from edgerad.data.training import Examples, Fitted, TrainingSet
+from edgerad.data.verdicts import Verdicts, WindowVerdicts
 from edgerad.data.windows import Fault, WindowGrid, Windows
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
 from edgerad.hookspecs import hookimpl
+from edgerad.model.extraction import Extraction
 from edgerad.model.loading import Model, load_model
 from edgerad.model.scorer import OnnxScorer
+from edgerad.pipeline.inference import Inference
 from edgerad.pipeline.pipeline import Pipeline
+from edgerad.pipeline.tracking import Tracking
 from edgerad.registry import plugins
-from edgerad.roles.classifier import Classifier
+from edgerad.roles.classifier import Classifier, Diagnostics
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
 from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, named, with_read_options
 from edgerad.roles.sink import Sink
+from edgerad.roles.source import Source
+from edgerad.roles.task import Framer, Task
 from edgerad.roles.tracker import Tracker
 from edgerad.sources import find_captures, find_chips, open_capture, open_chip
 from edgerad.sources.captures.matrices import read_matrix
@@ -49,12 +56,17 @@ __all__ = [
     "Classifier",
     "Configurable",
     "Decision",
+    "Diagnostics",
     "EdgeradError",
     "Estimate",
     "Examples",
+    "Extraction",
     "Extractor",
     "Fault",
     "Fitted",
+    "Frame",
+    "Framer",
+    "Inference",
     "InputError",
     "Model",
     "ModelError",
@@ -67,13 +79,17 @@ __all__ = [
     "Records",
     "Segment",
     "Sink",
+    "Source",
     "Span",
     "Table",
+    "Task",
     "Tracker",
+    "Tracking",
     "TrainingSet",
     "UsageError",
     "Verdicts",
     "WindowGrid",
+    "WindowVerdicts",
     "Windows",
     "Workers",
     "WrongTaskError",

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edgerad.data.capture import Capture
-from edgerad.data.chips import Chip
+from edgerad.data.frames import Frame
 from edgerad.errors import EdgeradError, naming
 from edgerad.model.loading import Model, load_model
-from edgerad.pipeline.inference import Source, infer_records, infer_tracks, new_tracker
+from edgerad.pipeline.inference import Inference
 from edgerad.roles.reader import ReadOptions
 from edgerad.support.files import check_writable, replacing
 from edgerad.support.workers import Workers
 
 if TYPE_CHECKING:
-    from edgerad.offline.dataset import Data
+    from edgerad.offline.task import Data
 
 
 def train(
@@ -32,9 +32,8 @@ def train(
 
     >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
     """
-    from edgerad.offline.dataset import gather
     from edgerad.offline.recipe import load_recipe
-    from edgerad.offline.training import fit_model
+    from edgerad.offline.training import fit_model, gather
 
     chosen = load_recipe(recipe, classifier, settings)
     if output is not None:
@@ -49,7 +48,7 @@ def train(
 
 def infer(
     model: Model | str | PathLike[str],
-    *inputs: str | PathLike[str] | Capture | Chip,
+    *inputs: str | PathLike[str] | Capture | Frame,
     everything: bool = False,
     tracker: Mapping[str, Any] | None = None,
     read_options: ReadOptions | None = None,
@@ -62,13 +61,8 @@ def infer(
     >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
     """
     loaded = model if isinstance(model, Model) else load_model(model)
-    sources: list[Source] = [item if isinstance(item, Capture | Chip) else Path(item) for item in inputs]
-    read_options = read_options or ReadOptions()
-    if tracker is None:
-        results = infer_records(loaded, sources, everything, read_options, workers or Workers())
-    else:
-        results = infer_tracks(loaded, sources, new_tracker(tracker), read_options)
-    for result in results:
+    inference = Inference(loaded, read_options or ReadOptions(), workers or Workers(), everything, tracker)
+    for result in inference.records(inputs):
         if isinstance(result, EdgeradError):
             raise result
         yield from result

@@ -1,10 +1,27 @@
-"""The readers and sinks that come with the runtime, offered as any plugin offers them."""
+"""The tasks, sources, readers and sinks that come with the runtime, offered as any plugin offers them."""
 
 from collections.abc import Iterable
 
 from edgerad.hookspecs import hookimpl
 from edgerad.roles.reader import Reader
 from edgerad.roles.sink import Sink
+from edgerad.roles.source import Source
+from edgerad.roles.task import Task
+
+
+@hookimpl
+def register_tasks() -> Iterable[type[Task]]:
+    from edgerad.tasks.sar.task import SarTask
+    from edgerad.tasks.sea.task import SeaTask
+
+    return [SeaTask, SarTask]
+
+
+@hookimpl
+def register_sources() -> Iterable[type[Source]]:
+    from edgerad.sources.vita.source import VitaSource
+
+    return [VitaSource]
 
 
 @hookimpl

@@ -12,6 +12,8 @@ from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
 from edgerad.roles.reader import Reader
 from edgerad.roles.sink import Sink
+from edgerad.roles.source import Source
+from edgerad.roles.task import Task
 from edgerad.roles.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -19,6 +21,16 @@ if TYPE_CHECKING:
 
 hookspec = pluggy.HookspecMarker("edgerad")
 hookimpl = pluggy.HookimplMarker("edgerad")
+
+
+@hookspec
+def register_sources() -> Iterable[type[Source]]:
+    """Return classes that read a live input."""
+
+
+@hookspec
+def register_tasks() -> Iterable[type[Task]]:
+    """Return classes that each know a kind of frame."""
 
 
 @hookspec

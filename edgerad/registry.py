@@ -11,17 +11,21 @@ from typing import Any, NamedTuple
 import pluggy
 
 from edgerad import hookspecs
-from edgerad.errors import UsageError, naming
+from edgerad.errors import InputError, UsageError, naming
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
-from edgerad.roles.reader import Reader
+from edgerad.roles.reader import Reader, WrongTaskError
 from edgerad.roles.sink import Sink
+from edgerad.roles.source import Source
+from edgerad.roles.task import Task
 from edgerad.roles.tracker import Tracker
 
 log = logging.getLogger("edgerad")
 
 ROLES: dict[str, type] = {
+    "source": Source,
+    "task": Task,
     "extractor": Extractor,
     "classifier": Classifier,
     "decision": Decision,
@@ -96,6 +100,19 @@ class Registry:
         with naming(f"{role} {name}"):
             return kind.from_options(options)
 
+    def task(self, name: str) -> Task:
+        return self.find("task", name)()
+
+    def tasks(self) -> list[Task]:
+        return [offer.item() for offer in self.offers("task").values()]
+
+    def task_of(self, item: object) -> Task:
+        """The task that takes this frame or opened input."""
+        for task in self.tasks():
+            if isinstance(item, task.types):
+                return task
+        raise InputError(f"no task takes a {type(item).__name__}; give a path, a Capture, Pulses or a Chip")
+
     def add_commands(self, app: object) -> None:
         for hook in self._manager.hook.register_commands.get_hookimpls():
             with self._guard(hook.plugin_name):
@@ -126,3 +143,9 @@ def plugins() -> Registry:
     registry = Registry()
     registry.load_installed()
     return registry
+
+
+def wrong_task(found: str, wanted: str) -> WrongTaskError:
+    """The error for a file that holds input for the task `found`, and was given to the task `wanted`."""
+    held, needed = (task.content or task.takes for task in map(plugins().task, (found, wanted)))
+    return WrongTaskError(f"this is {held}, not {needed}; use a {found} model or recipe")

@@ -3,11 +3,18 @@
 import re
 import shlex
 from pathlib import Path
+from types import ModuleType
 
+import numpy as np
 import pytest
 import typer
 
+import edgerad
+import edgerad.live
+import edgerad.offline
+import toys
 from edgerad.cli.main import build_app
+from streams import running, send
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -79,6 +86,31 @@ def test_links_lead_somewhere(page):
 def test_the_tutorial_builds_the_example_plugin():
     example = ROOT / "plugins" / "example"
     files = ["pyproject.toml", "edgerad_example/__init__.py", "edgerad_example/pulse-pair.toml"]
-    assert blocks(ROOT / "docs" / "plugins.md", "toml", "python") == [
+    assert blocks(ROOT / "docs" / "plugins.md", "toml", "python")[:3] == [
         (example / f).read_text() for f in files
     ]
+
+
+def test_the_manuals_source_reader_and_sink_work(toy_model, tmp_path):
+    (code,) = (code for code in blocks(ROOT / "docs" / "plugins.md", "python") if "AcmeSource" in code)
+    exec(code, vars(plugin := ModuleType(__name__)))
+    (iq := toys.noise(2048, 64, target=8)).tofile(tmp_path / "log.acme")
+    packets = [pulse.to_bytes(4, "little") + row.tobytes() for pulse, row in enumerate(iq)]
+    edgerad.plugins().register(plugin, "acme")
+    try:
+        expected = [
+            record["score"] for record in edgerad.infer(toy_model, tmp_path / "log.acme", everything=True)
+        ]
+        sinks = [{"name": "alarms", "path": str(tmp_path / "alarms.txt")}]
+        with running(toy_model, source="acme://:0", sinks=sinks) as runtime:
+            send(packets, runtime.source.replace("acme", "udp"), lambda: runtime.status()["packets"])
+    finally:
+        edgerad.plugins().unregister("acme")
+    np.testing.assert_allclose([record["score"] for record in runtime.collected.of("window")], expected, 1e-5)
+    assert "boat at 60 m\n" in (tmp_path / "alarms.txt").read_text()
+
+
+@pytest.mark.parametrize("module", [edgerad, edgerad.live, edgerad.offline])
+def test_every_public_name_is_documented(module):
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -126,3 +127,34 @@ def test_a_snapshot_carries_on_where_it_was_taken(toy_model):
 def test_captures_that_the_model_cannot_judge_are_refused(toy_model, capture, cause):
     with pytest.raises(InputError, match=f"^array: .*{cause}"):
         list(edgerad.infer(toy_model, capture))
+
+
+def pointed(bearings_deg, pulses=100):
+    whole = Pulses(toys.noise(pulses * len(bearings_deg), target=1), 0, toys.RADAR)
+    return [
+        replace(
+            whole.between(pulses * n, pulses * (n + 1)), radar=replace(toys.RADAR, azimuth_deg=bearing % 360)
+        )
+        for n, bearing in enumerate(bearings_deg)
+    ]
+
+
+@pytest.mark.parametrize(("bearing", "jitter"), [(128, 0.01), (0, 0.2)])
+def test_a_bearing_that_jitters_changes_no_record(toy_model, bearing, jitter):
+    model, wander = edgerad.load_model(toy_model), np.random.default_rng(0).uniform(-jitter, jitter, 30)
+    steady = records(Pipeline(model), pointed([bearing] * 30))
+    assert records(Pipeline(model), pointed((bearing + wander).tolist())) == steady != []
+
+
+@pytest.mark.parametrize("deg_a_second", [0.5, -3, 144])
+def test_a_turning_antenna_is_refused(toy_model, deg_a_second):
+    with pytest.raises(InputError, match="antenna is turning"):
+        records(Pipeline(edgerad.load_model(toy_model)), pointed([deg_a_second * n / 10 for n in range(40)]))
+
+
+def test_an_antenna_that_is_pointed_elsewhere_ends_its_tracks_and_starts_afresh(toy_model):
+    tracking = edgerad.Tracking({})
+    found = records(Pipeline(edgerad.load_model(toy_model), tracking), pointed([10] * 32 + [90] * 32))
+    assert [r["pulse"] for r in found[::6] if r["seen"] == 1] == [0, 3200]
+    events = [(e["event"], e["bearing_deg"]) for batch in tracking.take("x") for e in batch]
+    assert [event for event in events if event[0] != "update"] == [("new", 10), ("end", 10), ("new", 90)]

@@ -1,5 +1,6 @@
 """`edgerad bench`."""
 
+import inspect
 from typing import Annotated
 
 import typer
@@ -29,12 +30,9 @@ def bench(
 
     Example: edgerad bench sea --prf 2000
     """
-    from edgerad.deploy.capacity import sar_capacity, sea_capacity
-
     loaded = load_model(model)
-    if side if loaded.task == "sea" else cells or prf:
-        raise UsageError(f"{model} is a {loaded.task} model; --cells and --prf are for sea, --side for sar")
-    if loaded.task == "sea":
-        print_tables(sea_capacity(loaded, prf or loaded.prf_hz, seconds, cells), output_format)
-    else:
-        print_tables(sar_capacity(loaded, side or 128, seconds), output_format)
+    capacity = loaded.job.part("capacity")
+    given = {name: value for name, value in {"cells": cells, "prf": prf, "side": side}.items() if value}
+    for name in given.keys() - inspect.signature(capacity).parameters.keys():
+        raise UsageError(f"{model} takes {loaded.job.takes}, which have no --{name}; leave it out")
+    print_tables(capacity(loaded, seconds, **given), output_format)

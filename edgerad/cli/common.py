@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
+from edgerad.data.records import Records
 from edgerad.errors import EdgeradError
 from edgerad.registry import plugins
 from edgerad.support.options import parse_settings
@@ -42,7 +43,7 @@ def print_tables(tables: Iterable[Table], output_format: str) -> None:
         return
     sink = plugins().create("sink", output_format, {})
     for table in tables:
-        sink.write(table.records())
+        sink.write(Records.from_dicts("figure", table.flat_rows()))
 
 
 def decision_options(pfa: float | None, settings: list[str] | None) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def compare(
         candidates[f"{name} (as trained)"] = load_model(name, **({} if pfa is None else {"pfa": pfa}))
     tasks = {candidate.task for candidate in candidates.values()}
     if len(tasks) != 1:
-        raise UsageError("give --recipe or --model at least once, all for sea or all for SAR")
+        raise UsageError("give --recipe or --model at least once, all for the same task")
     splits = offline.make_splits(tasks.pop(), data, test or [], each=each, read_options=read_options)
     comparison = offline.compare(candidates, splits, Workers(jobs, scheduler), noise=report is not None)
     failures = Failures()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,18 +16,14 @@ from edgerad.cli.common import (
     Scheduler,
     Settings,
     decision_options,
-    log,
     print_tables,
 )
-from edgerad.errors import EdgeradError, needs_extra
+from edgerad.errors import needs_extra
 from edgerad.model.loading import load_model
+from edgerad.pipeline.inference import Inference
 from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.support.files import check_writable
-from edgerad.support.tables import Table
 from edgerad.support.workers import Workers
-
-if TYPE_CHECKING:
-    from edgerad.offline import Evaluation
 
 LabelledData = Annotated[
     list[Path],
@@ -43,10 +39,12 @@ def evaluate(
     report: Report = None,
     train: Annotated[
         list[Path] | None,
-        typer.Option(metavar="CAPTURE", help="Train the time-only and frequency-only variants on this."),
+        typer.Option(
+            metavar="DATA", help="Train the variants that a classifier offers for comparison on this."
+        ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Leave out those variants, and the SAR noise sweep.")
+        bool, typer.Option("--quick", help="Leave out a classifier's variants, and the SAR noise sweep.")
     ] = False,
     output_format: Format = "table",
     pfa: Pfa = None,
@@ -61,14 +59,18 @@ def evaluate(
     Example: edgerad eval pier.onnx tuesday.sigmf-meta --report tuesday.html
     """
     from edgerad import offline
+    from edgerad.offline.comparison import variants_table
 
     write_report = report_writer(report, [model, *data])
     loaded, workers = load_model(model, **decision_options(pfa, settings)), Workers(jobs, scheduler)
     evaluation = offline.evaluate(loaded, data, read_options, workers, noise=not quick)
-    failures, tables = Failures(), evaluation.tables()
+    failures = Failures()
     failures.report(evaluation.errors)
-    if evaluation.captures and not quick:
-        tables[2:2] = _domain_tables(evaluation, train or [], read_options, workers)
+    if evaluation.outcomes and not quick:
+        inference = Inference(loaded, read_options, workers)
+        if variants := variants_table(inference, evaluation.inputs(data), train or []):
+            evaluation.measures["variants"] = variants
+    tables = evaluation.tables()
     print_tables(tables, output_format)
     if write_report and tables:
         write_report(f"Evaluation of {loaded.id}", tables, {loaded.id: evaluation})
@@ -83,28 +85,3 @@ def report_writer(report: Path | None, inputs: Sequence[str | Path]) -> Callable
     with needs_extra("train", "a report"):
         from edgerad.offline.report.page import write_report
     return partial(write_report, report)
-
-
-def _domain_tables(
-    evaluation: "Evaluation", train: list[Path], read_options: ReadOptions, workers: Workers
-) -> list[Table]:
-    from edgerad import offline
-
-    captures = [outcome.capture for outcome in evaluation.captures]
-    if "features" not in evaluation.model.header["stages"]["classifier"]["options"]:
-        return []
-    try:
-        variants = offline.domain_variants(offline.recipe_of(evaluation.model))
-        data, test = (train, captures) if train else (captures, [])
-        comparison = offline.compare(
-            variants, offline.make_splits("sea", data, test, read_options=read_options), workers
-        )
-        if comparison.errors:
-            raise comparison.errors[0]
-    except EdgeradError as error:
-        if train:
-            raise
-        log.warning("time-only and frequency-only features were not compared: %s", error)
-        return []
-    trained_on = "the training data" if train else "the first 70% of each capture"
-    return [comparison.table(f"Feature domains, each trained afresh on {trained_on}")]

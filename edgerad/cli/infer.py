@@ -1,6 +1,5 @@
 """`edgerad infer`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,7 +17,7 @@ from edgerad.cli.common import (
 )
 from edgerad.errors import UsageError
 from edgerad.model.loading import load_model
-from edgerad.pipeline.inference import infer_records, infer_tracks, new_tracker
+from edgerad.pipeline.inference import Inference
 from edgerad.registry import plugins
 from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.support.workers import Workers
@@ -54,11 +53,10 @@ def infer(
     }
     if tracking and not tracks:
         raise UsageError("tracker options do nothing without --tracks; add it")
-    loaded, paths = load_model(model, **options), [*map(Path, inputs)]
-    if tracks:
-        results = infer_tracks(loaded, paths, new_tracker(tracking), read_options)
-    else:
-        results = infer_records(loaded, paths, everything, read_options, Workers(jobs, scheduler))
+    loaded, workers = load_model(model, **options), Workers(jobs, scheduler)
+    results = Inference(loaded, read_options, workers, everything, tracking if tracks else None).records(
+        inputs
+    )
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     for records in failures.sifted(results):
         sink.write(records)

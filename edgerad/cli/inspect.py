@@ -1,7 +1,6 @@
 """`edgerad inspect`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,15 +8,15 @@ import typer
 
 from edgerad.cli import inspection
 from edgerad.cli.common import log
-from edgerad.data.capture import Capture
-from edgerad.data.chips import Chip
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.model.loading import model_path
 from edgerad.registry import plugins
-from edgerad.roles.reader import NoPrfError, ReadOptions, WrongTaskError, with_read_options
-from edgerad.sources import find_captures, find_chips, open_capture, open_chip
+from edgerad.roles.reader import ReadOptions, WrongTaskError, with_read_options
+from edgerad.roles.task import Task
+from edgerad.sources import reader_for
 from edgerad.sources.chips.lists import is_list_name
 from edgerad.support.files import check_writable
+from edgerad.support.pictures import picture_at
 
 
 @with_read_options
@@ -41,56 +40,33 @@ def inspect(
 
     Example: edgerad inspect pier.sigmf-meta --picture pier.png
     """
+    path = Path(name)
+    is_model = path.suffix.lower() == ".onnx" or (name in plugins().offers("model") and not path.is_file())
     if picture:
         check_writable(picture, inputs=[name])
-    description, subject = _described(name, read_options, needs_prf=picture is not None)
-    if picture and subject is None:
-        raise UsageError(f"{name}: only a capture or a chip can be drawn; leave out --picture")
-    if picture and subject is not None:
-        from edgerad.tasks.sea.pictures import save_pictures
-
-        save_pictures(subject, picture, cell)
-        log.info("wrote %s", picture)
+        if is_model or path.is_dir() or (is_list_name(path) and not reader_for(path)):
+            raise UsageError(f"{name}: only one file of samples can be drawn; leave out --picture")
+    if is_model:
+        with naming(name):
+            description = inspection.describe_model(model_path(name))
+    else:
+        task, description = _described(path, read_options)
+        if picture:
+            with picture_at(picture) as figure:
+                task.part("draw")(figure, path, read_options, cell)
+            log.info("wrote %s", picture)
     description = {"file": name} | description
     print(json.dumps(description, indent=2) if as_json else "\n".join(inspection.readable(description)))
 
 
-def _described(
-    name: str, options: ReadOptions, needs_prf: bool
-) -> tuple[inspection.Description, Capture | Chip | None]:
-    path = Path(name)
-    if path.suffix.lower() == ".onnx" or (name in plugins().offers("model") and not path.is_file()):
-        with naming(name):
-            return inspection.describe_model(model_path(name)), None
-    if path.is_dir():
-        return _folder(path), None
-    try:
-        capture = open_capture(path, options)
-        return inspection.describe_capture(capture), capture
-    except NoPrfError as error:
-        if needs_prf:
-            raise
-        log.warning("%s to use it", error)
-        return inspection.describe_capture(
-            open_capture(path, replace(options, prf_hz=1)), knows_prf=False
-        ), None
-    except WrongTaskError:
-        if is_list_name(path):
-            return inspection.describe_chips(find_chips(path)), None
-        chip = open_chip(path)
-        return inspection.describe_chip(chip, path), chip
-
-
-def _folder(path: Path) -> inspection.Description:
-    """Its chips by class, or else its captures. The first file tells, as .npy and .mat can be either."""
-    entries = []
-    try:
-        entries = find_chips(path)
-        open_chip(entries[0].path)
-    except WrongTaskError:
-        return {"kind": "captures", "captures": [{"file": str(file)} for file in find_captures(path)]}
-    except InputError as error:
-        if not entries:
-            raise
-        log.warning("%s", error)
-    return inspection.describe_chips(entries)
+def _described(path: Path, options: ReadOptions) -> tuple[Task, inspection.Description]:
+    """The first task that takes the path for its own, and what it says."""
+    errors = []
+    for task in (task for task in plugins().tasks() if "describe" in task.parts):
+        try:
+            return task, task.part("describe")(path, options)
+        except InputError as error:
+            if not (isinstance(error, WrongTaskError) or path.is_dir()):
+                raise
+            errors.append(error)
+    raise min(errors, key=lambda error: isinstance(error, WrongTaskError))

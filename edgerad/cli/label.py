@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from edgerad.cli.inspection import label_rows, table
+from edgerad.cli.inspection import table
 from edgerad.data.capture import Capture
 from edgerad.errors import UsageError
 from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.sources import open_capture
 from edgerad.sources.captures.labels import relabel
+from edgerad.tasks.sea.inspection import label_rows
 
 Start = Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="As `time_s` in records.")]
 Stop = Annotated[float | None, typer.Option("--to", metavar="SECONDS", help="The default is the end.")]

@@ -14,6 +14,7 @@ from edgerad.cli.common import log
 from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
 from edgerad.support.text import printable
+from edgerad.support.workers import keep_freed_memory
 
 # Each command's module and function, in the order of --help.
 COMMANDS = {
@@ -58,6 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [OneLine()]
     log.setLevel(logging.INFO)
     atexit.register(gc.freeze)  # spares the interpreter a last search of everything that was imported
+    keep_freed_memory()
     words = sys.argv[1:] if arguments is None else arguments
     try:
         build_app(*words[:1])(words, prog_name="edgerad")

@@ -52,12 +52,12 @@ def _summary(item: Any) -> str:
 
 
 def _details(role: str, name: str, item: Any) -> Table:
-    if not isinstance(item, type):
+    if not hasattr(item, "declared_options"):
         return Table(
             f"{role} {name}", [], item.read_text("utf-8-sig") if role == "recipe" else _summary(item)
         )
     rows = []
-    for option in item.declared_options():  # type: ignore[attr-defined]
+    for option in item.declared_options():
         default = option.default if option.default_factory is MISSING else option.default_factory()
         text = "(required)" if default is MISSING else json.dumps(default)
         rows.append({"option": option.name, "default": text, "meaning": option.metadata.get("help", "")})

@@ -14,7 +14,7 @@ from edgerad.support.options import parse_settings
 
 Source = Annotated[
     str | None,
-    typer.Option(metavar="udp://HOST:PORT", help="The address to listen on. [default: udp://127.0.0.1:4991]"),
+    typer.Option(metavar="SCHEME://ADDRESS", help="The live input. [default: udp://127.0.0.1:4991]"),
 ]
 Control = Annotated[str | None, typer.Option(metavar="PATH", help="The socket between `run` and `swap`.")]
 _POLL_S = 0.1

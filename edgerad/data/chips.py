@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from edgerad.data.arrays import Array
+from edgerad.data.frames import Frame
 from edgerad.errors import InputError
 
 MAX_CHIP_SIDE = 4_096
 
 
 @dataclass(frozen=True)
-class Chip:
+class Chip(Frame):
     """A SAR chip. It carries no file name and no target type, so neither can reach a decision."""
 
     pixels: Array  # (range, cross-range) magnitudes of any real type and gain; the shadow points up

@@ -1,18 +1,19 @@
 """Blocks of pulses, and the radar that they come from."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from edgerad.data.arrays import Array
+from edgerad.data.frames import Frame
 from edgerad.errors import InputError
-
-Task = Literal["sea", "sar"]
 
 MAX_CELLS = 16_384
 MAX_CARRIER_HZ = 1e13
+LONGEST_GAP_PULSES = 10_000  # a longer gap begins a new stream
+AZIMUTH_JITTER_DEG = 0.5  # how far a staring antenna's bearing may wander; under half of a narrow beam
 SPEED_OF_LIGHT_M_S = 299_792_458.0
 
 
@@ -43,6 +44,12 @@ class Radar:
     def wavelength_m(self) -> float | None:
         return None if self.carrier_hz is None else SPEED_OF_LIGHT_M_S / self.carrier_hz
 
+    def points_like(self, other: "Radar") -> bool:
+        """Whether the two bearings differ by no more than jitter."""
+        if self.azimuth_deg is None or other.azimuth_deg is None:
+            return self.azimuth_deg == other.azimuth_deg
+        return abs(math.remainder(self.azimuth_deg - other.azimuth_deg, 360)) <= AZIMUTH_JITTER_DEG
+
     def range_m(self, cells: Array) -> Array:
         """The range of each cell, which may be fractional; NaN where the geometry is unknown."""
         if self.range_step_m is None:
@@ -51,7 +58,7 @@ class Radar:
 
 
 @dataclass(frozen=True)
-class Pulses:
+class Pulses(Frame):
     """Consecutive pulses as the receiver gave them. A jump in `first_pulse` between blocks is a gap."""
 
     iq: Array  # (pulse, cell, I/Q) of any real type, with the receiver's gain and offset
@@ -66,6 +73,26 @@ class Pulses:
     @property
     def cell_count(self) -> int:
         return self.iq.shape[1]
+
+    def following(self, earlier: "Pulses | None") -> Self | None:
+        """This block if it goes on with the stream that `earlier` ends, and None if it begins another.
+
+        It is given the stream's own bearing, so that a slow turn cannot pass as jitter.
+        """
+        if earlier is None or self.cell_count != earlier.cell_count:
+            return None
+        if not 0 <= self.first_pulse - earlier.stop_pulse <= LONGEST_GAP_PULSES:
+            return None
+        if self.radar == earlier.radar:
+            return self
+        alike = replace(self.radar, azimuth_deg=earlier.radar.azimuth_deg) == earlier.radar
+        return replace(self, radar=earlier.radar) if alike and self.radar.points_like(earlier.radar) else None
+
+    def counts(self) -> dict[str, int]:
+        return {"pulses": len(self.iq)}
+
+    def gauges(self) -> dict[str, int]:
+        return {"cells": self.cell_count}
 
     def between(self, first_pulse: int, stop_pulse: int) -> Self:
         """The part of the block with pulse numbers from `first_pulse` up to `stop_pulse`."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
-from edgerad.data.pulses import Task
 from edgerad.data.windows import WindowGrid
+from edgerad.errors import UsageError
 from edgerad.support.workers import Workers
 
 if TYPE_CHECKING:
@@ -34,6 +34,10 @@ class Examples:
         return self.values.reshape(self.truth.size, -1)[usable], self.truth.take(usable)
 
 
+def _not_offered(frames: object) -> NoReturn:
+    raise UsageError("this classifier needs the data of another task; choose another")
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     """The data to fit. Most classifiers need only `rows()`.
@@ -42,23 +46,26 @@ class TrainingSet:
     through `features_of_capture` or `features_of_chips`.
     """
 
-    task: Task
+    task: str
     classes: Sequence[str]  # ("clutter", "target") at sea
     seed: int
     feature_names: Sequence[str]
-    features_of_capture: Callable[[Capture], list[Examples]]  # one sequence, or more after long gaps
-    features_of_chips: Callable[[Sequence[Chip]], Array]
+    one_score: bool = False  # a graph gives one score, higher for a target, and not one for each class
     workers: Workers = field(default_factory=Workers)
     is_fold: bool = False  # this fit only serves calibration, so its notes are not kept
     captures: Sequence[Capture] = ()
+    features_of_capture: Callable[[Capture], list[Examples]] = _not_offered  # a new one after a long gap
     chips: Sequence[Chip] = ()
+    features_of_chips: Callable[[Sequence[Chip]], Array] = _not_offered
     chip_classes: Array = field(default_factory=lambda: np.empty(0, int))
+    examples: Sequence[Examples] = ()  # features that the task has extracted already
 
     @cached_property
     def sequences(self) -> list[Examples]:
-        if self.task == "sar":
-            return [Examples(self.features_of_chips(self.chips), self.chip_classes)]
-        return list(self.workers.chain(self.features_of_capture, self.captures))
+        has_chips = len(self.chip_classes) > 0
+        of_chips = [Examples(self.features_of_chips(self.chips), self.chip_classes)] if has_chips else []
+        of_captures = self.workers.chain(self.features_of_capture, self.captures) if self.captures else []
+        return [*self.examples, *of_chips, *of_captures]
 
     def rows(self) -> tuple[Array, Array]:
         """All usable features (row, feature) and their classes (row,), in order."""

@@ -10,7 +10,7 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.pulses import Radar
 
-MAX_WINDOW = 8_192
+MIN_WINDOW, MAX_WINDOW = 16, 8_192
 
 
 class Fault(IntEnum):

@@ -6,6 +6,7 @@ the path, as a service without privileges cannot read its operator's files.
 
 import json
 import os
+import re
 import socket
 import stat
 import tempfile
@@ -30,7 +31,7 @@ def default_control_path(source: str) -> Path:
         folder.mkdir(0o700, exist_ok=True)
         if not _is_private(folder):
             raise InputError("another user owns this folder or can write to it; give --control PATH")
-    return folder / f"{source.partition('://')[2].replace(':', '-')}.sock"
+    return folder / (re.sub(r"[^\w.]", "-", source.rpartition("://")[2])[-48:] + ".sock")
 
 
 def find_control_path() -> Path:

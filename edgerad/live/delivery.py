@@ -1,25 +1,23 @@
-"""Turns verdicts into records and tracks, and hands them to the outlets that want them."""
+"""Turns verdicts into records, and hands them to the sinks that want them."""
 
 import logging
 from collections.abc import Callable
 from functools import cache, partial
 
-from edgerad.data.records import Records, Verdicts
-from edgerad.live.receiver import Frame
-from edgerad.live.sink_thread import Outlet, Parcel
-from edgerad.roles.tracker import Tracker
-from edgerad.sources.vita.chips import ReceivedChip
+import numpy as np
+
+from edgerad.data.frames import Frame
+from edgerad.data.records import Records
+from edgerad.data.verdicts import Verdicts
+from edgerad.live.sink_thread import Parcel, SinkThread
 
 log = logging.getLogger("edgerad")
 
 
 class Delivery:
-    """It outlives swaps and restarts, and so do its tracker's numbers."""
-
     def __init__(self, source: str) -> None:
         self.source = source
-        self.outlets: list[Outlet] = []
-        self.tracker: Tracker | None = None
+        self.sinks: list[SinkThread] = []
         self.show_tracks: Callable[[Records], None] | None = None
         self._tracks = 0
 
@@ -27,49 +25,42 @@ class Delivery:
     def counts(self) -> dict[str, int]:
         return {
             "tracks": self._tracks,
-            "dropped_records": sum(outlet.dropped for outlet in self.outlets),
-            "sink_errors": sum(outlet.errors for outlet in self.outlets),
+            "dropped_records": sum(thread.dropped for thread in self.sinks),
+            "sink_errors": sum(thread.errors for thread in self.sinks),
         }
 
-    def deliver(self, verdicts: Verdicts, frame: Frame) -> bool:
-        """Send all that follows from these verdicts, and say whether they began a track."""
-        if verdicts.grid is None:
-            utc_s = round(frame.utc_s, 6) if isinstance(frame, ReceivedChip) else None
-            self.publish(Records("chip", {**verdicts.records(self.source).columns, "utc_s": [utc_s]}))
-            return False
-        everything = cache(partial(verdicts.records, self.source, everything=True))
-        detections = cache(partial(verdicts.records, self.source))
-        for outlet in self.outlets:
-            if outlet.everything:
-                outlet.offer(Parcel.deferred("window", verdicts.grid.faults.size, everything))
-            elif "window" in outlet.kinds and verdicts.columns["detected"].any():
-                outlet.offer(Parcel.of(detections()))
-        if self.tracker is None:
-            return False
-        events = self.tracker.update(verdicts)
-        self._publish_tracks(events)
-        begun = events.columns.get("event", []).count("new")
-        self._tracks += begun
-        return begun > 0
+    def deliver(self, verdicts: Verdicts, frame: Frame) -> None:
+        @cache
+        def records(everything: bool) -> Records:
+            made = verdicts.records(self.source, everything=everything)
+            if frame.utc_s is None:
+                return made
+            return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})
 
-    def end_tracks(self) -> None:
-        if self.tracker is not None:
-            self._publish_tracks(self.tracker.finish())
+        for thread in (thread for thread in self.sinks if verdicts.kind in thread.kinds):
+            if thread.everything:
+                thread.offer(Parcel.deferred(verdicts.kind, verdicts.size, partial(records, True)))
+            elif np.any(verdicts.columns.get("detected", True)):
+                thread.offer(Parcel.of(records(False)))
+
+    def deliver_tracks(self, batches: list[Records]) -> bool:
+        """Send track events, and say whether one of them began a track."""
+        before = self._tracks
+        for events in batches:
+            self._tracks += events.columns["event"].count("new")
+            self.publish(events)
+            if self.show_tracks is not None:
+                self.show_tracks(events)
+        return self._tracks > before
 
     def publish(self, records: Records) -> None:
-        for outlet in self.outlets:
-            outlet.offer(Parcel.of(records))
+        for thread in self.sinks:
+            thread.offer(Parcel.of(records))
 
     def close(self, deadline_s: float) -> None:
         """Give every sink until this monotonic time to write what it has been sent."""
-        for outlet in self.outlets:
-            outlet.close()
-        for outlet in self.outlets:
-            if not outlet.flushed(deadline_s):
-                log.warning("sink %s: it is blocked, so its last records are dropped", outlet.sink.name)
-
-    def _publish_tracks(self, events: Records) -> None:
-        if len(events):
-            self.publish(events.with_input(self.source))
-            if self.show_tracks is not None:
-                self.show_tracks(events)
+        for thread in self.sinks:
+            thread.close()
+        for thread in self.sinks:
+            if not thread.flushed(deadline_s):
+                log.warning("sink %s: it is blocked, so its last records are dropped", thread.sink.name)

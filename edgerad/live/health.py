@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.data.pulses import Pulses
-from edgerad.data.records import Verdicts
+from edgerad.data.frames import Frame
 from edgerad.data.status import COUNTERS
-from edgerad.live.receiver import Frame
 
 log = logging.getLogger("edgerad")
 
@@ -23,7 +21,7 @@ _LOSS_LOG_INTERVAL_S = 3_600.0
 class Health:
     def __init__(self, source: str, silence_s: float, loss_advice: str) -> None:
         self.counts = Counter[str]()
-        self.cells: int | None = None
+        self._gauges: dict[str, int | None] = {"cells": None}
         self._source, self._silence_s = source, silence_s
         self._started_s = time.monotonic()
         self._heard_s: float | None = None
@@ -35,26 +33,15 @@ class Health:
         self._loss_advice, self._losses, self._losses_logged_s = loss_advice, 0, -np.inf
 
     def heard(self, frame: Frame) -> None:
-        if isinstance(frame, Pulses):
-            self.counts["pulses"] += len(frame.iq)
-            self.cells = frame.cell_count
+        self.counts.update(frame.counts())
+        self._gauges |= frame.gauges()
         self._heard_s = time.monotonic()
 
     def refused(self, cause: str) -> None:
         self.counts["refused_frames"] += 1
         self._refusal, self._refused_s = cause, time.monotonic()
 
-    def judged(self, verdicts: Verdicts) -> None:
-        if verdicts.grid is None:
-            self.counts["chips"] += len(verdicts.features)
-            return
-        unscored = int(np.count_nonzero(verdicts.grid.faults))
-        detections = int(np.count_nonzero(verdicts.columns["detected"]))
-        self.counts.update(
-            windows=verdicts.grid.faults.size - unscored, unscored=unscored, detections=detections
-        )
-
-    def tick(self, others: Mapping[str, int]) -> tuple[str, str | None]:
+    def tick(self, others: Counter[str]) -> tuple[str, str | None]:
         """Once a second: take a sample for the rates, and return and log the state."""
         now_s, counts = time.monotonic(), self.counts
         self._samples.append((now_s, time.process_time(), counts["windows"], counts["detections"]))
@@ -88,11 +75,14 @@ class Health:
             "state": state,
             "fault": fault,
             "uptime_s": round(time.monotonic() - self._started_s, 1),
-            "cells": self.cells,
+            **self._gauges,
             "load": round(cpu_s / span_s, 3) if span_s else 0.0,
             "backlog_s": round(backlog_s, 3),
             "alarm_rate": round(detections / windows, 7) if windows else None,
-            **{name: int(self.counts[name] + others.get(name, 0)) for name in COUNTERS},
+            **{
+                name: int(self.counts[name] + others.get(name, 0))
+                for name in (*COUNTERS, *self.counts.copy(), *others)
+            },
         }
 
     def _state(self) -> tuple[str, str | None]:

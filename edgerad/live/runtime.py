@@ -1,9 +1,10 @@
-"""`edgerad run` as an object: packets in, records out, until it is told to stop."""
+"""`edgerad run` as an object: frames in, records out, until it is told to stop."""
 
 import logging
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -11,22 +12,24 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from edgerad.data.pulses import Pulses
+from edgerad.data.frames import Frame
 from edgerad.data.records import Records
-from edgerad.errors import EdgeradError, ModelError, UsageError, naming
+from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming
 from edgerad.live.control import ControlSocket, default_control_path
 from edgerad.live.delivery import Delivery
 from edgerad.live.health import Health
-from edgerad.live.hot_swap import HotSwap
-from edgerad.live.receiver import Frame, Receiver
+from edgerad.live.hot_swap import new_hot_swap
+from edgerad.live.receiver import Receiver
 from edgerad.live.recording.clips import Clips
 from edgerad.live.service import notify_systemd
 from edgerad.live.settings import ClipSettings, RunSettings, split_sink
-from edgerad.live.sink_thread import Outlet
+from edgerad.live.sink_thread import SinkThread
 from edgerad.live.watch import FileWatch
 from edgerad.model import modelfile
 from edgerad.model.loading import Model, load_model, model_path
-from edgerad.pipeline.inference import new_tracker
+from edgerad.pipeline.pipeline import Pipeline
+from edgerad.pipeline.tracking import Tracking
+from edgerad.registry import plugins
 from edgerad.roles.sink import Sink
 from edgerad.sinks import new_sink
 
@@ -55,6 +58,8 @@ class Runtime:
         self._options = settings.decision_options
         self._clips: Clips | None = None
         self._feed: Feed | None = None
+        self._tracking: Tracking | None = None
+        self._latest: dict[str, Frame] = {}  # for each task, which a new model must fit
         self._swapping = threading.Lock()
         self._stop_s = math.inf
         self._thread = threading.Thread(target=self._detect, name="detection", daemon=True)
@@ -63,7 +68,7 @@ class Runtime:
         settings = self.settings
         with ExitStack() as stack:
             self._receiver = Receiver(settings.source)  # first, so that nothing is missed while loading
-            self.source = self._receiver.source
+            self.source = self._receiver.source.address
             self._delivery = Delivery(self.source)
             stack.callback(self._stop)
             path = model_path(settings.model)
@@ -78,7 +83,7 @@ class Runtime:
                 stack.callback(watch.close)
                 watch.start()
             self._cleanup = stack.pop_all()
-        log.info("listening on %s with the model %s", self.source, self._detector.model.id)
+        log.info("listening on %s with the model %s", self.source, self._hot_swap.model.id)
         if self.view_url:
             log.info("the live view is at %s", self.view_url)
         notify_systemd("READY=1")
@@ -91,17 +96,21 @@ class Runtime:
         self._cleanup.close()
 
     def wait(self, seconds: float) -> bool:
-        """Let it run. False means that there is no point in going on, as nobody reads its only output."""
+        """Let it run. False means that the source has ended, or that nobody reads the only output."""
         self._thread.join(seconds)
         if not self._thread.is_alive():
-            raise EdgeradError(f"{self.source}: detection has stopped unexpectedly; start it again")
-        outlets = self._delivery.outlets
-        return not (len(outlets) == 1 and outlets[0].reader_gone and not (self._clips or self._feed))
+            if self._receiver.source.ended and not self._receiver.error:
+                return False
+            raise self._receiver.error or EdgeradError(
+                f"{self.source}: detection has stopped; start it again"
+            )
+        sinks = self._delivery.sinks
+        return not (len(sinks) == 1 and sinks[0].reader_gone and not (self._clips or self._feed))
 
     def status(self) -> dict[str, Any]:
         """The status record as of now."""
         backlog_s = self._receiver.frames.oldest_age_s
-        return self._health.status(self._detector.model.id, backlog_s, self._counts())
+        return self._health.status(self._hot_swap.model.id, backlog_s, self._counts())
 
     def swap(self, model: str | PathLike[str], **decision_options: Any) -> str:
         """Load, check and warm a model beside the old one, and return its id. A bad one raises."""
@@ -110,25 +119,28 @@ class Runtime:
     def _prepare(self, model: Model) -> None:
         settings, delivery = self.settings, self._delivery
         if settings.tracker != {"name": "none"}:
-            delivery.tracker = new_tracker(settings.tracker)
-        if settings.clips:
-            with naming("clips"):
-                clips = ClipSettings.from_options(settings.clips)
-            if model.task != "sea":
-                raise UsageError("clips are of pulses, not of SAR chips; keep those with `edgerad record`")
-            if clips.on == "track" and delivery.tracker is None:
+            self._tracking = Tracking(settings.tracker)
+        with naming("clips"):
+            clips = ClipSettings.from_options(settings.clips) if settings.clips else None
+        self._new_hot_swap = partial(
+            new_hot_swap, tracking=self._tracking, tape_s=clips.before_s if clips else None
+        )
+        self._hot_swap = self._new_hot_swap(model)
+        if clips:
+            if self._hot_swap.tape is None:
+                raise UsageError(f"clips are of pulses, not of {model.job.takes}; use `edgerad record`")
+            if clips.on == "track" and self._tracking is None:
                 raise UsageError('clips wait for tracks, but there is no tracker; set clips.on = "detection"')
             self._clips = Clips(clips)
-        self._detector = HotSwap(model, self._clips.settings.before_s if self._clips else None)
-        self._health = Health(self.source, settings.silence_s, self._receiver.advice)
-        delivery.outlets += (Outlet(sink, None, self._everything) for sink in self._given_sinks)
+        self._health = Health(self.source, settings.silence_s, self._receiver.source.loss_advice)
+        delivery.sinks += (SinkThread(sink, None, self._everything) for sink in self._given_sinks)
         for routing, table in map(split_sink, settings.sinks):
-            delivery.outlets.append(Outlet(new_sink(table), routing.records, routing.all))
+            delivery.sinks.append(SinkThread(new_sink(table), routing.records, routing.all))
 
     def _open_view(self, address: str | bool, stack: ExitStack) -> None:
         from edgerad.live.view import open_view
 
-        server = open_view(address, self.status, lambda: self._detector.model)
+        server = open_view(address, self.status, lambda: self._hot_swap.model)
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
         self._delivery.show_tracks = server.feed.add_tracks
@@ -139,17 +151,31 @@ class Runtime:
                 with naming(name):
                     content = modelfile.read_bytes(model_path(name)) if content is None else content
                     model = Model(content, {**self._options, **changes})
-                    self._detector.swap(model)
+                    self._install(model)
             except Exception as error:  # a plugin may raise anything
                 self._health.counts["swaps_refused"] += 1
                 cause = error if isinstance(error, EdgeradError) else f"{name}: it failed with {error!r}"
-                refusal = ModelError(f"{cause} ({self._detector.model.id} goes on)")
+                refusal = ModelError(f"{cause} ({self._hot_swap.model.id} goes on)")
                 log.warning("refused %s", refusal)
                 raise refusal from error
             self._options = {**self._options, **changes}
             self._health.counts["swaps"] += 1
             log.info("swapped to the model %s", model.id)
             return model.id
+
+    def _install(self, model: Model) -> None:
+        """A model of another task is taken only if frames of that task have come."""
+        current, latest = self._hot_swap.model, self._latest.get(model.task)
+        if model.task == current.task:
+            self._hot_swap.swap(model, latest)
+        elif latest is None:
+            raise InputError(
+                f"it takes {model.job.takes}, not {current.job.takes}; use a {current.task} model"
+            )
+        else:
+            list(Pipeline(model).push(latest))
+            self._hot_swap.restart()
+            self._hot_swap = self._new_hot_swap(model)
 
     def _detect(self) -> None:
         frames, report_s = self._receiver.frames, time.monotonic()
@@ -160,7 +186,7 @@ class Runtime:
                 report_s = time.monotonic() + STATUS_INTERVAL_S
                 self._report()
         self._receiver.count_shed(frames.clear())
-        self._delivery.end_tracks()
+        self._deliver_tracks(end=True)
         last = self.status() | {"state": "stopped", "fault": None}
         self._delivery.publish(Records.from_dicts("status", [last]))
 
@@ -172,37 +198,43 @@ class Runtime:
             self._health.refused(str(error))
         except Exception as error:  # a plugin's fault must not end a month's watch
             self._health.refused(f"a stage failed with {error!r} and starts afresh; tell its plugin's author")
-            self._detector.restart()
-            self._delivery.end_tracks()
+            self._hot_swap.restart()
+        self._deliver_tracks()
 
-    def _judge(self, frame: Frame) -> None:
-        detector = self._detector
-        if isinstance(frame, Pulses) and not detector.pipeline.windower.continues(frame):
-            self._delivery.end_tracks()
-        batches = detector.push(frame)
+    def _judge(self, frame: Any) -> None:
+        hot_swap, job = self._hot_swap, self._hot_swap.model.job
+        self._latest[(job if isinstance(frame, job.types) else plugins().task_of(frame)).name] = frame
+        batches = hot_swap.push(frame)
         if self._feed is not None:
-            self._feed.add(frame, batches)
-        began_tracks = [self._delivery.deliver(verdicts, frame) for verdicts in batches]
+            job.show(self._feed, frame, batches)
         for verdicts in batches:
-            self._health.judged(verdicts)
-        if self._clips is not None and detector.tape is not None and isinstance(frame, Pulses):
+            self._delivery.deliver(verdicts, frame)
+            self._health.counts.update(verdicts.counts())
+        began_track = self._deliver_tracks()
+        if self._clips is not None and hot_swap.tape is not None:
             detected = (verdicts.columns["detected"].any() for verdicts in batches)
-            alarm = any(began_tracks if self._clips.settings.on == "track" else detected)
+            alarm = began_track if self._clips.settings.on == "track" else any(detected)
             self._health.counts["clips"] += self._clips.follow(
-                frame, detector.tape, detector.pipeline.model, alarm
+                frame, hot_swap.tape, hot_swap.pipeline.model, alarm
             )
+
+    def _deliver_tracks(self, end: bool = False) -> bool:
+        """Send the tracker's events, and say whether a track began. With `end`, the open ones are ended."""
+        if self._tracking and end:
+            self._tracking.finish()
+        return self._delivery.deliver_tracks(self._tracking.take(self.source) if self._tracking else [])
 
     def _report(self) -> None:
         state, fault = self._health.tick(self._counts())
         if state == "silent":
-            self._delivery.end_tracks()
+            self._deliver_tracks(end=True)
             if self._clips is not None:
                 self._clips.end()
         self._delivery.publish(Records.from_dicts("status", [self.status()]))
         notify_systemd(f"WATCHDOG=1\nSTATUS={' '.join((fault or state).split())}")
 
-    def _counts(self) -> dict[str, int]:
-        return self._receiver.counts | self._delivery.counts
+    def _counts(self) -> Counter[str]:
+        return Counter({**self._receiver.counts, **self._delivery.counts})
 
     def _stop(self) -> None:
         self._stop_s = min(self._stop_s, time.monotonic())

@@ -8,19 +8,31 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from edgerad.errors import InputError, UsageError, naming
-from edgerad.live.address import DEFAULT_SOURCE, udp_address
+from edgerad.live.receiver import new_source
+from edgerad.registry import plugins
+from edgerad.sources.vita.source import DEFAULT_SOURCE
 from edgerad.support.options import Configurable, option
 
-Kind = Literal["window", "chip", "track", "status"]
 _LARGEST_FILE_BYTES = 2**20
+
+
+def record_kinds() -> list[str]:
+    return [*(task.kind for task in plugins().tasks()), "track", "status"]
 
 
 @dataclass(kw_only=True)
 class Routing(Configurable):
     """The keys of a [[sinks]] table that are the runtime's. The rest are the sink's own options."""
 
-    records: tuple[Kind, ...] | None = option(None, "The kinds of record that the sink gets")
+    records: tuple[str, ...] | None = option(None, "The kinds of record that the sink gets")
     all: bool = option(False, "Give it every window, not only detections")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not {*(self.records or ())} <= {*record_kinds()}:
+            raise UsageError(
+                f"option records is {self.records}; give each as one of {str(record_kinds())[1:-1]}"
+            )
 
 
 @dataclass(kw_only=True)
@@ -35,7 +47,7 @@ class ClipSettings(Configurable):
 @dataclass(kw_only=True)
 class RunSettings(Configurable):
     model: str
-    source: str = option(DEFAULT_SOURCE, "The address to listen on")
+    source: str = option(DEFAULT_SOURCE, "The live input, by its scheme and address")
     pfa: float | None = option(None, "The false-alarm rate to aim for")
     decision: dict[str, Any] = option({}, "Changes to the options of the model's decision")  # noqa: RUF009
     tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
@@ -48,7 +60,7 @@ class RunSettings(Configurable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        udp_address(self.source)
+        new_source(self.source)
 
     @property
     def decision_options(self) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from edgerad.data.records import Records
+from edgerad.live.settings import record_kinds
 from edgerad.roles.sink import Sink
 from edgerad.sinks.text import TextSink
 from edgerad.support.shedding import SheddingQueue
 
 log = logging.getLogger("edgerad")
 
-KINDS = ("window", "chip", "track", "status")
 QUEUE_BYTES = 16 * 2**20
 _RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40
 _WARNING_INTERVAL_S = 60.0
@@ -36,7 +36,7 @@ class Parcel(NamedTuple):
         return cls(kind, length, length * _ARRAY_RECORD_BYTES, make)
 
 
-class Outlet:
+class SinkThread:
     """A sink with the kinds of record that it gets. With `everything`, windows are not only detections."""
 
     def __init__(self, sink: Sink, kinds: Collection[str] | None = None, everything: bool = False) -> None:
@@ -99,5 +99,5 @@ def _prints(sink: Sink) -> bool:
 def _usual_kinds(sink: Sink, everything: bool) -> Collection[str]:
     """Standard output gets what `infer` prints. A file gets tracks, as detections would fill a disk."""
     if not isinstance(sink, TextSink):
-        return KINDS
-    return ("window", "chip") if everything or _prints(sink) else ("track", "chip")
+        return record_kinds()
+    return {*record_kinds()} - {"status", "track" if everything or _prints(sink) else "window"}

@@ -10,16 +10,14 @@ from typing import Any
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.pulses import Task
-from edgerad.errors import InputError, ModelError, UsageError, naming
+from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming
 from edgerad.model import modelfile
 from edgerad.model.scorer import OnnxScorer, score_features
-from edgerad.model.self_check import Reference, alike, reference_features
+from edgerad.model.self_check import SelfCheck, alike, self_check_features
 from edgerad.registry import plugins
+from edgerad.roles.classifier import Diagnostics
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
-
-_INPUTS = {"sea": "captures of pulses", "sar": "SAR chips"}
 
 
 class Model:
@@ -34,17 +32,18 @@ class Model:
         self.decision_options: dict[str, Any] = {}
         try:
             self.header: dict[str, Any] = json.loads(self.graph.metadata[modelfile.HEADER_KEY])
-            self.task: Task = self.header["task"]
+            self.task: str = self.header["task"]
+            self.job = plugins().task(self.task)  # the task itself, where `task` is its name
             self.id = f"{self.header['recipe']}@{self.digest[:8]}"
             self.classes: Sequence[str] = self.header["classes"]
-            expects = self.header["input"]
-            self.prf_hz: float = expects.get("prf_hz", 0.0)
-            self.window: int = expects.get("window", 0)
-            self.hop: int = expects.get("hop", 0)
+            self.expects: dict[str, Any] = self.header["input"]
+            self.prf_hz: float = self.expects.get("prf_hz", 0.0)
+            self.window: int = self.expects.get("window", 0)
+            self.hop: int = self.expects.get("hop", 0)
             self._scorer: Callable[[Array], Array] = self.graph
             if self.header["stages"]["classifier"]["own_scorer"]:
                 self._scorer = self._new_stage("classifier").load(self.graph)
-            self._replay(Reference.from_text(self.graph.metadata[modelfile.REFERENCE_KEY]))
+            self._replay(SelfCheck.from_text(self.graph.metadata[modelfile.REFERENCE_KEY]))
             self.new_decision()
         except UsageError as error:
             raise ModelError(str(error)) from error
@@ -71,11 +70,20 @@ class Model:
         """(..., feature) -> (..., score)."""
         return score_features(self._scorer, features)
 
-    def wrong_task(self, task: Task) -> InputError:
-        """The error for an input that belongs to the other job."""
-        return InputError(
-            f"the model {self.id} takes {_INPUTS[self.task]}, not {_INPUTS[task]}; use a {task} model"
-        )
+    def check_task(self, item: object) -> None:
+        """Refuse a frame or an opened input that belongs to another task."""
+        if not isinstance(item, self.job.types):
+            other = plugins().task_of(item)
+            raise InputError(
+                f"the model {self.id} takes {self.job.takes}, not {other.takes}; use a {other.name} model"
+            )
+
+    def diagnostics(self) -> Diagnostics:
+        """Its classifier's, or none where that plugin is not installed, as it need not be."""
+        try:
+            return self._new_stage("classifier").diagnostics()
+        except EdgeradError:
+            return Diagnostics()
 
     def _new_stage(self, role: str, **changes: Any) -> Any:
         saved = self.header["stages"][role]
@@ -87,18 +95,16 @@ class Model:
             )
         return plugins().create(role, saved["name"], saved["options"] | changes)
 
-    def _replay(self, reference: Reference) -> None:
+    def _replay(self, saved: SelfCheck) -> None:
         extractor = self.new_extractor()
-        if not alike(
-            reference_features(extractor, reference.frame, self.header["input"]), reference.features
-        ):
+        if not alike(self_check_features(self.job, extractor, saved.frame, self.expects), saved.features):
             raise ModelError(
                 f"the extractor {extractor.name} no longer gives the features that it gave in training; "
                 "install the matching plugin or train it again"
             )
-        if not alike(self.score(reference.features), reference.scores):
+        if not alike(self.score(saved.features), saved.scores):
             raise ModelError("its graph gives other scores here than it did in training; train it again")
-        self.feature_count: int = np.shape(reference.features)[-1]
+        self.feature_count: int = np.shape(saved.features)[-1]
 
 
 @lru_cache(maxsize=2)

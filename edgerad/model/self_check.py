@@ -8,18 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import Chip
-from edgerad.data.pulses import Pulses, Radar
-from edgerad.pipeline.features import chip_features, window_features
+from edgerad.model.extraction import Extraction
 from edgerad.roles.extractor import Extractor
-from edgerad.tasks.sea.windowing import Windower
+from edgerad.roles.task import Expects, Task
 
 
 @dataclass(frozen=True)
-class Reference:
+class SelfCheck:
     """Synthetic, so that a model file holds no sample of its owner's data."""
 
-    frame: Array  # (pulse, cell, I/Q) or (range, cross-range)
+    frame: Array  # the values of the task's frame
     features: Array
     scores: Array
 
@@ -33,12 +31,9 @@ class Reference:
         return base64.b64encode(archive.getvalue()).decode()
 
 
-def reference_features(extractor: Extractor[Any], frame: Array, expects: dict[str, Any]) -> Array:
-    """The features of a reference frame, given the model's description of its input."""
-    if frame.ndim == 2:
-        return chip_features(extractor, [Chip(frame)])
-    runs = Windower(expects["window"], expects["hop"]).push(Pulses(frame, 0, Radar(expects["prf_hz"])))
-    return np.concatenate([window_features(extractor, windows) for windows in runs])
+def self_check_features(task: Task, extractor: Extractor[Any], values: Array, expects: Expects) -> Array:
+    frame = task.self_check_frame(values, expects)
+    return np.concatenate(Extraction(task, extractor, expects).features(frame))
 
 
 def alike(found: Array, expected: Array) -> bool:

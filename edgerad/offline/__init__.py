@@ -1,10 +1,11 @@
 """Training, export and evaluation. Running any of it needs the `train` extra."""
 
-from edgerad.offline.evaluation.comparison import Comparison, Split, compare, domain_variants, make_splits
-from edgerad.offline.evaluation.evaluate import Evaluation, evaluate
+from edgerad.offline.comparison import Comparison, classifier_variants, compare, make_splits
+from edgerad.offline.evaluation import Evaluation, evaluate
 from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of
 from edgerad.offline.plugin_check import check_plugin
 from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
+from edgerad.offline.task import OfflineTask, Split
 
 __all__ = [
     "IR_VERSION",
@@ -12,11 +13,12 @@ __all__ = [
     "Comparison",
     "Evaluation",
     "Graph",
+    "OfflineTask",
     "Recipe",
     "Split",
     "check_plugin",
+    "classifier_variants",
     "compare",
-    "domain_variants",
     "evaluate",
     "graph_of",
     "load_recipe",

@@ -11,7 +11,7 @@ from edgerad.data.training import Fitted
 from edgerad.errors import ModelError
 from edgerad.model import modelfile
 from edgerad.model.scorer import OnnxScorer, score_features
-from edgerad.model.self_check import Reference, reference_features
+from edgerad.model.self_check import SelfCheck, self_check_features
 from edgerad.offline.graph import IR_VERSION
 from edgerad.offline.recipe import Recipe
 
@@ -39,9 +39,8 @@ def model_bytes(
 ) -> bytes:
     import onnx
 
-    extractor = recipe.new_stage("extractor")
-    frame = _reference_chip() if recipe.task == "sar" else _reference_pulses(recipe, extractor.min_cells)
-    features = reference_features(extractor, frame, header["input"])
+    frame = recipe.job.offline().self_check_values(recipe)
+    features = self_check_features(recipe.job, recipe.new_stage("extractor"), frame, header["input"])
     proto = onnx.ModelProto()
     proto.CopyFrom(fitted.graph)
     proto.producer_name, proto.producer_version, proto.doc_string = "edgerad", "", recipe.description
@@ -52,23 +51,7 @@ def model_bytes(
     metadata = {
         modelfile.FORMAT_KEY: str(modelfile.FORMAT_VERSION),
         modelfile.HEADER_KEY: json.dumps(header, default=lambda value: value.tolist()),
-        modelfile.REFERENCE_KEY: Reference(frame, features, score_features(scorer, features)).to_text(),
+        modelfile.REFERENCE_KEY: SelfCheck(frame, features, score_features(scorer, features)).to_text(),
     }
     onnx.helper.set_model_props(proto, metadata)
     return modelfile.sealed(proto.SerializeToString())
-
-
-def _reference_pulses(recipe: Recipe, min_cells: int) -> Array:
-    """Two windows of noise that grows with range, with an offset, and a tone in one cell."""
-    pulses, cells = recipe.window + recipe.hop, max(12, min_cells)
-    iq = np.random.default_rng(0).normal(3, np.linspace(5, 15, cells)[:, None], (pulses, cells, 2))
-    phase = 0.7 * np.arange(pulses)
-    iq[:, cells // 2] += 20 * np.c_[np.cos(phase), np.sin(phase)]
-    return iq.round().astype(np.int8)
-
-
-def _reference_chip() -> Array:
-    """Speckle round a bright oblong."""
-    pixels = np.random.default_rng(0).rayleigh(10, (72, 72))
-    pixels[30:44, 24:50] *= 5
-    return pixels.clip(0, 255).astype(np.uint8)

@@ -8,13 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from edgerad.data.pulses import Task
-from edgerad.data.windows import MAX_WINDOW
+from edgerad.data.windows import MAX_WINDOW, MIN_WINDOW
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.model.loading import Model
 from edgerad.registry import plugins
 from edgerad.support.options import Configurable, option
-from edgerad.tasks.sea.faults import DEAD_RUN
 
 ROLES = ("extractor", "classifier", "decision")
 
@@ -24,12 +22,12 @@ class Recipe(Configurable):
     """Each stage's table holds its `name` and its options."""
 
     name: str
-    task: Task
+    task: str
     extractor: dict[str, Any]
     classifier: dict[str, Any]
     decision: dict[str, Any]
     description: str = option("", "One line on what the recipe is for")
-    window: int = option(128, "Pulses in a window", minimum=DEAD_RUN, maximum=MAX_WINDOW)
+    window: int = option(128, "Pulses in a window", minimum=MIN_WINDOW, maximum=MAX_WINDOW)
     hop: int = option(128, "Pulses from one window to the next", minimum=1, maximum=MAX_WINDOW)
     seed: int = option(0, "Seeds every random choice", minimum=0, maximum=2**32 - 1)
     folds: int = option(
@@ -42,6 +40,7 @@ class Recipe(Configurable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.job = plugins().task(self.task)  # the task itself, where `task` is its name
         for role in ROLES:
             stage = self.new_stage(role)
             if self.task not in stage.tasks:
@@ -101,7 +100,7 @@ def recipe_of(model: Model) -> Recipe:
     tables = {role: {"name": stage["name"], **stage["options"]} for role, stage in header["stages"].items()}
     tables["decision"] |= model.new_decision().options()
     settings = {key: header["training"][key] for key in ("seed", "folds", "cross_fit")}
-    windows = {"window": model.window, "hop": model.hop} if model.task == "sea" else {}
+    windows: dict[str, int] = {key: model.expects[key] for key in ("window", "hop") if key in model.expects}
     return Recipe.from_options(
         {"name": header["recipe"], "task": model.task, **tables, **settings, **windows}
     )

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,25 @@ from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.errors import InputError, naming, needs_extra
 from edgerad.model.loading import Model
 from edgerad.model.scorer import score_features
-from edgerad.offline.dataset import folds
 from edgerad.offline.export import checked_scorer, model_bytes
-from edgerad.offline.overlap import sampled_keys, stretch_of
 from edgerad.offline.recipe import ROLES, Recipe
+from edgerad.offline.task import Data
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
+from edgerad.roles.reader import ReadOptions
 from edgerad.support.progress import progress
+from edgerad.support.workers import Workers
+
+
+def gather(
+    recipe: Recipe, data: Data, read_options: ReadOptions | None = None, workers: Workers | None = None
+) -> TrainingSet:
+    """Open every input and check that together they are enough for the recipe."""
+    if not data:
+        raise InputError("there is no training data; give at least one input")
+    names = recipe.new_stage("extractor").feature_names
+    empty = TrainingSet(recipe.task, (), recipe.seed, names, workers=workers or Workers())
+    return recipe.job.offline().gather(recipe, data, empty, read_options or ReadOptions())
 
 
 def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
@@ -27,7 +38,7 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
     decision = recipe.new_stage("decision")
     decision.classes = data.classes
     needs_calibration = type(decision).calibrate is not Decision.calibrate
-    splits = list(folds(data, recipe.folds)) if needs_calibration else []
+    splits = list(recipe.job.offline().folds(recipe, data)) if needs_calibration else []
     held_out: list[Examples] = []
     with needs_extra("train", "training"), naming(data.captures[0].name if data.captures else recipe.name):
         for part in progress([splits[-1][0] if splits and not recipe.cross_fit else data], "Fitting"):
@@ -35,8 +46,6 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
         if fitted.held_out:
             held_out += fitted.held_out
         elif recipe.cross_fit:
-            # A target that is labelled in one block alone leaves that fold's fit nothing to learn it from.
-            splits = [split for split in splits if _has_target(split[0]) == _has_target(data)]
             for to_fit, unseen in progress(splits, "Calibrating", len(splits)):
                 held_out += _scored(_fit(recipe, replace(to_fit, is_fold=True))[1], unseen)
         elif splits:
@@ -54,15 +63,6 @@ def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], A
     return fitted, checked_scorer(recipe, fitted, np.concatenate(alike))
 
 
-def _has_target(data: TrainingSet) -> bool:
-    return any(
-        span.label == "target"
-        and -span.pulse_count < span.first_pulse - c.first_pulse < c.stop_pulse - c.first_pulse
-        for c in data.captures
-        for span in c.spans
-    )
-
-
 def _scored(scorer: Callable[[Array], Array], data: TrainingSet) -> Sequence[Examples]:
     """Scored in pieces, since a kernel machine's working memory grows with the rows of one call."""
     scored = []
@@ -73,36 +73,26 @@ def _scored(scorer: Callable[[Array], Array], data: TrainingSet) -> Sequence[Exa
 
 
 def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]:
+    offline = recipe.job.offline()
     stages = {role: recipe.new_stage(role) for role in ROLES}
     described = {
         role: {"name": stage.name, "version": stage.version, "options": stage.options()}
         for role, stage in stages.items()
     }
     described["classifier"]["own_scorer"] = type(stages["classifier"]).load is not Classifier.load
-    if recipe.task == "sea":
-        expects = {"prf_hz": data.captures[0].radar.prf_hz, "window": recipe.window, "hop": recipe.hop}
-        seen: Any = [
-            {"name": Path(c.name).name, "pulses": c.pulse_count, "cells": c.cell_count, **stretch_of(c)}
-            for c in data.captures
-        ]
-    else:
-        spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]
-        expects = {"pixel_spacing_m": float(np.median(spacings))} if spacings else {}
-        seen = dict(zip(data.classes, np.bincount(data.chip_classes).tolist(), strict=True))
     return {
         "task": recipe.task,
         "recipe": recipe.name,
         "description": recipe.description,
         "classes": list(data.classes),
-        "input": expects,
+        "input": offline.expects(recipe, data),
         "stages": described,
         "training": {
             "edgerad": version("edgerad"),
             "seed": recipe.seed,
             "folds": recipe.folds,
             "cross_fit": recipe.cross_fit,
-            "data": seen,
-            **({"some_chips": sampled_keys(data.chips)} if data.chips else {}),
+            **offline.trained_on(data),
             "notes": fitted.notes,
         },
     }

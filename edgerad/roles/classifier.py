@@ -1,9 +1,9 @@
 """The classifier: features to scores."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from edgerad.data.arrays import Array
 from edgerad.data.training import Fitted, TrainingSet
@@ -11,6 +11,21 @@ from edgerad.roles.stage import Stage
 
 if TYPE_CHECKING:
     from edgerad.model.scorer import OnnxScorer
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """What a classifier offers `eval` and its report, beyond the task's own measures."""
+
+    variants: Mapping[str, Mapping[str, Any]] = field(
+        default_factory=dict
+    )  # options to train with and compare
+    variants_title: str = "Variants"
+    groups: Sequence[Sequence[str]] = ()  # the names of features that are measured and drawn together
+    output: str | None = (
+        None  # an output of the graph, (row, value), that is measured and drawn as features are
+    )
+    output_title: str = "Features"
 
 
 @dataclass(kw_only=True)
@@ -29,3 +44,6 @@ class Classifier(Stage):
     def load(self, graph: "OnnxScorer") -> Callable[[Array], Array]:
         """The board half. Unless this is overridden, a board does not need the plugin at all."""
         return graph
+
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics()

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import Chip
 from edgerad.data.training import Examples
-from edgerad.data.windows import WindowGrid
 from edgerad.roles.stage import Stage
 
-Where = TypeVar("Where", WindowGrid, Sequence[Chip])
+Where = TypeVar("Where")
 
 
 @dataclass(kw_only=True)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import Chip
-from edgerad.data.windows import Windows
 from edgerad.roles.stage import Stage
 
-Frames = TypeVar("Frames", Windows, Sequence[Chip])
+Frames = TypeVar("Frames")
 
 
 @dataclass(kw_only=True)

@@ -19,7 +19,6 @@ log = logging.getLogger("edgerad")
 _LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
 _POLARISATIONS = ("HH", "VV", "HV", "VH")  # in order of preference
-_INPUT_NAMES = {"sea": "a capture of pulses", "sar": "SAR imagery"}
 
 
 def _flag(flag: str, metavar: str | None, description: str) -> Any:
@@ -131,12 +130,6 @@ class StrayFileError(InputError):
 
 class WrongTaskError(StrayFileError):
     """A file is sound, but belongs to another task."""
-
-
-def wrong_task(found: str, wanted: str) -> WrongTaskError:
-    """The error for a file that holds input for the task `found`, and was given to the task `wanted`."""
-    held, needed = (_INPUT_NAMES.get(task, f"input for the task {task}") for task in (found, wanted))
-    return WrongTaskError(f"this is {held}, not {needed}; use a {found} model or recipe")
 
 
 def named(*suffixes: str) -> Callable[[Path], bool]:

@@ -8,7 +8,6 @@ from typing import ClassVar
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.pulses import Task
 from edgerad.support.options import Configurable
 
 
@@ -20,7 +19,7 @@ class Stage(Configurable, ABC):
     """
 
     name: ClassVar[str]
-    tasks: ClassVar[tuple[Task, ...]]
+    tasks: ClassVar[tuple[str, ...]]  # the names of the tasks that it serves
     version: ClassVar[int] = 1  # raise it when results change, and older models are refused
 
     state: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)

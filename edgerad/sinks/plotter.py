@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from edgerad.data.records import Records
 from edgerad.roles.sink import Sink
-from edgerad.sinks.senders import TcpOutlet, UdpOutlet, open_outlet
+from edgerad.sinks.senders import TcpSender, UdpSender, open_sender
 from edgerad.support.addresses import parse_address
 from edgerad.support.options import option
 
@@ -24,14 +24,14 @@ class PlotterSink(Sink):
     default_port: ClassVar[int]
 
     address: str = option("", "udp://HOST:PORT to send there, or tcp://HOST:PORT to listen; default loopback")
-    outlet: UdpOutlet | TcpOutlet | None = field(default=None, init=False)
+    sender: UdpSender | TcpSender | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._address = parse_address(self.address, {"udp": self.default_port, "tcp": self.default_port})
 
     def open(self) -> None:
-        self.outlet = self.outlet or open_outlet(self._address)
+        self.sender = self.sender or open_sender(self._address)
 
     def carries(self, kind: str) -> bool:
         return kind in ("track", "status")
@@ -39,14 +39,14 @@ class PlotterSink(Sink):
     def write(self, records: Records) -> None:
         if self.carries(records.kind):
             self.open()
-            assert self.outlet is not None
+            assert self.sender is not None
             encode = self.track_message if records.kind == "track" else self.status_message
-            self.outlet.send([message for record in records if (message := encode(record))])
+            self.sender.send([message for record in records if (message := encode(record))])
 
     def close(self) -> None:
-        if self.outlet is not None:
-            self.outlet.close()
-            self.outlet = None
+        if self.sender is not None:
+            self.sender.close()
+            self.sender = None
 
     @abstractmethod
     def track_message(self, event: Record) -> bytes:

@@ -7,8 +7,7 @@ from typing import Any
 
 from edgerad.data.records import Records
 from edgerad.roles.sink import Sink
-from edgerad.sinks.senders import listening_on
-from edgerad.support.addresses import parse_address
+from edgerad.support.addresses import listening_on, parse_address
 from edgerad.support.options import option
 
 IDLE_CLIENT_S = 5  # a client that sends nothing for this long is dropped

@@ -1,26 +1,15 @@
 """Sends messages over UDP, or to whoever has connected over TCP. Neither ever waits for a receiver."""
 
 import socket
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
-from edgerad.errors import EdgeradError
-from edgerad.support.addresses import Address
+from edgerad.support.addresses import Address, listening_socket
 
 MAX_CLIENTS = 32
 
 
-@contextmanager
-def listening_on(address: Address) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EdgeradError(
-            f"cannot listen on {address} ({error.strerror}); choose a free port of this machine"
-        ) from error
-
-
-class UdpOutlet:
+class UdpSender:
     """One datagram for each message. A host name is looked up each time, so DNS may start late."""
 
     def __init__(self, address: Address) -> None:
@@ -40,14 +29,12 @@ class UdpOutlet:
         self._socket.close()
 
 
-class TcpOutlet:
+class TcpSender:
     """A listener. A client that has stopped reading is dropped once its buffers are full."""
 
     def __init__(self, address: Address) -> None:
-        with listening_on(address):
-            self._listener = socket.create_server((address.host, address.port), family=address.family)
+        self._listener, self.address = listening_socket(address)
         self._listener.setblocking(False)
-        self.address = address._replace(port=self._listener.getsockname()[1])
         self._clients: list[socket.socket] = []
 
     def send(self, messages: Sequence[bytes]) -> None:
@@ -71,8 +58,8 @@ class TcpOutlet:
             connection.close()
 
 
-def open_outlet(address: Address) -> UdpOutlet | TcpOutlet:
-    return UdpOutlet(address) if address.scheme == "udp" else TcpOutlet(address)
+def open_sender(address: Address) -> UdpSender | TcpSender:
+    return UdpSender(address) if address.scheme == "udp" else TcpSender(address)
 
 
 def _delivered(client: socket.socket, data: bytes) -> bool:

@@ -17,6 +17,7 @@ from edgerad.errors import naming
 from edgerad.roles.sink import Sink
 from edgerad.sinks.appending import AppendedFile, first_line
 from edgerad.support.options import option
+from edgerad.support.tables import aligned
 from edgerad.support.text import shown
 
 log = logging.getLogger("edgerad")
@@ -134,14 +135,13 @@ class TableSink(TextSink):
         return rf" *{' +'.join(names)}\s*$"
 
     def lines(self, records: Records, with_header: bool) -> str:
-        columns = []
-        for name, column in records.columns.items():
-            if name not in _NOT_IN_TABLES:
-                cells = [name] * with_header + _each_once(lambda values: [*map(shown, values)], column)
-                width = self._widths[name] = max(self._widths.get(name, 7), *map(len, cells))
-                align = str.ljust if name == "input" else str.rjust
-                columns.append([align(cell, width) for cell in cells])
-        return "".join("  ".join(row) + "\n" for row in zip(*columns, strict=True))
+        columns = {
+            name: [name] * with_header + _each_once(lambda values: [*map(shown, values)], column)
+            for name, column in records.columns.items()
+            if name not in _NOT_IN_TABLES
+        }
+        self._widths = dict.fromkeys(columns, 7) | self._widths
+        return "\n".join(aligned(columns, self._widths, right=columns.keys() - {"input"})) + "\n"
 
 
 def _each_once(encode: Callable[[list[Any]], list[str]], column: list[Any]) -> list[str]:

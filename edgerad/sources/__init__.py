@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
 from edgerad.errors import EdgeradError, InputError, naming, reading
-from edgerad.registry import plugins
-from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, wrong_task
+from edgerad.registry import plugins, wrong_task
+from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
 from edgerad.sources.captures.sigmf import DATA, META
 from edgerad.sources.chips.lists import ChipEntry as ChipEntry
 from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list

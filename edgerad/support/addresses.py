@@ -1,11 +1,12 @@
-"""Network addresses as users write them. Leaving out the host means loopback."""
+"""Network addresses as users write them, and sockets that listen there. No host means loopback."""
 
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from edgerad.errors import UsageError
+from edgerad.errors import EdgeradError, UsageError
 
 LOOPBACK = "127.0.0.1"
 
@@ -38,3 +39,27 @@ def parse_address(text: str, default_ports: Mapping[str, int]) -> Address:
     except (ValueError, KeyError):
         raise UsageError(f"{text!r} is no address; write {forms}") from None
     return Address(parts.scheme, host, default_port if port is None else port)
+
+
+@contextmanager
+def listening_on(address: Address) -> Iterator[None]:
+    """Explain a failure to bind."""
+    try:
+        yield
+    except OSError as error:
+        raise EdgeradError(
+            f"cannot listen on {address} ({error.strerror}); "
+            "give an address of this machine and a port that no other program holds"
+        ) from error
+
+
+def listening_socket(address: Address) -> tuple[socket.socket, Address]:
+    """A datagram socket for "udp", else one that listens; and its address, with any port 0 filled in."""
+    with listening_on(address), ExitStack() as on_failure:
+        if address.scheme == "udp":
+            opened = on_failure.enter_context(socket.socket(address.family, socket.SOCK_DGRAM))
+            opened.bind(address[1:])
+        else:
+            opened = socket.create_server(address[1:], family=address.family)
+        on_failure.pop_all()
+    return opened, address._replace(port=opened.getsockname()[1])

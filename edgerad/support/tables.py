@@ -1,10 +1,9 @@
 """Titled tables of figures, which the command line prints and a report shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from edgerad.data.records import Records
 from edgerad.support.text import shown
 
 
@@ -16,8 +15,12 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
+    @property
+    def interval(self) -> str:
+        return f"({self.low:.4f} to {self.high:.4f})"
+
     def __str__(self) -> str:
-        return "-" if self.value is None else f"{self.value:.4f} ({self.low:.4f} to {self.high:.4f})"
+        return "-" if self.value is None else f"{self.value:.4f} {self.interval}"
 
 
 @dataclass(frozen=True)
@@ -31,15 +34,8 @@ class Table:
         """Long and narrow, so that it is better folded."""
         return len(self.rows) > 15 and len(self.rows[0]) == 2
 
-    def cells(self) -> list[list[str]]:
-        """The header and each row, as a person reads them."""
-        header = list(dict.fromkeys(name for row in self.rows for name in row))
-        return [[*map(shown, header)], *([shown(row.get(name)) for name in header] for row in self.rows)]
-
     def text(self) -> str:
-        cells = self.cells()
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)) for row in cells]
+        lines = table_lines(self.rows)
         if self.is_series:
             header, *body = lines
             height = -(-len(body) // 5)
@@ -48,7 +44,7 @@ class Table:
             ]
         return "\n".join(filter(None, [self.title, *map(str.rstrip, lines), self.note])) + "\n"
 
-    def records(self) -> Records:
+    def flat_rows(self) -> list[dict[str, Any]]:
         """For programs: an estimate `pd` becomes `pd`, `pd_low` and `pd_high`."""
         rows = []
         for row in self.rows:
@@ -59,5 +55,28 @@ class Table:
                 else:
                     flat[name] = value
             rows.append(flat)
-        names = dict.fromkeys(name for row in rows for name in row)
-        return Records("figure", {name: [row.get(name) for row in rows] for name in names})
+        names = column_names(rows)
+        return [{name: row.get(name) for name in names} for row in rows]
+
+
+def column_names(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def table_lines(rows: Sequence[Mapping[str, Any]], show: Callable[[Any], str] = shown) -> list[str]:
+    """A header, and a line for each row."""
+    return aligned(
+        {name: [show(name), *(show(row.get(name)) for row in rows)] for name in column_names(rows)}, {}
+    )
+
+
+def aligned(
+    columns: Mapping[str, list[str]], widths: dict[str, int], right: Collection[str] = ()
+) -> list[str]:
+    """Columns of text as lines. `widths` grows to fit, so that a later call lines up with this one."""
+    padded = []
+    for name, cells in columns.items():
+        width = widths[name] = max(widths.get(name, 0), *map(len, cells))
+        pad = str.rjust if name in right else str.ljust
+        padded.append([pad(cell, width) for cell in cells])
+    return ["  ".join(row) for row in zip(*padded, strict=True)]

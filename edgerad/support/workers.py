@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from edgerad.errors import EdgeradError, needs_extra
 from edgerad.support.progress import hidden
 
@@ -69,6 +71,14 @@ class Workers:
             ) from error
 
 
+def keep_freed_memory() -> None:
+    """Spare each batch faulting its pages in again, which can double its time. For edgerad's own processes.
+
+    glibc gives freed memory back to the kernel beyond twice the largest block that it has freed so far.
+    """
+    np.empty(24 * 2**20, np.uint8)
+
+
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
@@ -98,6 +108,7 @@ def _task(function: Callable[[T], R], folder: Path, level: int, item: T) -> tupl
     log.setLevel(level)
     log.addFilter(collector)
     hidden.set(True)
+    keep_freed_memory()
     try:
         return function(item), collector.messages
     except EdgeradError as error:

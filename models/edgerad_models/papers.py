@@ -16,7 +16,7 @@ from edgerad import (
     open_chip,
     plugins,
 )
-from edgerad.offline import Comparison, Split, compare, domain_variants, load_recipe, make_splits
+from edgerad.offline import Comparison, Split, classifier_variants, compare, load_recipe, make_splits
 
 log = logging.getLogger("edgerad")
 
@@ -62,16 +62,10 @@ def sea_tables(folder: Path, read_options: ReadOptions, workers: Workers) -> Ite
         raise InputError(f"{folder}: no capture in it has a known target; mark one with `edgerad label`")
     for window in SEA_WINDOWS:
         recipe = load_recipe("dml-eocsvm", settings={"window": window})
-        comparison = compare(domain_variants(recipe), splits, workers)
+        comparison = compare(classifier_variants(recipe), splits, workers)
         yield from _tables(comparison, f"Feature domains, window {window}")
         fused = comparison.results.get("fused", {}).values()
-        rows = [
-            row
-            for e in fused
-            for table in e.tables()
-            if table.title == "Separability G"
-            for row in table.rows
-        ]
+        rows = [row for e in fused if (table := e.measures.get("separability")) for row in table.rows]
         yield Table(f"Separability G, window {window}", rows)
     recipes = {name: load_recipe("dml-eocsvm", name) for name in ("dml-eocsvm", *SEA_COMPARISONS)}
     yield from _tables(compare(recipes, splits, workers), "Classifiers, window 128")
@@ -92,7 +86,8 @@ def sar_tables(folder: Path, workers: Workers) -> Iterator[Table | EdgeradError]
         comparison = compare(recipes, [Split(name, train, test)], workers, noise=name == "standard")
         yield from _tables(comparison, f"{name}: {len(train)} chips to train, {len(test)} to test")
         for recipe, evaluation in comparison.evaluations().items():
-            yield from (Table(f"Noise, {recipe}", t.rows) for t in evaluation.tables() if t.title == "Noise")
+            if noise := evaluation.measures.get("noise"):
+                yield Table(f"Noise, {recipe}", noise.rows)
 
 
 def _tables(comparison: Comparison, title: str) -> Iterator[Table | EdgeradError]:

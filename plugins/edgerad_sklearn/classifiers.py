@@ -43,7 +43,7 @@ class Cart(Estimator):
     def estimator_for(self, data: TrainingSet) -> Any:
         from sklearn.tree import DecisionTreeClassifier
 
-        depth = self.depth or (3 if data.task == "sea" else None)
+        depth = self.depth or (3 if data.one_score else None)
         return DecisionTreeClassifier(max_depth=depth, min_samples_leaf=self.leaf)
 
 
@@ -73,7 +73,7 @@ class Svm(Estimator):
     def estimator_for(self, data: TrainingSet) -> Any:
         from edgerad_sklearn.offline import ClusteredSVM
 
-        return ClusteredSVM(1, self.penalty or (0.01 if data.task == "sea" else 10.0), self.gamma)
+        return ClusteredSVM(1, self.penalty or (0.01 if data.one_score else 10.0), self.gamma)
 
 
 @dataclass(kw_only=True)

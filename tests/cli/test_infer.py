@@ -12,7 +12,7 @@ import typer
 import edgerad
 import toys
 from edgerad.cli.main import build_app
-from edgerad.offline.dataset import open_captures
+from edgerad.tasks.sea.dataset import open_captures
 
 
 @pytest.fixture

@@ -3,8 +3,9 @@ import pytest
 
 import edgerad
 import toys
-from edgerad.deploy import capacity
+from edgerad.deploy.capacity import STEPS, Trial
 from edgerad.live import PulsePacker
+from edgerad.tasks.sea import capacity
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,7 @@ def test_capacity_lies_between_the_sizes_timed(loads, cells):
 
 
 def test_a_trial_takes_packets_all_the_way_to_records(toy_model, tmp_path):
-    trial, packer = capacity.Trial(edgerad.load_model(toy_model)), PulsePacker(toys.RADAR, 7, np.int16)
+    trial, packer = Trial(edgerad.load_model(toy_model)), PulsePacker(toys.RADAR, 7, np.int16)
     trial._sink.path = str(tmp_path / "records.jsonl")
     trial.feed(packer.context(), 0.0)
     trial.feed(packer.packets(edgerad.Pulses(toys.noise(2048, 7, target=3), 0, toys.RADAR)), 1.0)
@@ -31,7 +32,7 @@ def test_bench_needs_no_data_and_answers_in_cells(cli, monkeypatch):
     monkeypatch.setattr(capacity, "USABLE_LOAD", 1e9)
     *rows, answer = cli("bench", "--seconds", 0.5, "--format", "jsonl").records
     assert [(row["cells"], row["link_mbit_s"]) for row in rows] == [(16, 1), (64, 2)]
-    assert rows[1]["load"] == pytest.approx(sum(rows[1][step] for step in capacity.STEPS), abs=1e-3)
+    assert rows[1]["load"] == pytest.approx(sum(rows[1][step] for step in STEPS), abs=1e-3)
     assert answer == {"table": "Capacity", "cells": 64, "prf_hz": 1000}
     assert "at least 64 cells" in cli("bench", "--seconds", 0.1).out
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import edgerad
 import toys
 from edgerad import Chip, InputError, Pipeline, Pulses, Radar
-from edgerad.live.hot_swap import HotSwap
+from edgerad.tasks.sea.hot_swap import PulseHotSwap
 from edgerad_sim.sea import CONDITIONS, sea_capture
 
 GRIDS = [(64, 64), (128, 32), (32, 50), (256, 256)]
@@ -32,7 +32,7 @@ def run(detector, step, swaps, lacking=()):
     batches = []
     for first, stop in pairwise(sorted({*range(0, 2400, step), 2400, *swaps})):
         if first in swaps:
-            detector.swap(swaps[first])
+            detector.swap(swaps[first], WHOLE)
         if first not in lacking:
             batches += detector.push(WHOLE.between(first, stop))
     return first_cells(batches)
@@ -46,7 +46,7 @@ def test_a_swap_to_any_grid_loses_no_window_and_repeats_none(models):
     @settings(max_examples=60)
     @given(st.sampled_from(models), st.sampled_from([23, 64, 700]), offers)
     def check(first, step, swaps):
-        found = run(HotSwap(first), step, swaps)
+        found = run(PulseHotSwap(first), step, swaps)
         assert found[0]["pulse"] == 0
         assert all(r["score"] == alone[r["model"]][r["pulse"]] for r in found)
         for before, after in pairwise(found):
@@ -61,7 +61,7 @@ def test_a_swap_to_any_grid_loses_no_window_and_repeats_none(models):
 
 def test_the_tape_repeats_the_latest_verdicts_through_gaps_and_swaps(models):
     for (old, new), lacking in product([models[:2], models[1:3], models[:1] * 2], [(), range(960, 1100)]):
-        detector = HotSwap(old, tape_s=0.2)
+        detector = PulseHotSwap(old, tape_s=0.2)
         found = run(detector, 20, {900: new}, lacking)
         memory, blocks = detector.tape.play()
         again = Pipeline(new)
@@ -72,10 +72,10 @@ def test_the_tape_repeats_the_latest_verdicts_through_gaps_and_swaps(models):
 
 
 def test_memory_is_carried_over_only_where_it_means_the_same(toy_recipe, monkeypatch):
-    monkeypatch.setattr("edgerad.live.history.HISTORY_S", 0.5)
+    monkeypatch.setattr("edgerad.tasks.sea.history.HISTORY_S", 0.5)
     old, retrained = (edgerad.train(toy_recipe, [toys.capture(seed=seed)]) for seed in (0, 1))
-    assert run(HotSwap(old), 64, {2048: old}) == run(HotSwap(old), 64, {})
-    first = next(r for r in run(HotSwap(old), 64, {2048: retrained}) if r["model"] == retrained.id)
+    assert run(PulseHotSwap(old), 64, {2048: old}) == run(PulseHotSwap(old), 64, {})
+    first = next(r for r in run(PulseHotSwap(old), 64, {2048: retrained}) if r["model"] == retrained.id)
     assert (first["pulse"], first["seen"]) == (2048, 5)  # warmed on the last half second
     assert Pipeline(retrained).adopt(Pipeline(old).snapshot()) == ["extractor"]
 
@@ -83,10 +83,10 @@ def test_memory_is_carried_over_only_where_it_means_the_same(toy_recipe, monkeyp
 def test_a_swap_does_not_blind_the_sea_detector():
     capture, scores = sea_capture(replace(CONDITIONS["moderate"], cells=16), 6, seed=1), []
     for swap_at in (None, 40 * 128):
-        detector, batches = HotSwap(edgerad.load_model("sea")), []
+        detector, batches = PulseHotSwap(edgerad.load_model("sea")), []
         for block in capture.blocks(128):
             if block.first_pulse == swap_at:
-                detector.swap(edgerad.load_model("sea", pfa=0.001))
+                detector.swap(edgerad.load_model("sea", pfa=0.001), block)
             batches += detector.push(block)
         scores.append(np.concatenate([verdicts.columns["score"] for verdicts in batches[39:]]))
     np.testing.assert_allclose(*scores, atol=1e-4, equal_nan=False)
@@ -95,11 +95,11 @@ def test_a_swap_does_not_blind_the_sea_detector():
 
 def test_a_model_that_does_not_fit_the_stream_is_refused(toy_recipe, toy_model):
     slow = edgerad.train(toy_recipe, [edgerad.Capture.from_array(toys.noise(), Radar(500))])
-    detector = HotSwap(edgerad.load_model(toy_model))
+    detector = PulseHotSwap(edgerad.load_model(toy_model))
     detector.push(WHOLE.between(0, 200))
     for model, cause in ((slow, "PRF is 1000 Hz"), (edgerad.load_model("sar"), "takes SAR chips")):
         with pytest.raises(InputError, match=cause):
-            detector.swap(model)
+            detector.swap(model, WHOLE)
     with pytest.raises(InputError, match="not SAR chips"):
         detector.push(Chip(np.ones((64, 64))))
     assert [(r["pulse"], r["seen"]) for r in first_cells(detector.push(WHOLE.between(200, 256)))] == [
@@ -109,9 +109,9 @@ def test_a_model_that_does_not_fit_the_stream_is_refused(toy_recipe, toy_model):
 
 def test_after_the_radar_changes_its_prf_the_model_for_that_is_accepted(toy_recipe, toy_model):
     capture = edgerad.Capture.from_array(toys.noise(), Radar(500))
-    detector, block = HotSwap(edgerad.load_model(toy_model)), next(capture.blocks(256))
+    detector, block = PulseHotSwap(edgerad.load_model(toy_model)), next(capture.blocks(256))
     run(detector, 100, {})
     with pytest.raises(InputError, match="PRF is 500 Hz"):
         detector.push(block)
-    detector.swap(edgerad.train(toy_recipe, [capture]))
+    detector.swap(edgerad.train(toy_recipe, [capture]), block)
     assert [record["time_s"] for record in first_cells(detector.push(block))] == [0, 0.256]

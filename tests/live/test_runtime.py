@@ -9,7 +9,7 @@ import edgerad
 import toys
 from edgerad import EdgeradError, ModelError
 from edgerad.live import DEFAULT_SOURCE, PulsePacker, chip_packets, udp_address
-from edgerad.live.receiver import gather_s
+from edgerad.sources.udp import gather_s
 from edgerad_sim.sar import sar_chips
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import Collector, comparable, feed, packets_of, running, send, until
@@ -114,7 +114,7 @@ def test_one_percent_of_lost_packets_hardly_changes_detection():
         [np.mean([r["detected"] for r in records if chosen(r["cell"])]) for records in (lossy, clean)]
         for chosen in (lambda cell: cell == 8, lambda cell: abs(cell - 8) > 2)
     )
-    assert hits[0] >= hits[1] - 0.05 > 0.2
+    assert hits[0] >= hits[1] - 0.05 > 0.5
     assert alarms[0] < 2 * max(alarms[1], 0.005)
 
 
@@ -253,3 +253,26 @@ def test_it_listens_only_where_it_is_told(toy_model):
         with pytest.raises(EdgeradError, match="cannot listen"), running(toy_model, source=runtime.source):
             pass
     assert runtime.status()["packets"] == 0
+
+
+def pointed_packets(capture, bearings_deg, renumber):
+    """100 pulses at each bearing, announced by a context with the same setup number or a new one."""
+    for step, bearing_deg in enumerate(bearings_deg):
+        packer = PulsePacker(replace(capture.radar, azimuth_deg=bearing_deg), capture.cell_count, np.int16)
+        packer.number = step * renumber
+        yield packets_of(capture, 100 * step, 100 * step + 100, packer)
+
+
+@pytest.mark.parametrize("renumber", [False, True])
+def test_jitter_on_the_wire_is_tolerated_and_a_turn_is_a_fault(toy_model, renumber):
+    capture = toys.capture(1500)
+    bearings_deg = [128, 128.01, 127.98, 128.02, 128.01, *range(130, 150, 2)]
+    with running(toy_model) as runtime:
+        for packets in pointed_packets(capture, bearings_deg, renumber):
+            feed(runtime, packets)
+        until(lambda: "antenna is turning" in str(runtime.status()["fault"]))
+    assert [(r["pulse"], r["seen"]) for r in runtime.collected.of("window")[::6]] == [
+        (0, 1),
+        (128, 2),
+        (256, 3),
+    ]

@@ -12,7 +12,7 @@ import edgerad
 import toys
 from edgerad import Chip, InputError, Span
 from edgerad.offline import make_splits
-from edgerad.offline.evaluation.measures import block_rate, calibration_error, rate, separability
+from edgerad.offline.measures import block_rate, calibration_error, rate, separability
 from edgerad.offline.report.plots import label
 from edgerad.tasks.sar.evaluation import NOISE_DB, with_noise
 from edgerad_sim.sar import sar_chips

@@ -7,12 +7,14 @@ import edgerad
 import toys
 from edgerad import Capture, Chip, InputError, Radar, Span
 from edgerad.offline import check_plugin, load_recipe
-from edgerad.offline.dataset import folds, gather, labelled_chips
+from edgerad.offline.training import gather
+from edgerad.tasks.sar.dataset import labelled_chips
 
 
 def test_folds_share_no_pulse_and_hold_out_each_once(toy_recipe):
     held = []
-    for fit, unseen in folds(gather(load_recipe(toy_recipe), [toys.capture(6000)]), 3):
+    recipe = load_recipe(toy_recipe)
+    for fit, unseen in recipe.job.offline().folds(recipe, gather(recipe, [toys.capture(6000)])):
         fitted = {pulse for c in fit.captures for pulse in range(c.first_pulse, c.stop_pulse)}
         own = [pulse for c in unseen.captures for pulse in range(c.first_pulse, c.stop_pulse)]
         assert fitted == set(range(6000)) - set(own)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import edgerad
 import toys
-from edgerad import Fault, Verdicts, WindowGrid
+from edgerad import Fault, WindowGrid, WindowVerdicts
 from edgerad_sea.tracking.tracker import RangeTracker
 
 HOP_S = 0.128
@@ -29,7 +29,9 @@ def scene(seconds, *targets, cells=64, pfa=0.01, pd=0.9, seed=0):
 def verdicts(detected, first=0, radar=toys.RADAR, faults=None, model="m", hop=128, **columns):
     faults = np.zeros(detected.shape, np.uint8) if faults is None else faults
     grid = WindowGrid(radar, first * hop, 128, hop, faults, np.zeros(detected.shape))
-    return Verdicts(model, {"score": detected * 1.0, "detected": detected, **columns}, np.empty(0), grid)
+    return WindowVerdicts(
+        model, {"score": detected * 1.0, "detected": detected, **columns}, np.empty(0), grid
+    )
 
 
 def events(detected, **options):
@@ -125,7 +127,7 @@ def test_a_new_stream_ends_the_tracks_and_numbers_go_on():
     tracker, detected = RangeTracker(), scene(5, (20, 0, 0, 5))
     tracker.update(verdicts(detected))
     other = replace(toys.RADAR, start_utc_s=1.8e9)
-    found = list(tracker.update(verdicts(detected[:, :32], radar=other)))
+    found = [*tracker.finish(), *tracker.update(verdicts(detected[:, :32], radar=other))]
     assert kinds(found) == [("end", 1), ("new", 2)]
     assert found[0]["utc_s"] < 1.8e9 < found[1]["utc_s"]
     assert kinds(tracker.finish()) == [("end", 2)]

@@ -60,7 +60,7 @@ def test_open_tracks_never_share_a_number():
 
 def test_tcp_serves_each_client_on_loopback_and_outlives_them(opened):
     sink = opened("nmea=tcp://:0")
-    address = sink.outlet.address[1:]
+    address = sink.sender.address[1:]
     assert address[0] == "127.0.0.1"
     for _ in range(2 * MAX_CLIENTS):
         socket.create_connection(address).close()
@@ -74,8 +74,8 @@ def test_tcp_serves_each_client_on_loopback_and_outlives_them(opened):
 
 
 def test_a_client_that_stops_reading_is_dropped_and_never_waited_for(opened):
-    outlet = opened("nmea=tcp://:0").outlet
-    with socket.create_connection(outlet.address[1:], 5) as stuck:
+    sender = opened("nmea=tcp://:0").sender
+    with socket.create_connection(sender.address[1:], 5) as stuck:
         for _ in range(64):
-            outlet.send([bytes(2**20)])
+            sender.send([bytes(2**20)])
         assert 0 < len(stuck.makefile("rb").read()) < 64 * 2**20

@@ -11,7 +11,6 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.pulses import Pulses
 from edgerad.errors import EdgeradError, naming
-from edgerad.live.receiver import frame_bytes
 from edgerad.live.recording.growing import FLUSH_S, Recording, claim_file
 from edgerad.live.recording.quota import Quota
 from edgerad.live.recording.tape import TAPE_BYTES, Tape
@@ -49,7 +48,7 @@ class Clips:
         began = alarm and self._queue is None and bool(tape) and self._begin(block, tape, model)
         if self._queue is None:
             return False
-        if not began and not self._queue.offer(block, frame_bytes(block)):
+        if not began and not self._queue.offer(block, block.nbytes):
             self._warn("the disk is too slow, so a clip is cut short; use a faster one")
             self.end()
         if alarm:

@@ -74,14 +74,14 @@ class Recording:
         """Whether `block` can go in this capture, rather than in a new one."""
         last = self._last
         return last is None or (
-            (block.radar, block.cell_count, block.iq.dtype) == (last.radar, last.cell_count, last.iq.dtype)
-            and block.first_pulse >= last.stop_pulse
+            block.following(last) is not None
+            and block.iq.dtype == last.iq.dtype
             and len(self._segments) + len(self._spans) < _MOST_NOTES
         )
 
     def add(self, block: Pulses) -> None:
         if len(block.iq):
-            self._last = block
+            self._last = block.following(self._last) or block
             self._waiting.append(block)
             self._waiting_bytes += block.iq.nbytes
         if self._waiting_bytes >= _FLUSH_BYTES or time.monotonic() - self._flushed_s >= FLUSH_S:

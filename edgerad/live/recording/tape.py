@@ -7,7 +7,6 @@ import numpy as np
 
 from edgerad.data.arrays import Array
 from edgerad.data.pulses import Pulses
-from edgerad.live.receiver import frame_bytes
 from edgerad.pipeline.pipeline import Pipeline
 
 TAPE_BYTES = 64 * 2**20
@@ -30,13 +29,13 @@ class Tape:
 
     def add(self, pipeline: Pipeline, block: Pulses) -> None:
         """Call this just before `pipeline` gets `block`."""
-        stretches, windower, prf_hz = self._stretches, pipeline.windower, block.radar.prf_hz
+        stretches, windower, prf_hz = self._stretches, pipeline.framer, block.radar.prf_hz
         if not stretches or windower.next_window >= stretches[-1].first_pulse + _STRETCH_S * prf_hz:
             memory, held = pipeline.snapshot(), windower.held()
             first_pulse = windower.next_window if held else block.first_pulse
             stretches.append(_Stretch(memory, first_pulse, held, [], sum(a.nbytes for a in memory.values())))
         stretches[-1].blocks.append(block)
-        stretches[-1].size_bytes += frame_bytes(block)
+        stretches[-1].size_bytes += block.nbytes
         while len(stretches) > 1 and (
             stretches[1].first_pulse <= windower.next_window - self._seconds * prf_hz
             or sum(stretch.size_bytes for stretch in stretches) > TAPE_BYTES

@@ -14,9 +14,9 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.chips import Chip
 from edgerad.data.pulses import Pulses
-from edgerad.data.records import Records, Verdicts
+from edgerad.data.records import Records
+from edgerad.data.verdicts import WindowVerdicts
 from edgerad.data.windows import Fault, WindowGrid
-from edgerad.live.receiver import Frame
 from edgerad.live.view.echoes import Echoes
 
 COLUMNS = 512  # more cells than this are pooled
@@ -55,17 +55,12 @@ class Picture:
         self._marks = np.zeros(block.cell_count, np.uint8)
         self._row_start: int | None = None
 
-    def takes(self, block: Pulses) -> bool:
-        same = (block.radar, block.cell_count) == (self.last.radar, self.last.cell_count)
-        return same and block.first_pulse >= self.last.stop_pulse
-
     def add_block(self, block: Pulses) -> None:
         self.last = block
         self.echoes.add(block)
 
-    def add_verdicts(self, batches: Sequence[Verdicts]) -> None:
+    def add_verdicts(self, batches: Sequence[WindowVerdicts]) -> None:
         for verdicts in batches:
-            assert verdicts.grid is not None
             with np.errstate(all="ignore"):
                 self._add_windows(verdicts.grid, verdicts.columns["detected"])
 
@@ -96,19 +91,17 @@ class Feed:
         self._chips = Log(CHIPS)
         self._picture: Picture | None = None
 
-    def add(self, frame: Frame, batches: Sequence[Verdicts]) -> None:
-        if isinstance(frame, Chip):
-            (record,) = batches[0].records("")
-            step = -(-max(frame.pixels.shape) // CHIP_SIDE)
-            number = self._chips.count + 1
-            self.pixels[number] = frame.pixels[::step, ::step].copy()
-            self.pixels.pop(number - 2 * CHIPS, None)
-            self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
-            return
-        if self._picture is None or not self._picture.takes(frame):
-            self._picture = Picture(frame)
+    def add_chip(self, chip: Chip, record: Item) -> None:
+        step, number = -(-max(chip.pixels.shape) // CHIP_SIDE), self._chips.count + 1
+        self.pixels[number] = chip.pixels[::step, ::step].copy()
+        self.pixels.pop(number - 2 * CHIPS, None)
+        self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
+
+    def add_pulses(self, block: Pulses, batches: Sequence[WindowVerdicts]) -> None:
+        if self._picture and (steady := block.following(self._picture.last)):
+            self._picture.add_block(steady)
         else:
-            self._picture.add_block(frame)
+            self._picture = Picture(block)
         self._picture.add_verdicts(batches)
 
     def add_tracks(self, events: Records) -> None:

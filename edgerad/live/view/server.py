@@ -15,10 +15,9 @@ from tornado.httpserver import HTTPServer
 from tornado.web import Application, HTTPError, RequestHandler, StaticFileHandler
 
 from edgerad.data.arrays import Array
-from edgerad.live.address import bound_socket
 from edgerad.live.view.feed import Feed
 from edgerad.model.loading import Model
-from edgerad.support.addresses import LOOPBACK, Address
+from edgerad.support.addresses import LOOPBACK, Address, listening_socket
 
 PAGE = Path(__file__).with_name("page")
 HEADERS = {
@@ -36,7 +35,7 @@ class ViewServer:
         self, address: Address, status: Callable[[], dict[str, Any]], model: Callable[[], Model]
     ) -> None:
         self.feed, self.status, self.model = Feed(), status, model
-        listener, address = bound_socket(address)
+        listener, address = listening_socket(address)
         listener.setblocking(False)
         bound = ipaddress.ip_address(listener.getsockname()[0])
         self.url = f"{address._replace(host=LOOPBACK) if bound.is_unspecified else address}/"

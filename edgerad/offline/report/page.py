@@ -2,21 +2,21 @@
 
 import base64
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from itertools import chain, starmap
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from edgerad.errors import naming
-from edgerad.offline.evaluation.evaluate import Evaluation
-from edgerad.offline.report.plots import STYLE, Captioned, loss_curves
+from edgerad.offline.evaluation import Evaluation
+from edgerad.offline.report.plots import STYLE, loss_curves
 from edgerad.support.files import replacing
-from edgerad.support.tables import Table
-from edgerad.support.text import printable
-from edgerad.tasks.sar import figures as sar_figures
-from edgerad.tasks.sea import figures as sea_figures
+from edgerad.support.tables import Estimate, Table, column_names
+from edgerad.support.text import printable, shown
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -44,43 +44,34 @@ def write_report(
     path: Path,
     title: str,
     tables: Sequence[Table],
-    evaluations: Mapping[str, Evaluation],
+    evaluations: Mapping[str, Evaluation[Any]],
 ) -> None:
     """Write the tables, then the named evaluations' figures."""
     heading = escape(printable(title))
     parts = [_HEAD, f"<title>{heading}</title>\n<h1>{heading}</h1>", *map(_table, tables)]
     with matplotlib.rc_context(STYLE):
-        parts += [_figure(*captioned) for captioned in _figures(evaluations)]
+        figures = chain(next(iter(evaluations.values())).figures(evaluations), loss_curves(evaluations))
+        parts += starmap(_figure, figures)
     with naming(path), replacing(path) as file:
         file.write("\n".join(parts).encode())
 
 
-def _figures(evaluations: Mapping[str, Evaluation]) -> Iterator[Captioned]:
-    if any(evaluation.captures for evaluation in evaluations.values()):
-        yield from sea_figures.figures(evaluations)
-    else:
-        yield from sar_figures.figures(evaluations)
-    yield from loss_curves(evaluations)
-
-
 def _table(table: Table) -> str:
-    def row(tag: str, cells: Iterable[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
+    def row(tag: str, values: Iterable[object]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{_cell(value)}</{tag}>' for value in values)}</tr>"
 
-    def cell(text: str) -> str:
-        figure, bracket, interval = text.partition(" (")
-        return (
-            f"{escape(figure)} <small>({escape(interval)}</small>"
-            if " to " in interval and bracket
-            else escape(text)
-        )
-
-    header, *rows = table.cells()
-    lines = "\n".join([row("th", map(escape, header)), *(row("td", map(cell, cells)) for cells in rows)])
+    names = column_names(table.rows)
+    lines = "\n".join([row("th", names), *(row("td", map(values.get, names)) for values in table.rows)])
     body = f'<div class="wide"><table>{lines}</table></div><p>{escape(table.note)}</p>'
     if table.is_series:
         return f"<details><summary>{escape(table.title)}</summary>{body}</details>"
     return f"<h2>{escape(table.title)}</h2>{body}"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Estimate) and value.value is not None:
+        return f"{value.value:.4f} <small>{value.interval}</small>"
+    return escape(shown(value))
 
 
 def _figure(title: str, note: str, figure: Figure) -> str:

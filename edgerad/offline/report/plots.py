@@ -1,4 +1,4 @@
-"""What the figures of both jobs share."""
+"""What the figures of every task share."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
 
 from edgerad.data.arrays import Array
-from edgerad.offline.evaluation.evaluate import Evaluation
+from edgerad.offline.evaluation import Evaluation
 from edgerad.support.text import printable
 
 Captioned = tuple[str, str, Figure]  # title, note, figure
@@ -60,7 +60,7 @@ def annotated_matrix(
             axes.text(column, row, text, ha="center", va="center", size=8, color="white" if dark else "black")
 
 
-def loss_curves(evaluations: Mapping[str, Evaluation]) -> Iterator[Captioned]:
+def loss_curves(evaluations: Mapping[str, Evaluation[Any]]) -> Iterator[Captioned]:
     losses = {name: e.model.header["training"]["notes"].get("loss") for name, e in evaluations.items()}
     curves: dict[str, Any] = {name: (range(len(loss)), loss) for name, loss in losses.items() if loss}
     if curves:

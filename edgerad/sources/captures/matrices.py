@@ -12,7 +12,8 @@ from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import InputError
-from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, wrong_task
+from edgerad.registry import wrong_task
+from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError
 from edgerad.sources.containers import has_arrays, read_variables
 from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables, number_in
 

@@ -4,7 +4,8 @@ import math
 from pathlib import Path
 
 from edgerad.data.chips import Chip
-from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, wrong_task
+from edgerad.registry import wrong_task
+from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
 from edgerad.sources.captures.matrices import complex_among
 from edgerad.sources.containers import has_arrays, read_variables
 

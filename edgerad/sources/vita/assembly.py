@@ -33,7 +33,7 @@ MAX_SETUPS = 16
 class Assembler:
     """Follows one stream of pulses at a time, and any chips. No packet can make it raise.
 
-    Blocks of one stream share one `radar` object and come in order. A block with another begins a
+    Blocks of one stream come in order. A block whose radar differs in more than its bearing begins a
     new stream, which has its own pulse numbers.
     """
 
@@ -102,7 +102,9 @@ class Assembler:
         self._setups[number] = setup
         if len(self._setups) > MAX_SETUPS:
             del self._setups[next(iter(self._setups))]
-        if not self._stream or number != self._stream.number:
+        if self._stream:
+            self._stream.turn_to(number, setup)
+        if not self._stream or not self._stream.numbers[number]:
             return []
 
         # A front-end that changes its settings but not its setup number is believed the second time.
@@ -110,7 +112,7 @@ class Assembler:
         before = self._change_announced
         self._change_announced = None if setup == self._stream.setup else (setup, sent)
         if before and self._change_announced and before[0] == setup and before[1] != sent:
-            self._stream.number = -1
+            self._stream.numbers[:] = False
             return self._stream.release(math.inf, 0)
         return []
 
@@ -132,7 +134,7 @@ class Assembler:
         lasting = bool(arrivals) and arrivals[-1] - arrivals[0] >= TAKEOVER_S
         heard = np.unique(np.concatenate([packets.headers["setup"] for packets in self._backlog]))
         for number, setup in reversed(self._setups.items()):
-            if number not in heard or (old and (number, setup) == (old.number, old.setup) and not lasting):
+            if number not in heard or (old and old.numbers[number] and setup == old.setup and not lasting):
                 continue
             self._tried_s = self._backlog[-1].arrived_s if math.isinf(now_s) else now_s
             new = PulseStream(number, setup)
@@ -167,7 +169,7 @@ class Assembler:
 
     def _count_dropped(self, headers: Array) -> None:
         stream = self._stream
-        own = int(np.count_nonzero(headers["setup"] == stream.number)) if stream else 0
+        own = int(np.count_nonzero(stream.numbers[headers["setup"]])) if stream else 0
         late = int(np.count_nonzero(stream.fits(headers))) if stream else 0
         known = max(int(np.isin(headers["setup"], list(self._setups)).sum()), own)
         self.counts.update(

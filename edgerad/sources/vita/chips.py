@@ -29,7 +29,7 @@ _Key = tuple[int, int, bytes]  # a chip's seconds, picoseconds and description
 class ReceivedChip(Chip):
     """A chip with the time that its packets carried."""
 
-    utc_s: float = math.nan
+    utc_s: float | None = None
 
 
 @dataclass

@@ -108,6 +108,9 @@ class Setup:
     def part_bytes(self) -> int:
         return self.cells_per_packet * 2 * self.dtype.itemsize
 
+    def pointed_at(self, azimuth_deg: float | None) -> Self:
+        return replace(self, radar=replace(self.radar, azimuth_deg=azimuth_deg))
+
     def packet_words(self, first_cells: Array) -> Array:
         """The length of the data packets that start at these cells."""
         cells = np.minimum(self.cell_count - first_cells, self.cells_per_packet)

@@ -47,7 +47,7 @@ class PulseStream:
     """Gives out each pulse once and in order: at once if it is whole, or after a wait for stragglers."""
 
     def __init__(self, number: int, setup: Setup) -> None:
-        self.number, self.setup = number, setup
+        self.setup, self.numbers = setup, np.arange(2**16) == number  # True for each of its setup numbers
         self.radar = replace(setup.radar, start_utc_s=setup.origin[0] + setup.origin[1] / PICOSECONDS)
         self.counts: Counter[str] = Counter()
         self.next_pulse = 0
@@ -81,20 +81,30 @@ class PulseStream:
         return taken
 
     def fits(self, headers: Array) -> Array:
-        """Which packets have this stream's number and one of its shapes."""
-        return (headers["setup"] == self.number) & (
-            headers["words"] == self._part_words[headers["first_cell"]]
-        )
+        """Which packets have one of this stream's numbers and one of its shapes."""
+        return self.numbers[headers["setup"]] & (headers["words"] == self._part_words[headers["first_cell"]])
+
+    def turn_to(self, number: int, setup: Setup) -> None:
+        """Take over a setup that differs in its bearing alone. The pipeline tells jitter from a turn."""
+        bearing_deg = setup.radar.azimuth_deg
+        if setup != self.setup and setup == self.setup.pointed_at(bearing_deg) and self.numbers.any():
+            self.setup, self.numbers[number] = setup, True
+            self.radar = replace(self.radar, azimuth_deg=bearing_deg)
 
     def follow(self, earlier: "PulseStream", slack_s: float) -> None:
         """Go on with an earlier stream's numbers, if the settings are the same and the clock is sane."""
-        same = replace(self.setup, origin=earlier.setup.origin, fresh=earlier.setup.fresh) == earlier.setup
+        bearing_deg = self.radar.azimuth_deg
+        same = replace(
+            self.setup, origin=earlier.setup.origin, fresh=earlier.setup.fresh
+        ) == earlier.setup.pointed_at(bearing_deg)
         offset = earlier._offset + int(earlier.setup.pulses_at(*self.setup.origin))
         first = min(int(held.pulse[held.believed].min()) for held in self._held if held.believed.any())
         gap = offset + first - (earlier._offset + earlier.next_pulse)
         silence_s = self.heard_s - earlier.heard_s
         if same and not self.setup.fresh and 0 <= gap <= (silence_s + slack_s) * self.radar.prf_hz:
             self.radar, self._offset, self._started = earlier.radar, offset, True
+            if bearing_deg != earlier.radar.azimuth_deg:
+                self.radar = replace(earlier.radar, azimuth_deg=bearing_deg)
             self.next_pulse = earlier._offset + earlier.next_pulse - offset
             self._held = [held.only(held.pulse >= self.next_pulse) for held in self._held]
 

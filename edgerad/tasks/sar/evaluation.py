@@ -2,27 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from edgerad.data.chips import Chip
-from edgerad.model.loading import Model
-from edgerad.offline.evaluation.measures import calibration_error, rate
+from edgerad import Chip, EdgeradError, Estimate, Model, Pipeline, Table, progress
+from edgerad.offline.evaluation import Evaluation
+from edgerad.offline.measures import calibration_error, rate
 from edgerad.offline.overlap import chip_key
-from edgerad.pipeline.pipeline import Pipeline
-from edgerad.support.tables import Estimate, Table
+from edgerad.pipeline.inference import Inference, expanded
+from edgerad.sources import find_chips, one_spelling
+from edgerad.support.workers import batches
+from edgerad.tasks.sar.task import CHIPS_FOR_WORKER, opened_chips
 
 NOISE_DB = (10, 5, 0, -5, -10)
 THUMBNAIL = 96
-
-
-class LabelledChip(NamedTuple):
-    name: str
-    chip: Chip
-    truth: str
 
 
 @dataclass(frozen=True)
@@ -38,31 +35,95 @@ class ChipOutcome:
     trained_on: bool  # whether it is among the few training chips that the model knows again
 
 
-def chip_outcomes(
-    model: Model, batch: Sequence[LabelledChip], seeds: Sequence[int] = ()
-) -> list[ChipOutcome]:
-    """With a seed for each chip, the noise sweep is run too."""
-    pipeline, chips = Pipeline(model), [item.chip for item in batch]
-    started = time.process_time()
-    clean = pipeline.classify(chips).records([item.name for item in batch])
-    seconds = (time.process_time() - started) / len(batch)
-    noisy = [with_noise(chip, seed) for chip, seed in zip(chips, seeds, strict=False)]
-    swept = [pipeline.classify(level).columns["best"].tolist() for level in zip(*noisy, strict=True)]
-    trained = model.header["training"].get("some_chips", "").split()
-    return [
-        ChipOutcome(
-            item.name,
-            item.truth,
-            record["label"],
-            record["best"],
-            record["confidence"] or 0.0,
-            [level[index] for level in swept],
-            seconds,
-            _middle(item.chip) if record["best"] != item.truth else None,
-            chip_key(item.chip) in trained,
+class SarEvaluation(Evaluation[ChipOutcome]):
+    def measure(self) -> dict[str, Table]:
+        model, outcomes = self.model, self.outcomes
+        known = of_trained_classes(model, outcomes)
+        overall: dict[str, Any] = {"chips": len(known), **recognition_figures(known)}
+        if known:
+            confidence, right = np.array([(o.confidence, o.best == o.truth) for o in known]).T
+            overall["calibration_error"] = calibration_error(confidence, right)
+        counts = confusion(model, outcomes)
+        by_class = []
+        for truth in counts:
+            own = [outcome for outcome in outcomes if outcome.truth == truth]
+            figures = recognition_figures(own)
+            if truth not in model.classes:
+                figures |= {"recognised": Estimate(), "named_rightly": Estimate()}
+            by_class.append({"class": truth, "trained": truth in model.classes, "chips": len(own), **figures})
+        confused = [
+            {"true class": truth, **{f"as {name}": n for name, n in zip(model.classes, row, strict=True)}}
+            for truth, row in counts.items()
+        ]
+        note = (
+            "Over the trained classes. Recognised: the closest class is right. Named rightly: and the chip "
+            "was not called unknown. In brackets: 95% intervals."
         )
-        for index, (item, record) in enumerate(zip(batch, clean, strict=True))
-    ]
+        tables = {
+            "recognition": Table("Recognition", [overall], note),
+            "classes": Table("Each class", by_class),
+            "confusion": Table("Confusion", confused),
+        }
+        if noise := [{"snr_db": level, "recognised": figure} for level, figure in noise_curve(known).items()]:
+            tables["noise"] = Table("Noise", noise, "Complex white noise, against each chip's mean power.")
+        return tables
+
+    @classmethod
+    def summary(cls, evaluations: Sequence[Self]) -> dict[str, Any]:
+        outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
+        figures = recognition_figures(of_trained_classes(evaluations[0].model, outcomes))
+        return {**figures, "us_per_frame": 1e6 * sum(o.seconds for o in outcomes) / len(outcomes)}
+
+    @classmethod
+    def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
+        from edgerad.tasks.sar.figures import figures
+
+        return figures(evaluations)
+
+
+def evaluate_chips(inference: Inference, data: Sequence[Any], noise: bool) -> SarEvaluation:
+    entries = list(enumerate(expanded(data, partial(find_chips, labelled=True))))
+    results = inference.workers.chain(
+        partial(_outcomes, inference, noise), batches(entries, CHIPS_FOR_WORKER)
+    )
+    evaluation = SarEvaluation(inference.model, progress(results, "Evaluating", len(entries)))
+    if seen := next((outcome.name for outcome in evaluation.outcomes if outcome.trained_on), None):
+        evaluation.warn_of_training_data(seen)
+    return evaluation
+
+
+def _outcomes(
+    inference: Inference, noise: bool, entries: Sequence[tuple[int, Any]]
+) -> Iterator[ChipOutcome | EdgeradError]:
+    """Each entry is a number, which seeds its noise, and a path or a chip with its label."""
+    model, pipeline = inference.model, Pipeline(inference.model)
+    trained = model.header["training"].get("some_chips", "").split()
+    for batch in opened_chips(
+        inference, [entry[0] if isinstance(entry, tuple) else entry for _, entry in entries]
+    ):
+        if isinstance(batch, EdgeradError):
+            yield batch
+            continue
+        numbers, pairs = zip(*(entries[place] for place in batch), strict=True)
+        chips, truths = [*batch.values()], one_spelling([pair[1] for pair in pairs], model.classes)
+        started = time.process_time()
+        records = pipeline.classify(chips).records("")
+        seconds = (time.process_time() - started) / len(chips)
+        noisy = map(with_noise, chips, numbers if noise else ())
+        swept = [pipeline.classify(level).columns["best"].tolist() for level in zip(*noisy, strict=True)]
+        for index, (chip, truth, record) in enumerate(zip(chips, truths, records, strict=True)):
+            given = pairs[index][0]
+            yield ChipOutcome(
+                f"chip {numbers[index]}" if isinstance(given, Chip) else str(given),
+                truth,
+                record["label"],
+                record["best"],
+                record["confidence"] or 0.0,
+                [level[index] for level in swept],
+                seconds,
+                _middle(chip) if record["best"] != truth else None,
+                chip_key(chip) in trained,
+            )
 
 
 def with_noise(chip: Chip, seed: int) -> list[Chip]:
@@ -101,42 +162,6 @@ def noise_curve(outcomes: Sequence[ChipOutcome]) -> dict[int, Estimate]:
         level_db: rate(sum(best == o.truth for best, o in zip(answers, outcomes, strict=True)), len(outcomes))
         for level_db, answers in zip(NOISE_DB, swept, strict=False)
     }
-
-
-def sar_tables(model: Model, outcomes: Sequence[ChipOutcome]) -> list[Table]:
-    known = of_trained_classes(model, outcomes)
-    overall: dict[str, Any] = {"chips": len(known), **recognition_figures(known)}
-    if known:
-        confidence, right = np.array([(o.confidence, o.best == o.truth) for o in known]).T
-        overall["calibration_error"] = calibration_error(confidence, right)
-    counts = confusion(model, outcomes)
-    by_class = []
-    for truth in counts:
-        own = [outcome for outcome in outcomes if outcome.truth == truth]
-        figures = recognition_figures(own)
-        if truth not in model.classes:
-            figures |= {"recognised": Estimate(), "named_rightly": Estimate()}
-        by_class.append({"class": truth, "trained": truth in model.classes, "chips": len(own), **figures})
-    tables = [
-        Table(
-            "Recognition",
-            [overall],
-            "Over the trained classes. Recognised: the closest class is right. Named rightly: and the chip "
-            "was not called unknown. In brackets: 95% intervals.",
-        ),
-        Table("Each class", by_class),
-        Table(
-            "Confusion",
-            [
-                {"true class": t, **{f"as {c}": n for c, n in zip(model.classes, row, strict=True)}}
-                for t, row in counts.items()
-            ],
-        ),
-    ]
-    noise = [{"snr_db": level_db, "recognised": figure} for level_db, figure in noise_curve(known).items()]
-    return tables + [Table("Noise", noise, "Complex white noise, against each chip's mean power.")] * bool(
-        noise
-    )
 
 
 def _middle(chip: Chip) -> Chip:

@@ -6,15 +6,20 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from edgerad.offline.evaluation.evaluate import Evaluation
 from edgerad.offline.report.plots import MOST_PANELS, Captioned, annotated_matrix, label, line_plot
-from edgerad.tasks.sar.evaluation import ChipOutcome, confusion, noise_curve, of_trained_classes
+from edgerad.tasks.sar.evaluation import (
+    ChipOutcome,
+    SarEvaluation,
+    confusion,
+    noise_curve,
+    of_trained_classes,
+)
 
 MISSED_COLUMNS, MOST_MISSED = 8, 24
 
 
-def figures(evaluations: Mapping[str, Evaluation]) -> Iterator[Captioned]:
-    known = {name: of_trained_classes(e.model, e.chips) for name, e in evaluations.items()}
+def figures(evaluations: Mapping[str, SarEvaluation]) -> Iterator[Captioned]:
+    known = {name: of_trained_classes(e.model, e.outcomes) for name, e in evaluations.items()}
     curves = {
         name: (np.array([*curve]), np.array([figure.value for figure in curve.values()]))
         for name, outcomes in known.items()
@@ -31,8 +36,8 @@ def figures(evaluations: Mapping[str, Evaluation]) -> Iterator[Captioned]:
             yield f"Missed chips: {name}", note, _gallery(missed[:MOST_MISSED])
 
 
-def _matrix(evaluation: Evaluation) -> Figure:
-    rows = confusion(evaluation.model, evaluation.chips)
+def _matrix(evaluation: SarEvaluation) -> Figure:
+    rows = confusion(evaluation.model, evaluation.outcomes)
     counts = np.array([*rows.values()])
     side = min(11, 2.5 + 0.4 * max(counts.shape))
     figure = Figure((side, side))

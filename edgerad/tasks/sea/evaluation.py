@@ -1,18 +1,19 @@
 """A sea model's detections beside the labels of captures."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from edgerad.data.arrays import Array
-from edgerad.data.capture import CLUTTER, TARGET, Capture
-from edgerad.model.loading import Model
-from edgerad.offline.evaluation.measures import block_rate, detection_measures, separability
-from edgerad.pipeline.inference import judged
-from edgerad.support.tables import Estimate, Table
+from edgerad import Array, CLUTTER, Capture, EdgeradError, Estimate, Model, Pipeline, TARGET, Table
+from edgerad.offline.evaluation import Evaluation
+from edgerad.offline.measures import block_rate, detection_measures, separability
+from edgerad.offline.overlap import share_pulses, stretch_of
+from edgerad.pipeline.inference import Inference, expanded
+from edgerad.tasks.sea.reporting import judged
 
 BLOCK_S = 4.0  # longer than the sea's texture, and a detector's memory, stay alike
 KEPT_FEATURES = 20_000  # rows of each class
@@ -50,14 +51,68 @@ class SeaOutcome:
         return np.stack([self.block_sums(kind) for kind in kinds], 1)
 
 
+class SeaEvaluation(Evaluation[SeaOutcome]):
+    def measure(self) -> dict[str, Table]:
+        pfa = asked_pfa(self.model)
+        groups = [(outcome.name, [outcome]) for outcome in self.outcomes]
+        groups += [("pooled", self.outcomes)] * (len(groups) > 1)
+        tables = {
+            "detection": Table(
+                "Detection",
+                [{"input": name, **detection_figures(group, pfa)} for name, group in groups],
+                f"Pf {pfa:g} was asked. In brackets: 95% intervals, "
+                f"from a bootstrap over blocks of {BLOCK_S:g} s.",
+            ),
+            "counts": Table(
+                "Counts of windows",
+                [{"input": name, **_totals(group)} for name, group in groups],
+                "An unscored target counts as a miss; unscored clutter and affected cells count as neither.",
+            ),
+        }
+        if rows := [{"input": o.name, **g} for o in self.outcomes if (g := _separabilities(self.model, o))]:
+            tables["separability"] = Table("Separability G", rows)
+        return tables
+
+    @classmethod
+    def summary(cls, evaluations: Sequence[Self]) -> dict[str, Any]:
+        outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
+        seconds = sum(o.seconds for o in outcomes) / sum(o.score.size for o in outcomes)
+        return {**detection_figures(outcomes, asked_pfa(evaluations[0].model)), "us_per_frame": seconds * 1e6}
+
+    @classmethod
+    def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
+        from edgerad.tasks.sea.figures import figures
+
+        return figures(evaluations)
+
+    def inputs(self, given: Sequence[Any]) -> list[Capture]:
+        return [outcome.capture for outcome in self.outcomes]
+
+
+def evaluate_captures(inference: Inference, data: Sequence[Any]) -> SeaEvaluation:
+    model = inference.model
+    results = inference.workers.map(partial(_outcome_or_error, inference), expanded(data, model.job.find))
+    evaluation = SeaEvaluation(model, results)
+    for capture in evaluation.inputs(data):
+        if any(map(partial(share_pulses, stretch_of(capture)), model.header["training"]["data"])):
+            evaluation.warn_of_training_data(capture.name)
+    return evaluation
+
+
+def _outcome_or_error(inference: Inference, item: Any) -> SeaOutcome | EdgeradError:
+    try:
+        return sea_outcome(inference.model, inference.opened(item[0] if isinstance(item, tuple) else item))
+    except EdgeradError as error:
+        return error
+
+
 def sea_outcome(model: Model, capture: Capture) -> SeaOutcome:
     width = len(model.new_extractor().feature_names)
     clutter_step = 1 + capture.pulse_count // model.hop * capture.cell_count // KEPT_FEATURES
     parts, seconds, started = [], 0.0, time.process_time()
-    for verdicts in judged(model, capture):
+    for verdicts in judged(Pipeline(model), capture):
         seconds += time.process_time() - started
         grid = verdicts.grid
-        assert grid is not None
         truth, features = capture.truth(grid), verdicts.features[..., :width]
         sound = np.isfinite(features).all(-1)
         verdict = verdicts.columns["score"].astype(np.float32), verdicts.columns["detected"]
@@ -83,35 +138,9 @@ def detection_figures(outcomes: Sequence[SeaOutcome], pfa: float) -> dict[str, E
     return detection_measures(blocks) | {"pd_at_equal_pf": block_rate(hits, blocks[:, :2].sum(1))}
 
 
-def sea_tables(model: Model, outcomes: Sequence[SeaOutcome]) -> list[Table]:
-    pfa = asked_pfa(model)
-    groups = [(outcome.name, [outcome]) for outcome in outcomes]
-    if len(outcomes) > 1:
-        groups.append(("pooled", list(outcomes)))
-    note = f"Pf {pfa:g} was asked. In brackets: 95% intervals, from a bootstrap over blocks of {BLOCK_S:g} s."
-    tables = [
-        Table(
-            "Detection", [{"input": name, **detection_figures(group, pfa)} for name, group in groups], note
-        ),
-        Table(
-            "Counts of windows",
-            [{"input": name, **_totals(group)} for name, group in groups],
-            "An unscored target counts as a miss; unscored clutter and affected cells count as neither.",
-        ),
-    ]
-    separable = [{"input": o.name, **g} for o in outcomes if (g := _separabilities(model, o))]
-    return tables + [Table("Separability G", separable)] * bool(separable)
-
-
-def fused_features(model: Model, features: Array) -> Array | None:
-    """What the graph's `fused` output makes of these features, if it has one."""
-    return model.graph(features, "fused") if "fused" in model.graph.outputs and features.size else None
-
-
 def feature_groups(model: Model) -> list[list[int]]:
-    """The columns that the classifier fuses together, where its option `groups` names them."""
-    names = list(model.new_extractor().feature_names)
-    groups = model.header["stages"]["classifier"]["options"].get("groups", ())
+    """The columns of each group of features that the classifier's diagnostics name."""
+    names, groups = list(model.new_extractor().feature_names), model.diagnostics().groups
     return [[names.index(name) for name in group] for group in groups if set(group) <= set(names)]
 
 
@@ -142,7 +171,6 @@ def _separabilities(model: Model, outcome: SeaOutcome) -> dict[str, float]:
         "+".join(names[column] for column in group): separability(target[:, group], clutter[:, group])
         for group in feature_groups(model)
     }
-    fused_target, fused_clutter = fused_features(model, target), fused_features(model, clutter)
-    if fused_target is not None and fused_clutter is not None:
-        found["fused"] = separability(fused_target, fused_clutter)
+    if output := model.diagnostics().output:
+        found[output] = separability(model.graph(target, output), model.graph(clutter, output))
     return found | {"all features": separability(target, clutter)}

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from edgerad.data.arrays import Array
-from edgerad.data.windows import Fault
+from edgerad import Array, Fault
 
 LARGEST_SAMPLE = 1e15  # beyond this, a window's power overflows float32
 SMALLEST_SAMPLE = 1e-15  # below this it underflows, as when floats are read in the wrong byte order

@@ -9,12 +9,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from edgerad.data.arrays import Array
-from edgerad.data.capture import CLUTTER, TARGET
-from edgerad.offline.evaluation.evaluate import Evaluation
-from edgerad.offline.evaluation.measures import detection_curve
+from edgerad import Array, CLUTTER, TARGET
+from edgerad.offline.measures import detection_curve
 from edgerad.offline.report.plots import MOST_PANELS, Captioned, annotated_matrix, line_plot
-from edgerad.tasks.sea.evaluation import SeaOutcome, feature_groups, fused_features
+from edgerad.tasks.sea.evaluation import SeaEvaluation, SeaOutcome, feature_groups
 from edgerad.tasks.sea.sensitivity import sensitivity
 
 OUTCOMES = {
@@ -28,14 +26,14 @@ OUTCOMES = {
 MAP_SIZE = (1500, 400)  # windows, cells
 
 
-def figures(evaluations: Mapping[str, Evaluation]) -> Iterator[Captioned]:
-    runs = [(name, outcome) for name, evaluation in evaluations.items() for outcome in evaluation.captures]
-    several_captures = any(len(evaluation.captures) > 1 for evaluation in evaluations.values())
+def figures(evaluations: Mapping[str, SeaEvaluation]) -> Iterator[Captioned]:
+    runs = [(name, outcome) for name, evaluation in evaluations.items() for outcome in evaluation.outcomes]
+    several_captures = any(len(evaluation.outcomes) > 1 for evaluation in evaluations.values())
     outcomes = {f"{name}, {outcome.name}" if several_captures else name: outcome for name, outcome in runs}
     if curves := {name: curve for name, outcome in outcomes.items() if (curve := _roc(outcome))}:
         plot = line_plot(dict([*curves.items()][:30]), "Pf", "Pd", xscale="log", ylim=(0, 1.02))
         yield "ROC curves", "The threshold on the score is moved over each capture.", plot
-    found = {name: sensitivity(e.model, e.captures[0].capture) for name, e in evaluations.items()}
+    found = {name: sensitivity(e.model, e.outcomes[0].capture) for name, e in evaluations.items()}
     if swept := {name: (np.array([*pd]), np.array([*pd.values()])) for name, pd in found.items() if pd}:
         plot = line_plot(swept, "signal-to-clutter ratio (dB)", "Pd as deployed", ylim=(0, 1.02))
         note = "A synthetic floating, fading target, added to one clutter cell of the first test capture."
@@ -79,8 +77,8 @@ def _map(outcome: SeaOutcome) -> Figure:
     return figure
 
 
-def _features(name: str, evaluation: Evaluation) -> Iterator[Captioned]:
-    model, outcome = evaluation.model, max(evaluation.captures, key=lambda o: len(o.target_features))
+def _features(name: str, evaluation: SeaEvaluation) -> Iterator[Captioned]:
+    model, outcome = evaluation.model, max(evaluation.outcomes, key=lambda o: len(o.target_features))
     names = model.new_extractor().feature_names
     classes = {"clutter": outcome.clutter_features, "target": outcome.target_features}
     classes = {kind: rows[:: 1 + len(rows) // 1500] for kind, rows in classes.items() if len(rows) > 2}
@@ -88,11 +86,13 @@ def _features(name: str, evaluation: Evaluation) -> Iterator[Captioned]:
         return
     pairs = [group for group in feature_groups(model) if len(group) == 2]
     rows = [(classes, names, pairs or [*combinations(range(len(names)), 2)][:3])]
-    fused = {kind: found for kind, x in classes.items() if (found := fused_features(model, x)) is not None}
-    if fused and (width := next(iter(fused.values())).shape[1]) > 1:
-        rows.append((fused, [f"fused {i + 1}" for i in range(width)], [*combinations(range(width), 2)][:3]))
+    diagnostics = model.diagnostics()
+    if output := diagnostics.output:
+        outputs = {kind: model.graph(x, output) for kind, x in classes.items()}
+        if len(columns := range(next(iter(outputs.values())).shape[1])) > 1:
+            rows.append((outputs, [f"{output} {i + 1}" for i in columns], [*combinations(columns, 2)][:3]))
     note = f"{name}, on {outcome.name}."
-    yield "Features before and after fusion" if fused else "Features", note, _scatters(rows)
+    yield diagnostics.output_title, note, _scatters(rows)
     figure = Figure((4.6 * len(classes), 4))
     for axes, (kind, x) in zip(
         figure.subplots(1, len(classes), squeeze=False)[0], classes.items(), strict=True

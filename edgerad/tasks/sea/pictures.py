@@ -6,18 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgerad.data.arrays import Array
-from edgerad.data.capture import Capture
-from edgerad.data.chips import Chip
-from edgerad.errors import InputError, UsageError, naming, needs_extra
-from edgerad.support.files import replacing
-from edgerad.support.progress import progress
+from edgerad import Array, Capture, InputError, ReadOptions, UsageError, open_capture, progress
 from edgerad.tasks.sea.faults import LARGEST_SAMPLE
 
 MOST_COLUMNS = 800
 MOST_OUTLINES = 500
 DOPPLER_BINS = 128
-FORMATS = ("png", "svg", "pdf")
 
 
 class Picture(NamedTuple):
@@ -69,25 +63,9 @@ def draw(axes: Any, picture: Picture) -> None:
     axes.figure.colorbar(image, ax=axes, label="dB above the median")
 
 
-def save_pictures(subject: Capture | Chip, path: Path, cell: int | None = None) -> None:
-    """Write a chip's picture, or a capture's two with its labelled targets outlined."""
-    if (kind := path.suffix.lower()[1:]) not in FORMATS:
-        raise UsageError(f"{path}: that is no kind of picture; end the name in .{' or .'.join(FORMATS)}")
-    with needs_extra("train", "Drawing"):
-        from matplotlib.figure import Figure
-
-    figure = Figure((6, 5) if isinstance(subject, Chip) else (11, 7), layout="constrained")
-    if isinstance(subject, Chip):
-        axes = figure.subplots()
-        figure.colorbar(axes.imshow(subject.pixels, cmap="gray"), label="magnitude")
-        axes.set(xlabel="cross-range (pixel)", ylabel="range (pixel)")
-    else:
-        _draw_capture(figure, subject, cell)
-    with naming(path), replacing(path) as file:
-        figure.savefig(file, format=kind)
-
-
-def _draw_capture(figure: Any, capture: Capture, cell: int | None) -> None:
+def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -> None:
+    """A capture's two pictures, with its labelled targets outlined."""
+    capture = open_capture(path, options)
     above, below = figure.subplots(2, sharex=True)
     powers, targets = range_time(capture), [span for span in capture.spans if span.label == "target"]
     if cell is None:

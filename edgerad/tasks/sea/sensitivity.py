@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from edgerad.data.arrays import Array
-from edgerad.data.capture import Capture
-from edgerad.model.loading import Model
-from edgerad.pipeline.pipeline import Pipeline
+from edgerad import Array, Capture, Model, Pipeline
 
 LEVELS_DB = (-25, -20, -15, -10, -5, 0, 5, 10, 15)
 MOST_PULSES, MOST_CELLS = 40_000, 32

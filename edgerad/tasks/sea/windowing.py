@@ -1,53 +1,54 @@
 """Cuts a stream of pulses into windows, the same ones however the stream arrives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from edgerad.data.arrays import Array
-from edgerad.data.pulses import Pulses
-from edgerad.data.windows import Fault, Windows
+from edgerad import Array, Fault, Framer, Pulses, Windows
+from edgerad.tasks.sea.antenna import Antenna
 from edgerad.tasks.sea.faults import MOST_LOST_SHARE, fill_lost, sensor_faults, unusable_samples
 
 BATCH_SAMPLES = 2**20
-LONGEST_GAP_PULSES = 10_000
 
 
-class Windower:
+class Windower(Framer):
     """Windows start at the pulses whose numbers are multiples of `hop`.
 
-    Windows in a gap of up to LONGEST_GAP_PULSES come out with the fault LOST_PULSES. After a longer
-    one, or a change of radar, the stream starts afresh.
+    Windows in a gap of the stream come out with the fault LOST_PULSES.
     """
 
     def __init__(self, length: int, hop: int) -> None:
         self.length, self.hop = length, hop
         self._held: list[Pulses] = []
         self.next_window = 0  # the first pulse of the window that comes out next
+        self.antenna = Antenna()
         self.seams: set[int] = set()  # a batch never holds windows from both sides of these pulses
 
-    def continues(self, block: Pulses) -> bool:
-        """Whether `block` belongs to the stream so far."""
-        if not self._held:
-            return False
-        last = self._held[-1]
-        alike = block.radar == last.radar and block.cell_count == last.cell_count
-        return alike and 0 <= block.first_pulse - last.stop_pulse <= LONGEST_GAP_PULSES
+    def continues(self, frame: Pulses) -> bool:
+        """Whether the block belongs to the stream so far."""
+        return bool(self._held) and frame.following(self._held[-1]) is not None
+
+    def cut(self, frames: Sequence[Pulses]) -> Iterator[Windows]:
+        (block,) = frames
+        self.antenna.check(block)
+        return self.push(block)
 
     def held(self) -> list[Pulses]:
         """The pulses that wait for the next window to fill."""
         return [block.between(self.next_window, block.stop_pulse) for block in self._held]
 
     def push(self, block: Pulses) -> Iterator[Windows]:
-        if not self.continues(block):
-            self._held, self.next_window = [], -(-block.first_pulse // self.hop) * self.hop
-        elif (stop := self._held[-1].stop_pulse) < block.first_pulse:
-            for first in range(stop, block.first_pulse, self.length):
+        last = self._held[-1] if self._held else None
+        if last and (steady := block.following(last)):
+            block = steady
+            for first in range(last.stop_pulse, block.first_pulse, self.length):
                 shape = (min(self.length, block.first_pulse - first), block.cell_count)
                 nothing = np.zeros((*shape, 2), block.iq.dtype)
                 yield from self._take(Pulses(nothing, first, block.radar, np.ones(shape, bool)))
+        else:
+            self._held, self.next_window = [], -(-block.first_pulse // self.hop) * self.hop
         yield from self._take(block)
 
     def _take(self, block: Pulses) -> Iterator[Windows]:

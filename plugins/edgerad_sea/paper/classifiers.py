@@ -1,10 +1,10 @@
 """The paper's classifier, and the comparisons that differ from it in one part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from edgerad import Classifier, Fitted, TrainingSet, UsageError, option
+from edgerad import Classifier, Diagnostics, Fitted, TrainingSet, UsageError, option
 
 DOMAINS = {"time": ("RAA", "RPH", "TEM"), "frequency": ("RDPH", "RVE", "SOFE")}
 PAIRS = (("RAA", "RPH"), ("RVE", "SOFE"), ("TEM", "RDPH"))
@@ -29,6 +29,9 @@ class OneClass(Classifier):
             self._clusters(), self.nu, self.bandwidth, max_samples=self.max_samples, random_state=data.seed
         )
         return fit_detector(data, self._columns(data), self._fusion(data), ensemble)
+
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics(output="fused", output_title="Features before and after fusion")
 
     def _clusters(self) -> int:
         return 1
@@ -103,6 +106,14 @@ class DmlEocsvm(MahalanobisMetric):
     features: Literal["fused", "time", "frequency"] = option("fused", "All six fused, or one domain's three")
     groups: tuple[tuple[str, ...], ...] = option(PAIRS, "The features that are projected together")
     rank: int = option(1, "Outputs of each group", minimum=1, maximum=1024)
+
+    def diagnostics(self) -> Diagnostics:
+        domains: dict[str, Any] = {f"{domain} only": {"features": domain} for domain in DOMAINS} | {
+            "fused": {}
+        }
+        return replace(
+            super().diagnostics(), variants=domains, variants_title="Feature domains", groups=self.groups
+        )
 
     def _columns(self, data: TrainingSet) -> list[int]:
         return super()._columns(data) if self.features == "fused" else _find(DOMAINS[self.features], data)

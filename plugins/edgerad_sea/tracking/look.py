@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad import Array, Verdicts
+from edgerad import Array, WindowVerdicts
 
 ASSUMED_CELL_M = 15.0  # scales the motion model where a source gives no geometry
 
@@ -20,8 +20,7 @@ class Plot(NamedTuple):
 class Look:
     """Plots are found on demand, so the cost follows the number of tracks and not of false alarms."""
 
-    def __init__(self, verdicts: Verdicts, window: int, detected: Array, unmasked: Array) -> None:
-        assert verdicts.grid is not None
+    def __init__(self, verdicts: WindowVerdicts, window: int, detected: Array, unmasked: Array) -> None:
         self.grid = grid = verdicts.grid
         self.time_s = (grid.first_pulse + window * grid.hop) / grid.radar.prf_hz
         self.cell_m = grid.radar.range_step_m or ASSUMED_CELL_M

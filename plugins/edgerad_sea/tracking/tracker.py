@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgerad import Array, InputError, Radar, Records, Tracker, UsageError, Verdicts, WindowGrid, option
+from edgerad import Array, InputError, Radar, Records, Tracker, UsageError, WindowGrid, WindowVerdicts, option
 from edgerad_sea.tracking.look import Look, Plot
 from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track
@@ -54,11 +54,10 @@ class RangeTracker(Tracker):
             if len(mask) != 2 or not mask[0] <= mask[1]:
                 raise UsageError(f"masks_m holds {mask}; write each mask as [from, to], the nearer first")
 
-    def update(self, verdicts: Verdicts) -> Records:
+    def update(self, verdicts: WindowVerdicts) -> Records:
         grid, columns = verdicts.grid, verdicts.columns
-        assert grid is not None
         unmasked = self._unmasked(grid)
-        events = [] if self._continues(grid) else list(self.finish())
+        events: list[dict[str, Any]] = []
         self._latest = grid, verdicts.model
         detected = columns["detected"] & unmasked
         self._unpack()
@@ -80,13 +79,6 @@ class RangeTracker(Tracker):
 
     def _unpack(self) -> None:
         self._tracks = [Track(*row) for row in self.state.get("tracks", np.empty(0)).tolist()]
-
-    def _continues(self, grid: WindowGrid) -> bool:
-        if self._latest is None or "tracks" not in self.state:
-            return True
-        before = self._latest[0]
-        same_radar = (grid.radar, grid.cell_count) == (before.radar, before.cell_count)
-        return same_radar and grid.first_pulse + grid.length > before.first_pulses[-1]
 
     def _unmasked(self, grid: WindowGrid) -> Array:
         """(cell,): False where any part of the cell lies in a mask."""

@@ -61,7 +61,7 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
 
 def _score_columns(data: TrainingSet, probabilities: bool) -> tuple[list[int], list[int]]:
     """The estimator's columns and their signs: one for the target at sea, and one for each SAR class."""
-    if data.task == "sea":
+    if data.one_score:
         return [-1], [1]
     if len(data.classes) == 2 and not probabilities:
         return [-1, -1], [-1, 1]

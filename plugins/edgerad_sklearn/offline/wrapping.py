@@ -85,7 +85,7 @@ def _output_of(model: onnx.ModelProto, chosen: str) -> str:
 
 def _columns(labels: Sequence[str], width: int, data: TrainingSet) -> list[int]:
     """The target's column at sea, and each class's for SAR."""
-    wanted = data.classes[1:] if data.task == "sea" else data.classes
+    wanted = data.classes[1:] if data.one_score else data.classes
     labels = labels or (wanted if width == 1 else data.classes)
     if len(labels) != width or not set(wanted) <= set(labels):
         raise ModelError(

@@ -3,7 +3,6 @@
 from collections import deque
 
 from edgerad.data.pulses import Pulses
-from edgerad.live.receiver import frame_bytes
 
 HISTORY_BYTES = 16 * 2**20
 HISTORY_S = 30.0
@@ -17,12 +16,12 @@ class History:
     def add(self, block: Pulses, needed_from: int) -> None:
         """Keep `block`. Old ones go when there are too many, but no pulse from `needed_from` on."""
         self._blocks.append(block)
-        self._bytes += frame_bytes(block)
+        self._bytes += block.nbytes
         stale = block.stop_pulse - HISTORY_S * block.radar.prf_hz
         while (oldest := self._blocks[0]) is not block and oldest.stop_pulse <= needed_from:
             if self._bytes <= HISTORY_BYTES and oldest.stop_pulse > stale:
                 break
-            self._bytes -= frame_bytes(self._blocks.popleft())
+            self._bytes -= self._blocks.popleft().nbytes
 
     def __bool__(self) -> bool:
         return bool(self._blocks)

@@ -1,0 +1,122 @@
+"""Trains several recipes or classifiers on the same splits and measures them side by side."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from edgerad.errors import EdgeradError, naming
+from edgerad.model.loading import Model
+from edgerad.offline.evaluation import Evaluation, evaluate
+from edgerad.offline.recipe import Recipe, recipe_of
+from edgerad.offline.task import Data, Split
+from edgerad.offline.training import fit_model, gather
+from edgerad.pipeline.inference import Inference
+from edgerad.registry import plugins
+from edgerad.roles.reader import ReadOptions
+from edgerad.support.progress import progress
+from edgerad.support.tables import Table
+from edgerad.support.workers import Workers
+
+log = logging.getLogger("edgerad")
+
+
+@dataclass
+class Comparison:
+    """For each candidate's name, its evaluation on each split that it could be trained on."""
+
+    results: dict[str, dict[str, Evaluation[Any]]]
+    errors: list[EdgeradError]
+
+    def evaluations(self) -> dict[str, Evaluation[Any]]:
+        """Every evaluation, named for its candidate and, where there are several, its split."""
+        return {
+            f"{name}, {split}" if len(by_split) > 1 else name: evaluation
+            for name, by_split in self.results.items()
+            for split, evaluation in by_split.items()
+        }
+
+    def table(self, title: str = "Comparison") -> Table:
+        rows = []
+        for name, by_split in self.results.items():
+            groups = {split: [evaluation] for split, evaluation in by_split.items()}
+            if len(groups) > 1:
+                groups["pooled"] = list(by_split.values())
+            rows += [{"model": name, "data": split, **_figures(group)} for split, group in groups.items()]
+        frame = "one window of one cell, or one chip without its decoding"
+        return Table(title, rows, f"In brackets: 95% intervals. A frame is {frame}.")
+
+
+def make_splits(
+    task: str, data: Data, test: Data = (), *, each: bool = False, read_options: ReadOptions | None = None
+) -> list[Split]:
+    """Train on `data` and test on `test` or, without it, on the last 30% of each capture or class.
+
+    With `each`, every capture gets a model of its own, and the test captures pair with them in order.
+    """
+    return plugins().task(task).offline().splits(data, test, each, read_options)
+
+
+def compare(
+    candidates: Mapping[str, Recipe | Model],
+    splits: Sequence[Split],
+    workers: Workers | None = None,
+    *,
+    noise: bool = False,
+) -> Comparison:
+    """A recipe is trained on each split; a model is measured as it is."""
+    trials = [(name, candidate, split) for name, candidate in candidates.items() for split in splits]
+    results = (workers or Workers()).map(partial(_trial, noise), trials)
+    comparison = Comparison({}, [])
+    for (name, _, split), result in zip(trials, progress(results, "Comparing", len(trials)), strict=True):
+        errors = [result] if isinstance(result, EdgeradError) else result.errors
+        comparison.errors += [error for error in errors if str(error) not in map(str, comparison.errors)]
+        if isinstance(result, Evaluation) and result.outcomes:
+            comparison.results.setdefault(name, {})[split.name] = result
+    return comparison
+
+
+def classifier_variants(recipe: Recipe) -> dict[str, Recipe]:
+    """The recipe with each set of options that its classifier's diagnostics ask to have compared."""
+    variants = recipe.new_stage("classifier").diagnostics().variants
+    return {
+        name: replace(recipe, classifier=recipe.classifier | changes) for name, changes in variants.items()
+    }
+
+
+def variants_table(inference: Inference, data: Data, train: Data) -> Table | None:
+    """The classifier's variants, trained on `train` or else on a part of `data`, and tested on `data`."""
+    model, diagnostics = inference.model, inference.model.diagnostics()
+    if not diagnostics.variants:
+        return None
+    try:
+        sides = (train, data) if train else (data, ())
+        splits = make_splits(model.task, *sides, read_options=inference.read_options)
+        comparison = compare(classifier_variants(recipe_of(model)), splits, inference.workers)
+        if comparison.errors:
+            raise comparison.errors[0]
+    except EdgeradError as error:
+        if train:
+            raise
+        log.warning("%s were not compared: %s", diagnostics.variants_title.lower(), error)
+        return None
+    trained_on = "the training data" if train else "the first 70% of each capture"
+    return comparison.table(f"{diagnostics.variants_title}, each trained afresh on {trained_on}")
+
+
+def _trial(noise: bool, trial: tuple[str, Recipe | Model, Split]) -> Evaluation[Any] | EdgeradError:
+    name, candidate, split = trial
+    if isinstance(candidate, Recipe):
+        try:
+            with naming(name):
+                candidate = fit_model(candidate, gather(candidate, split.train))
+        except EdgeradError as error:
+            return error
+    return evaluate(candidate, split.test, noise=noise)
+
+
+def _figures(evaluations: Sequence[Evaluation[Any]]) -> dict[str, Any]:
+    figures = evaluations[0].summary(evaluations)
+    size_mb = max(len(evaluation.model.content) for evaluation in evaluations) / 1e6
+    return {**figures, "size_mb": size_mb}

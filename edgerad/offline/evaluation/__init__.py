@@ -1,1 +1,0 @@
-"""Measures a model against labelled data."""

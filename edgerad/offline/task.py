@@ -1,0 +1,67 @@
+"""The half of a task that trains and measures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from edgerad.data.arrays import Array
+from edgerad.data.training import TrainingSet
+from edgerad.errors import UsageError
+from edgerad.model.loading import Model
+from edgerad.offline.evaluation import Evaluation
+from edgerad.offline.recipe import Recipe
+from edgerad.pipeline.inference import Inference
+from edgerad.roles.reader import ReadOptions
+
+Data = Sequence[Any]  # paths, or a task's inputs in memory, such as captures or (chip, label) pairs
+
+
+TRAINING_SHARE = 0.7  # of what `compare` is given, when there is no test data
+
+
+class Split(NamedTuple):
+    name: str
+    train: Data
+    test: Data
+
+
+class OfflineTask(ABC):
+    @abstractmethod
+    def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> TrainingSet:
+        """Open every input, check that together they are enough, and fill `empty` with them."""
+
+    @abstractmethod
+    def self_check_values(self, recipe: Recipe) -> Array:
+        """A small made-up frame for the model file, which so holds no sample of its owner's data."""
+
+    @abstractmethod
+    def evaluate(self, inference: Inference, data: Data, thorough: bool) -> Evaluation[Any]:
+        """Run the model over labelled data. Without `thorough`, leave out what is slow."""
+
+    def folds(self, recipe: Recipe, data: TrainingSet) -> Iterator[tuple[TrainingSet, TrainingSet]]:
+        """(to fit, held out) for each block of the data, which a decision is calibrated on."""
+        return iter(())
+
+    def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
+        """What a model trained on this expects of its input, as JSON values."""
+        return {}
+
+    def trained_on(self, data: TrainingSet) -> dict[str, Any]:
+        """What the model file says of its training data, as JSON values."""
+        return {}
+
+    def splits(self, data: Data, test: Data, each: bool, options: ReadOptions | None) -> list[Split]:
+        """What `compare` trains and tests on."""
+        if each or not test:
+            raise UsageError("this task cannot split its data; give --test, and leave out --each")
+        return [Split("test", data, test)]
+
+    def made_up_data(self, recipe: Recipe) -> Data:
+        """What `check_plugin` trains on when it is given nothing."""
+        return ()
+
+    def check_extractor(self, recipe: Recipe, data: TrainingSet) -> None:  # noqa: B027
+        """For `check_plugin`: raise AssertionError if the features have the wrong shape or type."""
+
+    def check_model(self, model: Model, data: TrainingSet) -> None:  # noqa: B027
+        """For `check_plugin`: raise AssertionError at the first contract that the trained stages break."""

@@ -1,0 +1,33 @@
+"""The source: a live input, chosen by the scheme of `--source`."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from edgerad.data.frames import Frame
+from edgerad.support.options import Configurable, option
+
+
+@dataclass(kw_only=True)
+class Source(Configurable, ABC):
+    """The runtime calls `read` in a thread of its own, and queues the frames."""
+
+    name: ClassVar[str]  # the scheme, as in --source NAME://...
+
+    address: str = option("", "All that follows --source")
+    counts: Counter[str] = field(default_factory=Counter, init=False)  # these appear in status records
+    loss_advice: str = field(default="check the link", init=False)  # shown when `lost_samples` grows
+    ended: bool = field(default=False, init=False)  # set it when no frame will ever come again
+
+    def open(self) -> None:
+        """Claim a port or a device, and correct `address` to what was claimed. Never wait for a peer."""
+
+    @abstractmethod
+    def read(self) -> Iterable[Frame]:
+        """The frames that have arrived, which must own their arrays. Wait for them 0.2 s at most."""
+
+    def close(self) -> Iterable[Frame]:
+        """Release what the source holds, and return any frames that were still in it."""
+        return ()

@@ -1,0 +1,103 @@
+"""Chips as training data: opened, each counted once, and kept apart from those that are tested on."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from edgerad import Capture, Chip, EdgeradError, InputError, TrainingSet, Workers, naming, progress
+from edgerad.offline.overlap import chip_key
+from edgerad.offline.task import TRAINING_SHARE, Data, Split
+from edgerad.sources import find_chips, one_spelling, open_chip
+
+log = logging.getLogger("edgerad")
+
+MIN_CHIPS_IN_CLASS = 3
+
+
+def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chip, str]]:
+    """Each chip once: a repeat would be both fitted and held out, and so flatter the calibration."""
+    labelled: list[tuple[Chip, str, str]] = []
+    for item in data:
+        if isinstance(item, Capture):
+            raise InputError(f"{item.name}: a sar recipe takes chips, not captures; use a sea recipe")
+        if isinstance(item, tuple):
+            labelled.append((item[0], item[1], f"chip {len(labelled)}"))
+            continue
+        entries = find_chips(Path(item), labelled=True)
+        chips = (workers or Workers()).map(open_chip, [entry.path for entry in entries])
+        for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
+            labelled.append((chip, str(entry.label), str(entry.path)))
+    kept: dict[str | int, tuple[Chip, str, str]] = {}
+    labels = one_spelling(label for _, label, _ in labelled)
+    for place, ((chip, _, name), label) in enumerate(zip(labelled, labels, strict=True)):
+        _, first_label, first = kept.setdefault(chip_key(chip) or place, (chip, label, name))
+        if label != first_label:
+            raise InputError(
+                f"{name}: it is labelled {label!r}, but the same pixels are labelled {first_label!r} "
+                f"in {first}; remove the wrong one"
+            )
+    if len(kept) < len(labelled):
+        log.info("%s: left out %d chips that repeat others", data_name(data), len(labelled) - len(kept))
+    return [(chip, label) for chip, label, _ in kept.values()]
+
+
+def data_name(data: Data) -> str:
+    """What a message calls these chips."""
+    return "the chips" if isinstance(data[0], tuple) else str(data[0])
+
+
+def with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
+    chips, labels = zip(*labelled_chips(data, empty.workers), strict=True)
+    classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    with naming(data_name(data)):
+        if len(classes) < 2:
+            raise InputError(f"there is only the class {labels[0]!r}; give chips of two classes or more")
+        if counts.min() < MIN_CHIPS_IN_CLASS:
+            raise InputError(
+                f"the class {str(classes[counts.argmin()])!r} has too few chips ({counts.min()}); "
+                f"give it {MIN_CHIPS_IN_CLASS} or more, or leave it out"
+            )
+    return replace(empty, classes=classes.tolist(), chips=chips, chip_classes=indices)
+
+
+def chips_apart(data: Data, test: Data) -> Data:
+    """The training data, without any chip that is also tested on."""
+    tested = {chip_key(item[0]) for item in test if isinstance(item, tuple)}
+    for item in test:
+        if not isinstance(item, tuple | Capture):
+            for entry in find_chips(Path(item)):
+                with suppress(EdgeradError):  # the evaluation reports it
+                    tested.add(chip_key(open_chip(entry.path)))
+    tested.discard(None)
+    chips = labelled_chips(data)
+    apart = [pair for pair in chips if chip_key(pair[0]) not in tested]
+    if not apart:
+        raise InputError(
+            f"{data_name(data)}: all its chips are also tested on; test on others, or leave out --test"
+        )
+    if len(apart) < len(chips):
+        log.warning(
+            "%s: left %d chips out of training, as they are also tested on",
+            data_name(data),
+            len(chips) - len(apart),
+        )
+    return apart
+
+
+def split_chips(data: Data) -> Split:
+    chips = labelled_chips(data)
+    labels = np.array([label for _, label in chips])
+    training = np.zeros(len(chips), bool)
+    for label in np.unique(labels):
+        own = np.flatnonzero(labels == label)
+        if (count := round(TRAINING_SHARE * len(own))) < MIN_CHIPS_IN_CLASS:
+            raise InputError(
+                f"{data_name(data)}: the class {str(label)!r} has too few chips ({len(own)}) to train on "
+                f"{MIN_CHIPS_IN_CLASS} and test on the rest; add chips, or give --test"
+            )
+        training[own[:count]] = True
+    train, test = ([chips[i] for i in np.flatnonzero(side).tolist()] for side in (training, ~training))
+    return Split("last 30%", train, test)

@@ -1,0 +1,84 @@
+"""The half of the task `sar` that trains and measures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from edgerad import Array, Chip, Extraction, Inference, Model, Pipeline, ReadOptions, TrainingSet, UsageError
+from edgerad.offline.overlap import sampled_keys
+from edgerad.offline.plugin_check import check_features, require, results, same
+from edgerad.offline.recipe import Recipe
+from edgerad.offline.task import Data, OfflineTask, Split
+from edgerad.tasks.sar.dataset import chips_apart, split_chips, with_chips
+from edgerad.tasks.sar.evaluation import SarEvaluation, evaluate_chips
+
+
+class OfflineSar(OfflineTask):
+    def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> TrainingSet:
+        return with_chips(replace(empty, features_of_chips=partial(_features, recipe)), data)
+
+    def self_check_values(self, recipe: Recipe) -> Array:
+        """Speckle round a bright oblong."""
+        pixels = np.random.default_rng(0).rayleigh(10, (72, 72))
+        pixels[30:44, 24:50] *= 5
+        return pixels.clip(0, 255).astype(np.uint8)
+
+    def evaluate(self, inference: Inference, data: Data, thorough: bool) -> SarEvaluation:
+        return evaluate_chips(inference, data, noise=thorough)
+
+    def folds(self, recipe: Recipe, data: TrainingSet) -> Iterator[tuple[TrainingSet, TrainingSet]]:
+        """Consecutive blocks of each class's chips, since neighbours in aspect angle are nearly copies."""
+        for fold in range(recipe.folds):
+            held = np.zeros(len(data.chips), bool)
+            for index in range(len(data.classes)):
+                held[np.array_split(np.flatnonzero(data.chip_classes == index), recipe.folds)[fold]] = True
+            if held.any():
+                yield _some_chips(data, ~held), _some_chips(data, held)
+
+    def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
+        spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]
+        return {"pixel_spacing_m": float(np.median(spacings))} if spacings else {}
+
+    def trained_on(self, data: TrainingSet) -> dict[str, Any]:
+        counts = dict(zip(data.classes, np.bincount(data.chip_classes).tolist(), strict=True))
+        return {"data": counts, "some_chips": sampled_keys(data.chips)}
+
+    def splits(self, data: Data, test: Data, each: bool, options: ReadOptions | None) -> list[Split]:
+        if each:
+            raise UsageError("--each is for sea captures; leave it out for SAR chips")
+        return [Split("test", chips_apart(data, test), test) if test else split_chips(data)]
+
+    def made_up_data(self, recipe: Recipe) -> Data:
+        """Speckle, with a bright oblong of each class's own shape."""
+        rng, chips = np.random.default_rng(0), []
+        for label, (rows, columns) in {"long": (4, 14), "square": (8, 8), "tall": (14, 4)}.items():
+            for pixels in rng.rayleigh(size=(15, 96, 96)).astype(np.float32):
+                pixels[48 - rows : 48 + rows, 48 - columns : 48 + columns] *= 5
+                chips.append((Chip(pixels), label))
+        return chips
+
+    def check_extractor(self, recipe: Recipe, data: TrainingSet) -> None:
+        check_features(recipe, data.chips[:8], (len(data.chips[:8]),))
+
+    def check_model(self, model: Model, data: TrainingSet) -> None:
+        pipeline, chips = Pipeline(model), data.chips[:8]
+        together = pipeline.classify(chips)
+        missing = {"label", "best", "confidence"} - set(together.columns)
+        require(not missing, f"shapes: the decision gives no {', '.join(sorted(missing))}")
+        alone = results((pipeline.classify([chip]) for chip in chips), "confidence")
+        require(
+            same(alone, results([together], "confidence")),
+            "batching: a chip's result depends on the other chips",
+        )
+
+
+def _features(recipe: Recipe, chips: Sequence[Chip]) -> Array:
+    return Extraction(recipe.job, recipe.new_stage("extractor"), {}).features(*chips)[0]
+
+
+def _some_chips(data: TrainingSet, chosen: Array) -> TrainingSet:
+    chips = [data.chips[index] for index in np.flatnonzero(chosen).tolist()]
+    return replace(data, chips=chips, chip_classes=data.chip_classes[chosen])

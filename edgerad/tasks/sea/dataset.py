@@ -1,0 +1,83 @@
+"""Captures as training data: opened, checked, and turned into features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgerad import Array, Capture, Examples, Extraction, InputError, ReadOptions, WindowGrid, naming
+from edgerad.offline.recipe import Recipe
+from edgerad.offline.task import Data
+from edgerad.sources import find_captures, open_capture, pairs_once
+from edgerad.tasks.sea.task import check_radar
+
+MAX_SAMPLES = 2**29
+MIN_WINDOWS_IN_FOLD = 8
+
+
+def open_captures(data: Data, read_options: ReadOptions | None = None) -> list[Capture]:
+    captures = []
+    for item in pairs_once(data):
+        if isinstance(item, tuple):
+            raise InputError("a sea recipe takes captures, not SAR chips; use a sar recipe")
+        if isinstance(item, Capture):
+            captures.append(item)
+        else:
+            captures += [open_capture(path, read_options) for path in find_captures(Path(item))]
+    return captures
+
+
+def pulse_at(capture: Capture, share: float) -> int:
+    """The pulse that has `share` of the stored pulses before it."""
+    left = round(share * capture.pulse_count)
+    for segment in capture.segments:
+        if left < segment.pulse_count:
+            return segment.first_pulse + left
+        left -= segment.pulse_count
+    return capture.stop_pulse
+
+
+def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
+    extractor = recipe.new_stage("extractor")
+    needed = recipe.folds * (recipe.window + MIN_WINDOWS_IN_FOLD * recipe.hop)
+    for capture in captures:
+        with naming(capture.name):
+            check_radar(extractor, captures[0].radar.prf_hz, capture.radar, capture.cell_count)
+            if capture.pulse_count < needed:
+                raise InputError(
+                    f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "
+                    "or leave this capture out"
+                )
+    samples = sum(c.pulse_count * c.cell_count for c in captures) * recipe.window // recipe.hop
+    if samples > MAX_SAMPLES:
+        raise InputError(
+            f"{captures[0].name}: the training windows hold {samples:,} samples, past the limit of "
+            f"{MAX_SAMPLES:,}; train on a shorter stretch or with a longer hop"
+        )
+
+
+def sequences(recipe: Recipe, capture: Capture) -> list[Examples]:
+    """The capture's features for each unbroken stretch of it."""
+    expects = {"prf_hz": capture.radar.prf_hz, "window": recipe.window, "hop": recipe.hop}
+    extraction = Extraction(recipe.job, recipe.new_stage("extractor"), expects)
+    stretches: list[list[tuple[WindowGrid, Array | None]]] = []
+    with naming(capture.name):
+        for block in capture.blocks():
+            if not extraction.framer.continues(block):
+                stretches.append([])
+            stretches[-1] += ((windows.grid, features) for windows, features in extraction.push(block))
+    return [_joined(capture, runs) for runs in stretches if any(features is not None for _, features in runs)]
+
+
+def _joined(capture: Capture, runs: list[tuple[WindowGrid, Any]]) -> Examples:
+    grids = [grid for grid, _ in runs]
+    width = next(features.shape[-1] for _, features in runs if features is not None)
+    features = [np.full((*g.faults.shape, width), np.nan, np.float32) if f is None else f for g, f in runs]
+    grid = replace(
+        grids[0],
+        faults=np.concatenate([grid.faults for grid in grids]),
+        lost_share=np.concatenate([grid.lost_share for grid in grids]),
+    )
+    return Examples(np.concatenate(features), capture.truth(grid), grid)

@@ -1,0 +1,43 @@
+"""Judges a whole capture for a user: with progress, and with its sensor faults summed up at the end."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from edgerad import Capture, Fault, InputError, Pipeline, progress
+from edgerad.data.verdicts import FAULT_NAMES, WindowVerdicts
+
+log = logging.getLogger("edgerad")
+
+_REMEDIES = {
+    Fault.NOT_FINITE: "check the receiver and the datatype",
+    Fault.DEAD: "check the receiver and the datatype",
+    Fault.SATURATED: "lower the receiver's gain",
+    Fault.LOST_PULSES: "check the link",
+    Fault.NO_REFERENCE: "give a longer capture, or one with more sound cells",
+}
+
+
+def judged(pipeline: Pipeline, capture: Capture) -> Iterator[WindowVerdicts]:
+    model = pipeline.model
+    if capture.stop_pulse - capture.first_pulse < model.window:
+        raise InputError(
+            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {model.window}; "
+            "give a longer capture"
+        )
+    faults = np.zeros((len(Fault), capture.cell_count), np.int64)
+    windows = capture.pulse_count / model.hop
+    for verdicts in progress(pipeline.run(capture), capture.name, windows, lambda v: len(v.features)):
+        if verdicts.grid.faults.any():
+            faults += (verdicts.grid.faults == np.arange(len(Fault))[:, None, None]).sum(1)
+        else:
+            faults[Fault.NONE] += verdicts.grid.count
+        yield verdicts
+    for fault, remedy in _REMEDIES.items():
+        if fault == Fault.NO_REFERENCE and faults[Fault.NONE].any():  # some warming up is usual
+            continue
+        if len(cells := np.flatnonzero(faults[fault])):
+            where = ", ".join(map(str, cells[:8])) + (f" and {len(cells) - 8} more" if len(cells) > 8 else "")
+            message = "%s: fault %s left %d windows without a score, in cell %s; %s"
+            log.warning(message, capture.name, FAULT_NAMES[fault], faults[fault].sum(), where, remedy)

@@ -1,0 +1,118 @@
+"""The task `sea`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture
+from edgerad.data.pulses import Pulses, Radar
+from edgerad.data.verdicts import WindowVerdicts
+from edgerad.data.windows import Fault, Windows
+from edgerad.errors import InputError, naming
+from edgerad.model.loading import Model
+from edgerad.pipeline.inference import Inference, Results
+from edgerad.pipeline.pipeline import Pipeline
+from edgerad.roles.decision import Decision
+from edgerad.roles.extractor import Extractor
+from edgerad.roles.reader import ReadOptions
+from edgerad.roles.task import Expects, Task
+from edgerad.sources import find_captures, open_capture
+from edgerad.tasks.sea.reporting import judged
+from edgerad.tasks.sea.windowing import Windower
+
+if TYPE_CHECKING:
+    from edgerad.live.view.feed import Feed
+
+
+class SeaTask(Task):
+    """Small targets in the pulses of a staring radar: a verdict for each window of each range cell."""
+
+    name, takes, kind = "sea", "captures of pulses", "window"
+    content = "a capture of pulses"
+    types = (Pulses, Capture)
+    has_tracks = True
+    parts = {  # noqa: RUF012
+        "offline": "edgerad.tasks.sea.offline:OfflineSea",
+        "hot_swap": "edgerad.tasks.sea.hot_swap:PulseHotSwap",
+        "writer": "edgerad.tasks.sea.recording:PulseWriter",
+        "describe": "edgerad.tasks.sea.inspection:describe",
+        "draw": "edgerad.tasks.sea.pictures:draw_file",
+        "capacity": "edgerad.tasks.sea.capacity:sea_capacity",
+    }
+
+    def self_check_frame(self, values: Array, expects: Expects) -> Pulses:
+        return Pulses(values, 0, Radar(expects["prf_hz"]))
+
+    def find(self, path: Path) -> list[Path]:
+        return find_captures(path)
+
+    def open(self, path: Path, options: ReadOptions) -> Capture:
+        return open_capture(path, options)
+
+    def run(self, pipeline: Pipeline, opened: Capture) -> Iterator[WindowVerdicts]:
+        with naming(opened.name):
+            if opened.state_path is not None:
+                from edgerad.tasks.sea.resuming import resume
+
+                resume(pipeline, opened, opened.state_path)
+            for block in opened.blocks():
+                yield from pipeline.push(block)
+
+    def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
+        return inference.one_by_one(items, judged)
+
+    def check(self, frame: Pulses, expects: Expects, extractor: Extractor[Any]) -> None:
+        check_radar(extractor, expects["prf_hz"], frame.radar, frame.cell_count)
+
+    def new_framer(self, expects: Expects) -> Windower:
+        return Windower(expects["window"], expects["hop"])
+
+    def features(self, extractor: Extractor[Windows], batch: Windows) -> Array | None:
+        """(window, cell, feature), NaN where a window has a fault."""
+        if (batch.faults == Fault.LOST_PULSES).all():  # so that a gap costs less than its pulses would have
+            return None
+        step = max(1, extractor.batch_samples // (batch.length * batch.cell_count))
+        with np.errstate(all="ignore"):  # a dead cell divides by zero, and is masked below
+            parts = [extractor.extract(batch.part(i, i + step)) for i in range(0, batch.count, step)]
+        features = np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32)
+        return (
+            np.where(batch.valid[..., None], features, np.float32(np.nan)) if batch.faults.any() else features
+        )
+
+    def verdicts(
+        self, model: Model, decision: Decision[Any], batch: Windows, features: Array | None
+    ) -> WindowVerdicts:
+        grid = batch.grid
+        if features is None:
+            features = np.full((*grid.faults.shape, model.feature_count), np.nan, np.float32)
+        scores = model.score(features)
+        with np.errstate(invalid="ignore"):
+            columns = decision.decide(scores, grid)
+        scored = np.isfinite(columns["score"]) & grid.valid
+        if not scored.all():  # whatever a plugin says, a fault is never a detection
+            columns["score"] = np.where(scored, columns["score"], np.nan)
+            columns["detected"] = columns["detected"] & scored
+            faults = np.where(grid.valid & ~scored, np.uint8(Fault.NO_REFERENCE), grid.faults)
+            grid = replace(grid, faults=faults)
+        return WindowVerdicts(model.id, columns, features, grid)
+
+    def show(self, feed: "Feed", frame: Pulses, batches: Sequence[WindowVerdicts]) -> None:
+        feed.add_pulses(frame, batches)
+
+
+def check_radar(extractor: Extractor[Any], model_prf_hz: float, radar: Radar, cell_count: int) -> None:
+    """Refuse pulses whose features would not mean what they meant in training."""
+    if not 1 / extractor.prf_ratio <= radar.prf_hz / model_prf_hz <= extractor.prf_ratio:
+        raise InputError(
+            f"its PRF is {radar.prf_hz:g} Hz, but the model is for {model_prf_hz:g} Hz; "
+            "train a model on captures of this PRF alone"
+        )
+    if cell_count < extractor.min_cells:
+        raise InputError(
+            f"it has too few range cells ({cell_count}), as the extractor {extractor.name} compares each "
+            f"cell with its neighbours; give a capture of {extractor.min_cells} cells or more"
+        )
