@@ -5,9 +5,9 @@ from contextlib import closing
 
 import numpy as np
 
+from edgerad import Model, Pipeline, Table, naming, progress
 from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
 from edgerad.deploy.capacity import USABLE_LOAD, Trial
-from edgerad import Model, Pipeline, Table, naming, progress
 from edgerad.sources.udp import GATHER_S
 from edgerad.sources.vita.profile import PulsePacker
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from edgerad import Array, CLUTTER, Capture, EdgeradError, Estimate, Model, Pipeline, TARGET, Table
+from edgerad import CLUTTER, TARGET, Array, Capture, EdgeradError, Estimate, Model, Pipeline, Table
 from edgerad.offline.evaluation import Evaluation
 from edgerad.offline.measures import block_rate, detection_measures, separability
 from edgerad.offline.overlap import share_pulses, stretch_of

@@ -9,7 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from edgerad import Array, CLUTTER, TARGET
+from edgerad import CLUTTER, TARGET, Array
 from edgerad.offline.measures import detection_curve
 from edgerad.offline.report.plots import MOST_PANELS, Captioned, annotated_matrix, line_plot
 from edgerad.tasks.sea.evaluation import SeaEvaluation, SeaOutcome, feature_groups
