@@ -8,7 +8,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from edgerad.api import infer, train
 from edgerad.data.arrays import Array
 from edgerad.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
-from edgerad.data.chips import Chip
+from edgerad.data.chips import Chip, Stack
 from edgerad.data.frames import Frame
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.records import Records
@@ -81,6 +81,7 @@ __all__ = [
     "Sink",
     "Source",
     "Span",
+    "Stack",
     "Table",
     "Task",
     "Tracker",

@@ -28,12 +28,12 @@ def register_sources() -> Iterable[type[Source]]:
 def register_readers() -> Iterable[Reader]:
     from edgerad.sources.captures.matrices import MATRIX
     from edgerad.sources.captures.raw import RAW
-    from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE
+    from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE, SIGMF_COLLECTION
     from edgerad.sources.captures.text import TEXT
     from edgerad.sources.chips.images import IMAGE
     from edgerad.sources.chips.matrices import IMAGE_MATRIX
 
-    return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, TEXT, RAW]  # asked in this order
+    return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, SIGMF_COLLECTION, TEXT, RAW]
 
 
 @hookimpl

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.metadata import distribution, entry_points
+from importlib.metadata import EntryPoints, distribution, distributions
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,8 +54,8 @@ class Registry:
     def load_installed(self) -> None:
         """Load every entry point, edgerad's own first, so that no other can take a built-in's name."""
         own = distribution("edgerad").entry_points.select(group="edgerad")
-        others = [point for point in entry_points(group="edgerad") if point not in list(own)]
-        for point in (*own, *sorted(others, key=lambda point: point.name)):
+        others = {point for points in _entry_points() for point in points if point not in list(own)}
+        for point in (*own, *sorted(others, key=lambda point: (point.name, point.value))):
             with self._guard(point.name):
                 self.register(point.load(), point.name)
 
@@ -135,6 +135,22 @@ class Registry:
             if plugin not in self.broken:
                 self.broken[plugin] = " ".join(f"{type(error).__name__}: {error}".split())
                 log.warning("skipped plugin %s (%s); repair or uninstall it", plugin, self.broken[plugin])
+
+
+def _entry_points() -> Iterator[EntryPoints]:
+    """Each installed package's plugins. A package with faulty metadata must not stop the others."""
+    seen = set()
+    for package in distributions():
+        try:
+            if (points := package.entry_points.select(group="edgerad")) and package.name not in seen:
+                seen.add(package.name)  # as on import, the first of a name hides the later ones
+                yield points
+        except (OSError, TypeError, ValueError) as error:
+            with suppress(OSError, ValueError):
+                if "[edgerad]" in (package.read_text("entry_points.txt") or ""):
+                    log.warning(
+                        "skipped %s, whose entry points are faulty (%s); reinstall it", package.name, error
+                    )
 
 
 @cache

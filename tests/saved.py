@@ -1,8 +1,10 @@
 """Saves samples in each format, with independent writers, as people would."""
 
 import io
+import struct
 import tarfile
 import zipfile
+import zlib
 from hashlib import md5
 
 import h5py
@@ -49,7 +51,7 @@ def mat73(path, variables, **storage):
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
-def ipix(path, counts, channels=None, date=RECORD_17, sent="A", unlimited=False):
+def ipix(path, counts, channels=None, azimuth=128.5, date=RECORD_17, sent="A", unlimited=False):
     """`counts` is (sweep, [transmitter], cell, ADC); `channels` numbers like I, like Q, cross I, cross Q."""
     with scipy.io.netcdf_file(path, "w") as file:
         file.TX_polarization, file.Data_collection_date = sent + "\0", date + "\0"
@@ -65,7 +67,7 @@ def ipix(path, counts, channels=None, date=RECORD_17, sent="A", unlimited=False)
                 file.createDimension("one", 1)
             file.createVariable(name, "f", ("one",) * unlimited).data[...] = value
         file.createVariable("range", "f", ("nrange",))[:] = 2574 + 15 * np.arange(counts.shape[-2])
-        file.createVariable("azimuth_angle", "f", ("nsweep",))[:] = np.full(len(counts), 128.5)
+        file.createVariable("azimuth_angle", "f", ("nsweep",))[:] = np.broadcast_to(azimuth, len(counts))
         stored = counts.view(np.int8) if counts.dtype == np.uint8 else counts
         file.createVariable("adc_data", stored.dtype.char, axes)[:] = stored
 
@@ -110,6 +112,18 @@ def phoenix(path, pixels, native=b"", **fields):
     header = f"\n[PhoenixHeaderVer01.04]\nPhoenixHeaderLength= #####\n{lines}[EndofPhoenixHeader]\n"
     path.write_bytes(header.replace("#####", f"{len(header):05}").encode() + body)
     return path
+
+
+def png16(path, bands):
+    """(row, column, band) as a 16-bit PNG: grey and alpha, RGB or RGBA. Pillow writes none of them."""
+    rows, columns, count = bands.shape
+    chunks = {
+        b"IHDR": struct.pack(">2I5B", columns, rows, 16, {2: 4, 3: 2, 4: 6}[count], 0, 0, 0),
+        b"IDAT": zlib.compress(b"".join(b"\0" + row.tobytes() for row in bands.astype(">u2"))),
+        b"IEND": b"",
+    }
+    framed = (len(c).to_bytes(4) + kind + c + zlib.crc32(kind + c).to_bytes(4) for kind, c in chunks.items())
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
 
 
 def _hdf5(path, iq):

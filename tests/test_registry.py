@@ -41,3 +41,17 @@ def test_a_broken_plugin_is_named_and_skipped(tmp_path, monkeypatch, caplog, sou
 def test_every_hook_is_documented_and_used(hook):
     assert f"`{hook}" in (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
     assert getattr(edgerad.plugins()._manager.hook, hook).get_hookimpls()
+
+
+@pytest.mark.parametrize(
+    ("content", "is_named"),
+    [(b"[console_scripts]\nunrelated\n", False), (b"[a]\nb = \xff\n", False), (b"[edgerad]\nhalf\n", True)],
+)
+def test_a_package_with_faulty_entry_points_stops_nothing(tmp_path, monkeypatch, caplog, content, is_named):
+    (info := tmp_path / "faulty-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: faulty\nVersion: 1\n")
+    (info / "entry_points.txt").write_bytes(content)
+    monkeypatch.syspath_prepend(tmp_path)
+    (registry := Registry()).load_installed()
+    assert "sea" in registry.offers("model")
+    assert ("skipped faulty" in caplog.text) == is_named

@@ -11,7 +11,7 @@ from edgerad.errors import InputError
 from edgerad.roles.reader import ReadOptions, with_read_options
 from edgerad.sources import open_capture
 from edgerad.sources.captures.sigmf import DATA, META
-from edgerad.sources.captures.sigmf_writing import stem_of, write_capture
+from edgerad.sources.captures.sigmf_writing import copy_mark, stem_of, write_capture
 
 
 @with_read_options
@@ -45,7 +45,11 @@ def convert(
     pulses = pulses_between(capture, start_s, stop_s)
     part = capture.between(pulses.start, pulses.stop)
     from_the_start = part.first_pulse == capture.first_pulse
+    fields = {"edgerad:part_of": path.name}
+    if part.pulse_count == capture.pulse_count:
+        fields = copy_mark(Path(capture.name))
+    description = f"Converted from {path.name}"
     written = write_capture(
-        part, stem + META, to_datatype, f"Converted from {path.name}", keep_numbers=from_the_start
+        part, stem + META, to_datatype, description, keep_numbers=from_the_start, fields=fields
     )
     log.info("wrote %s: %d pulses of %d cells", written, part.pulse_count, part.cell_count)

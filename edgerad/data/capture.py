@@ -1,5 +1,6 @@
 """A recording of pulses with its labels, read block by block whatever its file format."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,13 +9,14 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from edgerad.data.arrays import Array
+from edgerad.data.arrays import Array, digest_of
 from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
 from edgerad.data.windows import WindowGrid
 from edgerad.errors import InputError, reading
 
 CLUTTER, TARGET, NEITHER = 0, 1, -1
 BLOCK_SAMPLES = 2**20
+TELLING_ROWS = 128  # the first rows, by which a recording is known under any name
 
 Rows = Callable[[int, int], Array]  # (first, stop) -> (pulse, cell, I/Q) of any real type
 
@@ -37,6 +39,13 @@ class Segment(NamedTuple):
     pulse_count: int
 
 
+class Origin(NamedTuple):
+    """The recording that a capture was cut from."""
+
+    recording: str | None  # a digest of its first rows, or None if they are blank
+    shift: int  # what to add to the capture's pulse numbers to get the recording's
+
+
 @dataclass(frozen=True)
 class Capture:
     """A recording. What no span covers is clutter."""
@@ -49,6 +58,8 @@ class Capture:
     spans: Sequence[Span] = ()
     state_path: Path | None = None  # what the stages remembered at a clip's first pulse
     read_ahead: int = 0  # how many rows `blocks` may fetch at once, where fewer would cost as much
+    later_radars: Sequence[tuple[int, Radar]] = ()  # each with its segment's first pulse, as after retuning
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.cell_count <= MAX_CELLS:
@@ -98,6 +109,17 @@ class Capture:
     def stop_pulse(self) -> int:
         return self.segments[-1].first_pulse + self.segments[-1].pulse_count if self.segments else 0
 
+    def radar_at(self, pulse: int) -> Radar:
+        passed = bisect(self.later_radars, pulse, key=lambda change: change[0])
+        return self.later_radars[passed - 1][1] if passed else self.radar
+
+    def whole(self) -> Origin:
+        """The recording that these pulses belong to: the one that they were cut from, or else their own."""
+        stored = max((segment.first_row + segment.pulse_count for segment in self.segments), default=0)
+        if self.origin or not stored:
+            return self.origin or Origin(None, 0)
+        return Origin(digest_of(self.read_rows(0, min(stored, TELLING_ROWS))), 0)
+
     def between(self, first_pulse: int, stop_pulse: int) -> Self:
         """A stretch of the capture. Its pulses keep their numbers."""
         segments = []
@@ -105,7 +127,9 @@ class Capture:
             first, stop = max(pulse, first_pulse), min(pulse + count, stop_pulse)
             if first < stop:
                 segments.append(Segment(row + first - pulse, first, stop - first))
-        return replace(self, segments=segments)
+        return replace(
+            self, segments=segments, radar=self.radar_at(segments[0].first_pulse if segments else 0)
+        )
 
     def blocks(self, pulses: int | None = None) -> Iterator[Pulses]:
         """The capture in order, in blocks of at most `pulses`."""
@@ -118,7 +142,7 @@ class Capture:
                     with reading(self.name):
                         rows = self.read_rows(row + start, row + min(start + fetched, count))
                 iq = rows[start % fetched :][:step]
-                yield Pulses(iq, pulse + start, self.radar, self._lost(pulse + start, len(iq)))
+                yield Pulses(iq, pulse + start, self.radar_at(pulse), self._lost(pulse + start, len(iq)))
 
     def truth(self, grid: WindowGrid) -> Array:
         """(window, cell) of CLUTTER, TARGET or NEITHER.

@@ -1,7 +1,8 @@
 """A SAR chip."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -33,10 +34,18 @@ class Chip(Frame):
     def from_values(cls, values: Array, *geometry: float | None) -> Self:
         """The chip of real or complex (row, column) values, checked. `geometry` gives the further fields."""
         pixels = np.abs(values) if values.dtype.kind == "c" else values
-        pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
+        native = np.float32 if pixels.dtype == np.float16 else pixels.dtype.newbyteorder("=")
+        pixels = np.ascontiguousarray(pixels, native)
         if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
             raise InputError("some of its pixels are NaN or infinite; replace them, or save the chip again")
         # Added noise may take some pixels below zero, but never most.
         if pixels.dtype.kind in "fi" and np.count_nonzero(pixels < 0) > 0.75 * pixels.size:
             raise InputError("most of its pixels are negative, as decibels are; save linear magnitudes")
         return cls(pixels, *geometry)
+
+
+class Stack(NamedTuple):
+    """The chips of one file, which a reader may give in place of one chip."""
+
+    labels: Sequence[str | None]  # one for each chip
+    read: Callable[[int], Chip]

@@ -1,22 +1,20 @@
 """Recognises the same samples under another name or format, so that nothing is both trained and tested on."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from edgerad.data.arrays import Array
+from edgerad.data.arrays import digest_of
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
 
-_TELLING_ROWS = 128
 _SAMPLED_CHIPS = 24
 
 
 def chip_key(chip: Chip) -> str | None:
     """Equal for equal pixels. None for a blank chip, which is no copy of another blank one."""
-    return _digest(chip.pixels)
+    return digest_of(chip.pixels)
 
 
 def sampled_keys(chips: Sequence[Chip]) -> str:
@@ -27,9 +25,9 @@ def sampled_keys(chips: Sequence[Chip]) -> str:
 
 def stretch_of(capture: Capture) -> dict[str, Any]:
     """Which recording this is, by its first rows, and which of that recording's pulses."""
-    stored = max((segment.first_row + segment.pulse_count for segment in capture.segments), default=0)
-    recording = _digest(capture.read_rows(0, min(stored, _TELLING_ROWS))) if stored else None
-    return {"recording": recording, "first_pulse": capture.first_pulse, "stop_pulse": capture.stop_pulse}
+    recording, shift = capture.whole()
+    first_pulse, stop_pulse = capture.first_pulse + shift, capture.stop_pulse + shift
+    return {"recording": recording, "first_pulse": first_pulse, "stop_pulse": stop_pulse}
 
 
 def share_pulses(one: dict[str, Any], other: dict[str, Any]) -> bool:
@@ -39,9 +37,3 @@ def share_pulses(one: dict[str, Any], other: dict[str, Any]) -> bool:
         and one["recording"] == other.get("recording")
         and max(one["first_pulse"], other["first_pulse"]) < min(one["stop_pulse"], other["stop_pulse"])
     )
-
-
-def _digest(values: Array) -> str | None:
-    if (values == values[:1]).all():
-        return None
-    return hashlib.sha256(np.ascontiguousarray(values, "<f8").data).hexdigest()[:16]

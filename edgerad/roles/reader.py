@@ -16,7 +16,8 @@ from edgerad.support.flags import with_flags
 
 log = logging.getLogger("edgerad")
 
-_LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
+LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
+MOST_TURN_DEG = 0.9  # a usual beam's width: an antenna that turns further does not stare
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
 _POLARISATIONS = ("HH", "VV", "HV", "VH")  # in order of preference
 
@@ -45,6 +46,9 @@ class ReadOptions:
     like_channels: Literal["0,1", "2,3"] | None = _flag(
         "--like-channels", None, "The like-polarised ADC pair of a four-channel file that does not name it."
     )
+    pairs: Literal["iq", "magnitude-phase"] | None = _flag(
+        "--pairs", None, "What the pairs of real numbers in an array or a text are."
+    )
 
     def __post_init__(self) -> None:
         if self.polarisation is not None:
@@ -52,7 +56,7 @@ class ReadOptions:
         for name in ("prf_hz", "carrier_hz", "range_step_m", "cells"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{self.flag(name)} is {value:g}; give a number above zero")
-        if self.carrier_hz is not None and self.carrier_hz < _LOWEST_CARRIER_HZ:
+        if self.carrier_hz is not None and self.carrier_hz < LOWEST_CARRIER_HZ:
             raise UsageError(f"--carrier is {self.carrier_hz:g} Hz; give it in Hz, as 9.39e9 for 9.39 GHz")
         if (self.header_bytes or 0) < 0:
             raise UsageError(f"--header-bytes is {self.header_bytes}; give 0 or more")
@@ -77,11 +81,28 @@ class ReadOptions:
             raise InputError(f"it holds {', '.join(names[:8])}; choose one with --variable NAME")
         return chosen[0]
 
-    def radar(self, source: object, ranges_m: Array | None = None, **stated: Any) -> Radar:
+    def radar(
+        self, source: object, ranges_m: Array | None = None, angles_deg: Sequence[Array] = (), **stated: Any
+    ) -> Radar:
         """The radar as the file `source` states it, with these options for what it leaves out.
 
         `stated` has fields of `Radar`. `ranges_m`, one for each cell, count only if they rise evenly.
+        Each of `angles_deg` is the antenna's bearing or elevation in time, and must be steady.
         """
+        for angles in angles_deg:
+            turns = angles[np.isfinite(angles)].astype(np.float64)
+            turns = (turns - turns[:1] + 180) % 360
+            # Percentiles pass over an encoder's stray readings.
+            if len(turns) and (turn := np.ptp(np.percentile(turns, (0.5, 99.5)))) > MOST_TURN_DEG:
+                raise InputError(
+                    f"its antenna is scanning, through {turn:.3g} degrees; give a staring record"
+                )
+        if (carrier_hz := stated.get("carrier_hz")) is not None and carrier_hz < LOWEST_CARRIER_HZ:
+            stated["carrier_hz"] = None
+            if not self.carrier_hz:
+                log.warning(
+                    "%s: its carrier, %g, is not in Hz; give --carrier HZ for speeds", source, carrier_hz
+                )
         if ranges_m is not None and len(ranges_m) > 1:
             with np.errstate(all="ignore"):
                 steps = np.diff(ranges_m.astype(np.float64))
@@ -118,10 +139,15 @@ class Reader:
     header: Callable[[Path], Mapping[str, Any]] | None = None  # further fields for `edgerad inspect` to show
     folder_levels: str = ""  # a pattern for the folders in its data sets that name no class
     class_spellings: Mapping[str, str] = field(default_factory=dict)  # a class, and a pattern for its aliases
+    class_suffixes: str = ""  # a pattern for what may follow those classes in a folder's name
 
 
 class NoPrfError(InputError):
     """Neither the file nor the user gave the PRF."""
+
+
+class StackError(InputError):
+    """A file holds many chips, where one was asked for."""
 
 
 class StrayFileError(InputError):

@@ -4,34 +4,42 @@ import logging
 import stat
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 from edgerad.data.capture import Capture
-from edgerad.data.chips import Chip
+from edgerad.data.chips import Chip, Stack
 from edgerad.errors import EdgeradError, InputError, naming, reading
-from edgerad.registry import plugins, wrong_task
-from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
-from edgerad.sources.captures.sigmf import DATA, META
+from edgerad.registry import plugins
+from edgerad.roles.reader import Reader, ReadOptions, StackError, StrayFileError
+from edgerad.sources.captures.sigmf import COLLECTION, DATA, META, recordings_of
+from edgerad.sources.captures.twins import captures_in
+from edgerad.sources.chips.classes import one_spelling as one_spelling
+from edgerad.registry import wrong_task
 from edgerad.sources.chips.lists import ChipEntry as ChipEntry
 from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list
-from edgerad.sources.folders import captures_in, chips_in, files_under
-from edgerad.sources.folders import one_spelling as one_spelling
+from edgerad.sources.folders import chips_in, files_under
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")
 
 _NO_OPTIONS = ReadOptions()
+_last_stack: dict[object, Stack] = {}  # its chips are opened one by one, and opening it may load it whole
 
 
 def find_captures(path: Path) -> list[Path]:
-    """The capture at `path`, or those in and below that folder."""
+    """The capture at `path`, or those in and below that folder, or those of that SigMF collection."""
+    if path.suffix.lower() == COLLECTION:
+        with reading(path):
+            return recordings_of(path)
     if not path.is_dir():
         return [path]
     with naming(path):
         files = files_under(path)
-        captures = captures_in(path, [file for file in files if reader_for(file, "sea")])
+        captures = captures_in(path, {file: reader for file in files if (reader := reader_for(file, "sea"))})
         if not captures:
             raise _unreadable("this folder holds no captures", files, "sea")
     return captures
@@ -44,21 +52,27 @@ def pairs_once(inputs: Sequence[T]) -> list[T]:
     return [item for item, path in zip(inputs, paths, strict=True) if not halves or path not in halves]
 
 
-def find_chips(path: Path, *, labelled: bool = False) -> list[ChipEntry]:
-    """The chip at `path`, or those in that folder or CSV list. With `labelled`, each has its class."""
+def find_chips(path: Path, *, labelled: bool = False, options: ReadOptions | None = None) -> list[ChipEntry]:
+    """The chip at `path`, or those in that folder, CSV list or stack. With `labelled`, each has its class."""
     with naming(path):
         if path.is_dir():
             files = files_under(path)
-            entries = chips_in(path, _chip_files(path, files), labelled)
+            entries = chips_in(
+                path, _chip_files(path, files, options), labelled, partial(_unstacked, options=options)
+            )
             if not entries:
                 raise _unreadable("this folder holds no chips", files, "sar")
         elif is_list_name(path) and path.is_file() and (is_chip_list(path) or not reader_for(path, "sea")):
             entries = read_list(path, labelled)
-        elif labelled:
-            open_chip(path)
-            raise InputError("one chip has no class; give a folder of class folders, or a CSV list")
         else:
-            entries = [ChipEntry(path, None)]
+            entries = _unstacked(ChipEntry(path, None), options)
+            if labelled and entries[0].path == path:
+                open_chip(path, options)
+                raise InputError("one chip has no class; give a folder of class folders, or a CSV list")
+            if labelled and not all(entry.label for entry in entries):
+                raise InputError(
+                    "its chips lack labels; save them beside the stack, as an array called labels"
+                )
     return entries
 
 
@@ -70,8 +84,37 @@ def open_capture(path: str | Path, options: ReadOptions | None = None) -> Captur
 
 
 def open_chip(path: str | Path, options: ReadOptions | None = None) -> Chip:
-    """Read a SAR chip in any format that a reader knows."""
-    return read_file(path, "sar", options)
+    """Read a SAR chip in any format that a reader knows. Those of a stack are `stack.npz/0` and so on."""
+    path = path if isinstance(path, Path) else Path(path)
+    if path.name.isdecimal() and path.parent.is_file():
+        stack = _chip_or_stack(path.parent, options)
+        if not isinstance(stack, Stack) or int(path.name) >= len(stack.labels):
+            raise InputError(f"{path}: {path.parent.name} has no such chip; a stack counts them from 0")
+        with reading(path):
+            return stack.read(int(path.name))
+    if isinstance(chip := read_file(path, "sar", options), Stack):
+        raise StackError(f"{path}: it holds {len(chip.labels)} chips; name one, as in {path.name}/0")
+    return chip
+
+
+def _chip_or_stack(path: Path, options: ReadOptions | None) -> Chip | Stack:
+    status = path.stat()
+    key = path.absolute(), status.st_size, status.st_ctime_ns, options or _NO_OPTIONS
+    found = _last_stack.get(key) or read_file(path, "sar", options)
+    if isinstance(found, Stack):
+        _last_stack.clear()
+        _last_stack[key] = found
+    return found
+
+
+def _unstacked(entry: ChipEntry, options: ReadOptions | None) -> list[ChipEntry]:
+    """The chips of a stack, or else the entry itself, whose faults are reported when it is opened."""
+    with suppress(EdgeradError, OSError):
+        if isinstance(stack := _chip_or_stack(entry.path, options), Stack):
+            return [
+                ChipEntry(entry.path / str(n), label or entry.label) for n, label in enumerate(stack.labels)
+            ]
+    return [entry]
 
 
 def read_file(path: str | Path, task: str, options: ReadOptions | None = None) -> Any:
@@ -104,20 +147,20 @@ def reader_for(path: Path, task: str | None = None) -> Reader | None:
     return None
 
 
-def _chip_files(folder: Path, files: list[Path]) -> list[Path]:
+def _chip_files(folder: Path, files: list[Path], options: ReadOptions | None) -> list[Path]:
     """The files that chip readers claim. Those of a rarer format are opened, in case they are strays."""
     readers = {file: reader.name for file in files if (reader := reader_for(file, "sar"))}
     formats = {file: name + file.suffix.rstrip("0123456789") for file, name in readers.items()}
     usual = dict(Counter(formats.values()).most_common(1))
-    strays = {file for file, kind in formats.items() if kind not in usual and _is_stray(file)}
+    strays = {file for file, kind in formats.items() if kind not in usual and _is_stray(file, options)}
     if strays:
         log.info("%s: left out %d files that hold no chip, such as %s", folder, len(strays), min(strays).name)
     return [file for file in formats if file not in strays]
 
 
-def _is_stray(path: Path) -> bool:
+def _is_stray(path: Path, options: ReadOptions | None) -> bool:
     try:
-        open_chip(path)
+        open_chip(path, options)
     except EdgeradError as error:  # a damaged chip is kept, so that it is reported
         return isinstance(error, StrayFileError)
     return False

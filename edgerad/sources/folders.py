@@ -4,20 +4,17 @@ import filecmp
 import logging
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from edgerad.errors import InputError
-from edgerad.registry import plugins
-from edgerad.sources.captures.sigmf import DATA, META, STATE
+from edgerad.sources.chips.classes import PREVIEWS, class_key, classes_of, telling_levels
 from edgerad.sources.chips.lists import ChipEntry
 
 log = logging.getLogger("edgerad")
 
 # Of one chip's several files, the one that has lost least is read. Any other ending is an original.
 _LOSS = {".npy": 1, ".tif": 2, ".tiff": 3, ".png": 4, ".jpeg": 5, ".jpg": 6}
-_PREVIEWS = r"previews?|thumbs|thumbnails?"
-_NOT_A_CLASS = rf"train(ing)?|test(ing)?|val(idation)?|{_PREVIEWS}"  # readers add their data sets' own
 _COPY = re.compile(r"(.+?)(?: - copy(?: \(\d+\))?| copy(?: \d+)?| ?\((?:\d+|copy)\))(\.\w+)", re.IGNORECASE)
 
 
@@ -50,19 +47,12 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "lost+found")
 
 
-def captures_in(folder: Path, paths: list[Path]) -> list[Path]:
-    """The captures among these files of `folder`. A SigMF pair stands for every other file of its name."""
-    stems = {path.with_suffix("") for path in paths if path.suffix.lower() == META}
-    own = [path for path in paths if path.suffix.lower() == META or path.with_suffix("") not in stems]
-    if converted := [p for p in set(paths) - set(own) if p.suffix.lower() != DATA]:
-        log.info("%s: left out %d files that have a SigMF twin", folder, len(converted))
-    return [path for path in own if not path.name.endswith(STATE)]
-
-
-def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]:
+def chips_in(
+    folder: Path, paths: list[Path], labelled: bool, unstack: Callable[[ChipEntry], list[ChipEntry]]
+) -> list[ChipEntry]:
     """The chips among these files of `folder`, each once, with the class that its place gives it."""
     places = [os.path.split(path) for path in paths]
-    classes = _classes(folder, {parent for parent, _ in places})
+    classes = classes_of(folder, {parent for parent, _ in places})
     repeats = _repeats(places, classes)
     if repeats:
         log.info("%s: left out %d previews and copies of other chips", folder, len(repeats))
@@ -71,6 +61,11 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
         for path, place in zip(paths, places, strict=True)
         if place not in repeats
     ]
+    # Opening every file would take long, so a folder's first file tells whether it holds stacks.
+    firsts = {os.path.dirname(entry.path): entry for entry in reversed(entries)}  # noqa: PTH120 (it is faster)
+    stacked = {first.path.parent for first in firsts.values() if unstack(first) != [first]}
+    stacks = {entry.path: unstack(entry) for entry in entries if stacked and entry.path.parent in stacked}
+    entries = [chip for entry in entries for chip in stacks.get(entry.path, [entry])]
     if not labelled:
         return entries
     parts = {
@@ -78,9 +73,10 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
         for place in classes
         for part in Path(place).relative_to(folder).parts
     }
+    parts |= {word for path in stacks for word in re.findall("train|test", path.stem.lower())}
     if {"train", "test"} <= parts:
         raise InputError(
-            "it holds both a train and a test folder, which must be kept apart; name one of them"
+            "it holds both a train and a test folder or stack, which must be kept apart; name one of them"
         )
     filled = {part for place in classes for part in Path(place).relative_to(folder).parts[:1]}
     for name in sorted({child.name for child in folder.iterdir() if child.is_dir()} - filled):
@@ -93,43 +89,10 @@ def chips_in(folder: Path, paths: list[Path], labelled: bool) -> list[ChipEntry]
     return [entry for entry in entries if entry.label is not None]
 
 
-def class_key(label: str) -> str:
-    """What the spellings of one class share, such as Truck_2 and truck2. Readers may know further ones."""
-    for offer in plugins().offers("reader").values():
-        for name, pattern in offer.item.class_spellings.items():
-            label = name if re.fullmatch(pattern, label, re.IGNORECASE) else label
-    return re.sub(r"(?<=[^\W\d_])[\s_-](?=\w)", "", label).casefold()  # 1_11 and 11_1 must stay apart
-
-
-def one_spelling(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:
-    """The labels, each spelt as its class is in `known`, or else as it first was."""
-    spellings = {class_key(label): label for label in known}
-    given = list(labels)
-    respelt = {label: spellings.setdefault(class_key(label), label) for label in dict.fromkeys(given)}
-    return [respelt[label] for label in given]
-
-
-def _classes(root: Path, folders: set[str]) -> dict[str, str | None]:
-    """Each folder's class: the first level at which folders differ, apart from serials, angles and splits."""
-    levels = {folder: _telling(Path(folder).relative_to(root).parts) for folder in folders}
-    below = [parts for parts in levels.values() if parts]
-    if not below:  # the root is itself one class's folder
-        return dict.fromkeys(folders, _telling(Path(os.path.abspath(root)).parts)[-1])  # noqa: PTH100
-    deepest = max(map(len, below)) - 1
-    depth = next((at for at in range(deepest) if len({tuple(p[: at + 1]) for p in below}) > 1), deepest)
-    return {folder: parts[depth] if len(parts) > depth else None for folder, parts in levels.items()}
-
-
-def _telling(levels: Iterable[str]) -> list[str]:
-    """The folder levels that may name a class."""
-    patterns = [_NOT_A_CLASS, *(offer.item.folder_levels for offer in plugins().offers("reader").values())]
-    return [level for level in levels if not re.fullmatch("|".join(patterns), level, re.IGNORECASE)]
-
-
 def _repeats(places: list[tuple[str, str]], folders: Collection[str]) -> set[tuple[str, str]]:
     """The (folder, name) of each file that is another's preview, export or copy."""
-    homes = {folder: re.sub(rf"(?i)(^|/)({_PREVIEWS})$", "", folder) for folder in folders}
-    keys = {folder: class_key("".join(_telling(Path(folder).parts)[-1:])) for folder in folders}
+    homes = {folder: re.sub(rf"(?i)(^|/)({PREVIEWS})$", "", folder) for folder in folders}
+    keys = {folder: class_key("".join(telling_levels(Path(folder).parts)[-1:])) for folder in folders}
     best: dict[tuple[str, str], tuple[int, bool]] = {}
     originals, derived = set(), []
     for folder, name in places:

@@ -29,6 +29,11 @@ LOSSLESS = {
     "sample.mat": lambda path: scipy.io.savemat(
         path, {"complex_img": (PIXELS * PHASES).T, "complex_img_unshifted": PHASES, "target_name": "t72"}
     ),
+    "grey.npy": lambda path: np.save(path, np.dstack([PIXELS] * 3)),
+    "parts.npz": lambda path: np.savez(path, real=(PIXELS * PHASES).real, imag=(PIXELS * PHASES).imag),
+    "rgb16.png": lambda path: saved.png16(path, np.dstack([PIXELS] * 3).astype(int) * 7),
+    "rgba16.png": lambda path: saved.png16(path, np.dstack([PIXELS] * 4).astype(int) * 7),
+    "alpha16.png": lambda path: saved.png16(path, np.dstack([PIXELS] * 2).astype(int) * 7),
     "v73.mat": lambda path: saved.mat73(path, {"image": PIXELS * PHASES}),
     "HB03787.015": lambda path: saved.phoenix(path, PIXELS),
     "renamed": lambda path: saved.phoenix(path, PIXELS, native=b"12345"),
@@ -104,7 +109,7 @@ def test_an_absurd_size_is_refused_from_the_header(tmp_path, refusal, side):
     [
         (np.where(PIXELS > 90, np.nan, PIXELS), "NaN"),
         (20 * np.log10((PIXELS + 1.0) / 256), "decibels"),
-        (np.stack([PIXELS] * 5), "save one chip"),
+        (np.stack([PIXELS] * 5), "name one, as in a.npy/0"),
         (np.zeros((0, 5)), "0 x 5"),
     ],
 )
@@ -113,11 +118,11 @@ def test_an_array_that_is_no_chip(tmp_path, refusal, array, cause):
     assert cause in refusal(tmp_path / "a.npy", open_chip)
 
 
-def test_false_colour_and_stacks_of_pages_are_refused(tmp_path, refusal):
+def test_false_colour_and_several_pages_are_not_one_chip(tmp_path, refusal):
     Image.fromarray(np.dstack([PIXELS, 255 - PIXELS, PIXELS // 2])).save(tmp_path / "a.png")
     assert "colour" in refusal(tmp_path / "a.png", open_chip)
     Image.fromarray(PIXELS).save(tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(PIXELS)])
-    assert "several pages" in refusal(tmp_path / "a.tif", open_chip)
+    assert "it holds 2 chips" in refusal(tmp_path / "a.tif", open_chip)
 
 
 @pytest.mark.parametrize("name", ["a.jpeg", "real.npy", "complex.npy", "sample.mat", "HB03787.015"])

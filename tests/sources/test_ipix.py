@@ -51,3 +51,13 @@ def test_1998_tells_the_like_pair_by_its_offset(tmp_path, offsets, like):
 def test_1998_with_other_offsets_names_the_flag(tmp_path, refusal):
     saved.ipix(tmp_path / "a.cdf", BYTES.astype(np.int16))
     assert "--like-channels" in refusal(tmp_path / "a.cdf")
+
+
+@pytest.mark.parametrize("unlimited", [False, True])
+def test_a_turning_antenna_is_refused_but_jitter_about_north_is_not(tmp_path, refusal, unlimited):
+    path, sweeps = tmp_path / "a.cdf", np.arange(len(BYTES))
+    for azimuth in 128 + sweeps / 100, (350 + sweeps) % 360, 128 + 5 * np.sin(sweeps * np.pi / 150):
+        saved.ipix(path, BYTES, (0, 1, 2, 3), azimuth, unlimited=unlimited)
+        assert "scanning" in refusal(path)
+    saved.ipix(path, BYTES, (0, 1, 2, 3), 0.02 * np.sin(sweeps) % 360, unlimited=unlimited)
+    assert edgerad.open_capture(path).pulse_count == len(BYTES)

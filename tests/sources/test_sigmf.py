@@ -127,7 +127,11 @@ def test_another_tools_dataset_may_have_its_own_name_header_and_offset(meta, tmp
         ("annotations", {"edgerad:cell": 3}, "names cell 3"),
         ("annotations", {"core:label": "taget"}, "labelled 'taget'"),
         ("annotations", {"core:sample_count": 999}, "a label ends at pulse 1009"),
-        ("captures", {"core:datetime": "noon"}, "not valid SigMF"),
+        ("captures", {"core:datetime": "noon"}, 'core:datetime is "noon"'),
+        ("captures", {"core:datetime": 1714557600}, "core:datetime is 1714557600; give a time"),
+        ("captures", {"core:frequency": "9.4 GHz"}, "core:frequency is"),
+        ("global", {"core:sample_rate": "1000"}, "core:sample_rate is"),
+        ("global", {"core:extensions": [{"name": "packed", "optional": False}]}, "requires 'packed'"),
     ],
 )
 def test_wrong_metadata_names_its_cause(meta, refusal, part, change, cause):

@@ -18,7 +18,7 @@ _ROW = re.compile(
 _COMMENT = re.compile(r"(?:^|\s)(?:%|#(?![A-Z/0]+[!?]|N/A)).*")  # #DIV/0! is a spreadsheet's error
 _DECIMAL_COMMAS = re.compile(r"[^\s,.]+(,[^\s,.]+)?(\s+[^\s,.]+(,[^\s,.]+)?)+")  # as in "1,5 2,5"
 _I_AND_Q = (r"i|in.?phase|re|real", r"q|quadrature|im|imag|imaginary")
-_NOT_I_OR_Q = r"time|t|index|amp(litude)?|mag(nitude)?|phase|power"
+_NOT_I_OR_Q = r"(time|t|index|amp(litude)?|mag(nitude)?|abs|phase|angle|power)([\W_].*)?"
 
 
 class Layout(NamedTuple):
@@ -32,7 +32,7 @@ def first_row(lines: list[str]) -> int | None:
     """The first line that is all numbers, or that has a digit and lies below a header naming I and Q."""
     below_header = False
     for at, line in enumerate(lines[:MAX_TITLE_LINES]):
-        bare = _bare(line[:256])
+        bare = without_comment(line[:256])
         if _ROW.fullmatch(bare.rstrip("nafiNAFI") if len(line) > 256 else bare) or (
             below_header and re.search(r"\d", bare)
         ):
@@ -41,11 +41,11 @@ def first_row(lines: list[str]) -> int | None:
     return None
 
 
-def find_layout(lines: list[str]) -> Layout:
+def find_layout(lines: list[str], is_polar: bool) -> Layout:
     first = first_row(lines)
     if first is None:
         raise InputError("it has no rows of numbers near its top; give an I and a Q column")
-    titles, row = lines[:first], _bare(lines[first])
+    titles, row = lines[:first], without_comment(lines[first])
     header = next(filter(None, map(_header, reversed(titles))), None)
     delimiter = next((mark for mark in (";|\t" if header else ";|") if mark in row), None)
     if delimiter is None and "," in row and not _DECIMAL_COMMAS.fullmatch(row):
@@ -54,11 +54,15 @@ def find_layout(lines: list[str]) -> Layout:
         return Layout(first, delimiter, *header)
     width = len(_cleaned(row, delimiter).split(delimiter))
     for at, title in enumerate(titles):
-        fields = [field.strip() for field in _bare(title).split(delimiter)]
+        fields = [field.strip() for field in without_comment(title).split(delimiter)]
         if len(fields) <= width and any(re.fullmatch(_NUMBER, field, re.IGNORECASE) for field in fields):
-            raise _bad_row(at, title, width)
-        if len(fields) == width and (other := [f for f in fields if re.fullmatch(_NOT_I_OR_Q, f.lower())]):
-            raise InputError(f"its header has a column {other[0]!r} but no I and Q; name those two columns")
+            raise bad_row(at, title, width)
+        other = [field for field in fields if re.fullmatch(_NOT_I_OR_Q, field.lower())]
+        if len(fields) == width and other and not is_polar:
+            raise InputError(
+                f"its header has a column {other[0]!r} but no I and Q; "
+                "name those two columns, or give --pairs magnitude-phase"
+            )
     return Layout(first, delimiter, width, None)
 
 
@@ -72,7 +76,7 @@ def samples(batches: Iterable[list[str]], layout: Layout) -> Iterator[bytes]:
             cleaned = [_cleaned(text, layout.delimiter, layout.width) for text in lines]
             if (values := _parsed(cleaned, layout)) is None:
                 at = next(at for at, text in enumerate(cleaned) if _parsed([text], layout) is None)
-                raise _bad_row(line + at, lines[at], layout.width)
+                raise bad_row(line + at, lines[at], layout.width)
         yield values.tobytes()
         line += len(lines)
 
@@ -87,13 +91,13 @@ def _header(line: str) -> tuple[int, list[int]] | None:
     )
 
 
-def _bare(line: str) -> str:
+def without_comment(line: str) -> str:
     return _COMMENT.sub("", line).replace('"', "").strip(" \x1a")
 
 
 def _cleaned(line: str, delimiter: str | None, width: int = 0) -> str:
     """A row without comments, quotes, decimal commas and empty columns past its `width`."""
-    bare = _bare(line).replace("\N{MINUS SIGN}", "-")
+    bare = without_comment(line).replace("\N{MINUS SIGN}", "-")
     bare = bare if delimiter == "," else bare.replace(",", ".")
     if delimiter is None:
         return bare
@@ -120,7 +124,7 @@ def _parsed(lines: list[str], layout: Layout) -> Array | None:
     return np.column_stack([rows[str(at)] for at in layout.columns])
 
 
-def _bad_row(line: int, text: str, width: int) -> InputError:
+def bad_row(line: int, text: str, width: int) -> InputError:
     return InputError(
         f"line {line + 1} is not {width} columns of plain numbers ({text[:40]!r}); "
         "correct it, or begin it with # if it is a note"

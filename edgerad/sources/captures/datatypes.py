@@ -13,7 +13,7 @@ from edgerad.sources.containers.stores import Store
 
 def sample_type(datatype: object) -> np.dtype[Any]:
     """The NumPy type of I and of Q, for a SigMF datatype such as `ci16_le`."""
-    if not (match := re.fullmatch(r"c([iu]8|[iu]16|[fiu]32|f64)(?:_([lb])e|(?<=8))", str(datatype))):
+    if not (match := re.fullmatch(r"c([iu]8|[iu]16|[fiu]32|f64)(?:_([lb])e)?", str(datatype))):
         raise InputError(
             f"the datatype {datatype!r} is not complex SigMF; use one such as ci16_le or cf32_le"
         )

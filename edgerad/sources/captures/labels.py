@@ -9,8 +9,10 @@ import numpy as np
 
 from edgerad.data.capture import Capture
 from edgerad.errors import InputError, reading
-from edgerad.sources.captures.sigmf import META, SIGMF, extent_of, label_of, read_document, sibling
-from edgerad.sources.captures.sigmf_writing import EXTENSION, encoded, rows_of
+from edgerad.sources.captures.sigmf import META, SIGMF, document_of, sibling
+from edgerad.sources.captures.sigmf_fields import EXTENSION
+from edgerad.sources.captures.sigmf_segments import extent_of, label_of
+from edgerad.sources.captures.sigmf_writing import encoded, rows_of
 from edgerad.support.files import replacing
 
 Label = Literal["target", "affected"]
@@ -31,38 +33,40 @@ def relabel(
             first_s, stop_s = np.divide([capture.first_pulse, capture.stop_pulse], capture.radar.prf_hz)
             raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
         meta = sibling(path, META)
-        document = read_document(meta)
-        header, notes = document["global"], document.get("annotations") or []
+        document = document_of(meta)
+        header, notes = document["global"], document["annotations"]
         for label, run in changes:
             # A target outranks spill, so 'affected' does not replace it.
             replaced = ("affected",) if label == "affected" else ("target", "affected")
-            cut = [note for note in notes if label_of(note) in replaced]
-            notes = [note for note in notes if label_of(note) not in replaced]
+            cut = [note for note in notes if label_of(header, note) in replaced]
+            notes = [note for note in notes if label_of(header, note) not in replaced]
             for note in cut:
-                notes += _without(header, note, capture.pulse_count, run, rows)
+                notes += _without(document, note, capture.pulse_count, run, rows)
             notes += [_placed(header, {"core:label": label}, run, rows)] if label else []
         document["annotations"] = sorted(
             notes, key=lambda note: note.get("core:sample_start", 0)
         )  # as SigMF requires
         extensions = header.setdefault("core:extensions", [])
-        if not any(extension.get("name") == "edgerad" for extension in extensions):
+        if isinstance(extensions, list) and not any(
+            extension.get("name") == "edgerad" for extension in extensions
+        ):
             extensions.append(EXTENSION)
         with replacing(meta) as file:
             file.write(encoded(document))
 
 
 def _without(
-    header: dict[str, Any], note: Annotation, row_count: int, cells: range, rows: range
+    document: dict[str, Any], note: Annotation, row_count: int, cells: range, rows: range
 ) -> Iterator[Annotation]:
     """What is left of an annotation outside these cells and rows. Each piece keeps its other fields."""
-    own_cells, own_rows = extent_of(header, note, row_count)
+    own_cells, own_rows = extent_of(document, note, row_count)
     (near, shared_cells, far), (before, shared_rows, after) = _split(own_cells, cells), _split(own_rows, rows)
     if not (shared_cells and shared_rows):
         yield note
         return
     for piece in (near, own_rows), (far, own_rows), (shared_cells, before), (shared_cells, after):
         if all(piece):
-            yield _placed(header, note, *piece)
+            yield _placed(document["global"], note, *piece)
 
 
 def _split(whole: range, cut: range) -> list[range]:

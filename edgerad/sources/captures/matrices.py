@@ -12,17 +12,18 @@ from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import InputError
-from edgerad.registry import wrong_task
 from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError
+from edgerad.sources.captures.pairs import as_iq
+from edgerad.sources.captures.settings import stated_radar
+from edgerad.registry import wrong_task
 from edgerad.sources.containers import has_arrays, read_variables
-from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables, number_in
+from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables, complex_among, named_among
 
 USUAL_WINDOW = 128  # an axis shorter than this could hardly be the pulses
 CLEAR_RATIO = 32  # nor could one that is this many times shorter than the other
 READ_AHEAD_PULSES, READ_AHEAD_SAMPLES = 4096, 2**21  # a thinner slice of a transposed file costs as much
 _TILE_SAMPLES, _TILE_COLUMNS = 2**15, 128  # what stays in the cache while it is transposed
 _POLARISATION = re.compile(r"(?:^I?|[._])([hv]{2})(?:$|[._])", re.IGNORECASE)
-_PAIRS = ((r"^I(?=_?[hv]{2}$)", "Q"), (r"(?<![a-z])I$", "Q"), (r"(?<![a-z])real$", "imag"))
 
 
 def read_matrix(
@@ -39,14 +40,8 @@ def read_matrix(
     pulse_count, cell_count = shape[axis], math.prod(shape) // shape[axis]
     if cell_count > MAX_CELLS:
         raise InputError(f"{name} has {cell_count:,} range cells; keep {MAX_CELLS:,}, or check --orientation")
-    stated = {key: number_in(variables, key) for key in ("carrier_hz", "range_start_m", "range_step_m")}
-    stated["prf_hz"] = number_in(variables, "prf_hz") or number_in(variables, "prf")
-    if not stated["prf_hz"] and (interval_s := number_in(variables, "pri_s")):
-        stated["prf_hz"] = round(1 / interval_s, 6)
-    ranges, ranges_m = variables.get("range"), None
-    if ranges and not ranges.is_complex and math.prod(ranges.shape) == cell_count:
-        ranges_m = ranges.load().ravel()
-    radar = options.radar(path, ranges_m, polarisation=_polarisation_of(name), **stated)
+    stated = stated_radar(variables, pulse_count, cell_count, options)
+    radar = options.radar(path, polarisation=_polarisation_of(name), **stated)
 
     def read_rows(first: int, stop: int) -> Array:
         index = [slice(None)] * len(samples.shape)
@@ -57,6 +52,8 @@ def read_matrix(
         return _interleaved([(part.T if axis else part).reshape(-1, cell_count) for part in parts])
 
     capture = Capture.from_rows(path, radar, pulse_count, read_rows)
+    if not samples.is_complex or ("," in name and name == options.variable):
+        capture = as_iq(capture, options)
     return replace(capture, read_ahead=min(READ_AHEAD_PULSES, READ_AHEAD_SAMPLES // cell_count))
 
 
@@ -74,26 +71,8 @@ def _interleaved(parts: Sequence[Array]) -> Array:
     return stacked.view(stacked.real.dtype)
 
 
-def _joined(real: Variable, imaginary: Variable) -> Variable:
-    if real.shape != imaginary.shape or real.is_complex or imaginary.is_complex:
-        raise InputError("its I and Q are not real arrays of one shape; choose others with --variable I,Q")
-    return Variable(real.shape, True, lambda index: [*real.read(index), *imaginary.read(index)])
-
-
 def _is_squarish(shape: tuple[int, ...]) -> bool:
     return len(shape) == 2 and MIN_SIDE <= max(shape) <= 2 * min(shape)
-
-
-def complex_among(variables: Variables) -> dict[str, Variable]:
-    """The complex arrays, and each pair such as Ihh and Qhh, or HH.I and HH.Q, under the name `I,Q`."""
-    found = {name: variable for name, variable in variables.items() if variable.is_complex}
-    lowered = {name.lower(): name for name in variables}
-    for name, variable in variables.items():
-        for pattern, partner in _PAIRS:
-            other = lowered.get(re.sub(pattern, partner, name, flags=re.IGNORECASE).lower(), name)
-            if other != name and not variable.is_complex:
-                found[f"{name},{other}"] = _joined(variable, variables[other])
-    return found
 
 
 def _polarisation_of(name: str) -> str | None:
@@ -104,20 +83,14 @@ def _polarisation_of(name: str) -> str | None:
 def _choose_samples(path: Path, variables: Variables, options: ReadOptions) -> tuple[str, Variable]:
     large = {name: variable for name, variable in variables.items() if variable.is_large}
     found = complex_among(large) or large or dict(variables)
-    names = ", ".join(list(found)[:8])
-    if wanted := options.variable:
-        # A pair goes by the name of its I as well, and a struct stands for its fields.
-        found = {name: v for name, v in found.items() if re.match(rf"{re.escape(wanted)}($|[.,])", name)}
-        parts = [variables[name] for name in wanted.split(",") if name in variables]
-        if not found and len(parts) == wanted.count(",") + 1 <= 2:
-            found = {wanted: _joined(*parts) if len(parts) == 2 else parts[0]}
-        if not found:
-            raise InputError(f"it holds no array {wanted!r}; give --variable one of: {names}")
+    if options.variable:
+        found = named_among(variables, found, options.variable)
     by_polarisation = {_polarisation_of(name): name for name in found}
     if len(found) > 1 and len(by_polarisation) == len(found) and None not in by_polarisation:
         name = by_polarisation[options.choose_polarisation(path, list(map(str, by_polarisation)))]
         return name, found[name]
     if len(found) > 1:
+        names = ", ".join(list(found)[:8])
         raise InputError(f"it holds several arrays ({names}); choose one with --variable NAME")
     return next(iter(found.items()))
 

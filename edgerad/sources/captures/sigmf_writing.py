@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,9 @@ from edgerad.data.pulses import Radar
 from edgerad.errors import InputError, naming
 from edgerad.sources.captures.datatypes import datatype_of, sample_type
 from edgerad.sources.captures.sigmf import DATA, META, RADAR_FIELDS, STATE
+from edgerad.sources.captures.sigmf_fields import EXTENSION
 from edgerad.support.files import replacing
 from edgerad.support.progress import progress
-
-EXTENSION = {"name": "edgerad", "version": "1.0.0", "optional": True}
 
 
 def write_capture(
@@ -28,11 +27,13 @@ def write_capture(
     description: str = "",
     *,
     keep_numbers: bool = False,
+    fields: Mapping[str, Any] | None = None,
 ) -> Path:
     """Write a capture with its labels as a SigMF pair, and return the path of the metadata file.
 
     Samples keep their type unless `datatype` says otherwise; an integer type must hold them exactly.
     Pulses are renumbered from 0, unless `keep_numbers`, which also keeps a clip's saved state.
+    `fields` are added to the global ones.
     """
     stem = stem_of(path)
     if not capture.pulse_count:
@@ -49,8 +50,14 @@ def write_capture(
                 )
             data.write(stored.data)
         layout = capture.radar, capture.cell_count, datatype, capture.segments, capture.spans
-        document = metadata(*layout, keep_numbers=keep_numbers)
-        document["global"]["core:description"] = description
+        document = metadata(*layout, keep_numbers=keep_numbers, radar_at=capture.radar_at)
+        document["global"] |= {"core:description": description, **(fields or {})}
+        if capture.origin or (capture.first_pulse and not keep_numbers):
+            recording, cut_at = capture.whole()
+            cut_at += 0 if keep_numbers else capture.first_pulse
+            document["global"] |= (
+                {"edgerad:cut_from": recording, "edgerad:cut_at": cut_at} if recording else {}
+            )
         if keep_numbers and capture.state_path:
             document["global"]["edgerad:state"] = True
             with replacing(Path(stem + STATE)) as state:
@@ -68,6 +75,7 @@ def metadata(
     spans: Sequence[Span],
     *,
     keep_numbers: bool = False,
+    radar_at: Callable[[int], Radar] | None = None,
 ) -> dict[str, Any]:
     """The SigMF document for these segments stored back to back."""
     rows = np.cumsum([0, *(segment.pulse_count for segment in segments)])
@@ -75,10 +83,11 @@ def metadata(
     for row, segment in zip(rows.tolist(), segments, strict=False):
         entry: dict[str, Any] = {"core:sample_start": row}
         entry["core:global_index"] = int(segment.first_pulse - segments[0].first_pulse)
-        if radar.carrier_hz is not None:
-            entry["core:frequency"] = radar.carrier_hz
-        if radar.start_utc_s is not None:
-            moment = datetime.fromtimestamp(radar.start_utc_s + segment.first_pulse / radar.prf_hz, UTC)
+        own = radar_at(segment.first_pulse) if radar_at else radar
+        if own.carrier_hz is not None:
+            entry["core:frequency"] = own.carrier_hz
+        if own.start_utc_s is not None:
+            moment = datetime.fromtimestamp(own.start_utc_s + segment.first_pulse / radar.prf_hz, UTC)
             entry["core:datetime"] = f"{moment:%Y-%m-%dT%H:%M:%S.%f}Z"
         captures.append(entry)
     ends = [(span.first_pulse, span.first_pulse + span.pulse_count) for span in spans]
@@ -104,6 +113,11 @@ def metadata(
     if keep_numbers and segments[0].first_pulse:
         header["edgerad:first_pulse"] = int(segments[0].first_pulse)
     return {"global": header, "captures": captures, "annotations": annotations}
+
+
+def copy_mark(original: Path) -> dict[str, Any]:
+    """The global fields by which a recording says that it holds all of this file."""
+    return {"edgerad:copy_of": original.name, "edgerad:copy_of_bytes": original.stat().st_size}
 
 
 def stem_of(path: str | Path) -> str:

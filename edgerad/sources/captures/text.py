@@ -1,9 +1,10 @@
-"""I/Q as columns of text, plain or zipped, such as McMaster's hi.dat."""
+"""Samples as text, plain or zipped: columns of I and Q, or of complex numbers."""
 
 import codecs
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,8 +14,17 @@ from edgerad.data.capture import Capture
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions
 from edgerad.sources.captures.columns import MAX_TITLE_LINES, Layout, find_layout, first_row, samples
+from edgerad.sources.captures.complex_text import (
+    ComplexLayout,
+    complex_samples,
+    find_complex_layout,
+    first_complex_row,
+)
 from edgerad.sources.captures.datatypes import row_reader
+from edgerad.sources.captures.matrices import read_matrix
+from edgerad.sources.captures.pairs import as_iq
 from edgerad.sources.containers.stores import CHUNK_BYTES, in_temporary_file, unzipped
+from edgerad.sources.containers.variables import Variable, mapped
 
 SUFFIXES = (".txt", ".dat", ".csv", ".tsv", ".asc")
 MAX_LINE_CHARACTERS = 2**21
@@ -32,9 +42,11 @@ def is_text(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         head = file.read(2**14)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # claimed, to be told how to save it
-        return first_row(head.decode("utf-16", "replace").splitlines()) is not None
-    return b"\0" not in head and first_row(head.decode("utf-8-sig", "replace").splitlines()) is not None
+    is_utf16 = head.startswith(
+        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    )  # claimed, to be told how to save it
+    lines = head.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines()
+    return (is_utf16 or b"\0" not in head) and (first_row(lines), first_complex_row(lines)) != (None, None)
 
 
 def read_text(path: Path, options: ReadOptions) -> Capture:
@@ -42,9 +54,11 @@ def read_text(path: Path, options: ReadOptions) -> Capture:
     file = unzipped(path, options.choose_member(_zipped_texts(path))) if is_zip else path.open("rb")
     with io.TextIOWrapper(file, "utf-8-sig", "replace") as text:  # only the numbers must be UTF-8
         batches, first = _lines(text), list[str]()
-        while len(first) < MAX_TITLE_LINES and first_row(first) is None and (batch := next(batches, None)):
+        while len(first) < MAX_TITLE_LINES and (batch := next(batches, None)):
             first += batch
-        layout = find_layout(first)
+        if (row := first_complex_row(first)) is not None:
+            return _complex_capture(path, chain([first], batches), find_complex_layout(first, row), options)
+        layout = find_layout(first, options.pairs == "magnitude-phase")
         cell_count, radar = _cell_count(layout, options), options.radar(path)
         store, size = in_temporary_file(samples(chain([first], batches), layout))
     pulse_count, rest = divmod(size, 16 * cell_count)
@@ -52,7 +66,22 @@ def read_text(path: Path, options: ReadOptions) -> Capture:
         raise InputError(
             f"its rows are not whole pulses of {cell_count} cells; copy it again or correct --cells"
         )
-    return Capture.from_rows(path, radar, pulse_count, row_reader(store, 0, np.dtype(float), cell_count))
+    capture = Capture.from_rows(path, radar, pulse_count, row_reader(store, 0, np.dtype(float), cell_count))
+    return capture if layout.columns else as_iq(capture, options)
+
+
+def _complex_capture(
+    path: Path, batches: Iterator[list[str]], layout: ComplexLayout, options: ReadOptions
+) -> Capture:
+    """A matrix of complex numbers, whose rows are pulses unless its shape or the options say otherwise."""
+    store, size = in_temporary_file(complex_samples(batches, layout))
+    width = layout.width - layout.skipped
+    width = (options.cells or 1) if width == 1 else width
+    if size % (16 * width):
+        raise InputError(f"its rows are not whole pulses of {width} cells; copy it again or correct --cells")
+    shape = size // (16 * width), width
+    samples = Variable(shape, True, lambda index: [mapped(store, 0, shape, complex, False)[index]])
+    return read_matrix(path, replace(options, variable=None), {"its text": samples}, down="its text")
 
 
 def _zipped_texts(path: Path) -> list[str]:
@@ -84,4 +113,4 @@ def _cell_count(layout: Layout, options: ReadOptions) -> int:
     return layout.width // 2
 
 
-TEXT = Reader("text", "sea", "Text with an I and a Q column, plain or zipped", is_text, read_text)
+TEXT = Reader("text", "sea", "Text of I and Q or of complex numbers, plain or zipped", is_text, read_text)

@@ -10,28 +10,37 @@ from typing import Any
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import MAX_CHIP_SIDE, Chip
+from edgerad.data.chips import MAX_CHIP_SIDE, Chip, Stack
 from edgerad.errors import InputError
-from edgerad.roles.reader import Reader, ReadOptions, StrayFileError, named
+from edgerad.roles.reader import Reader, ReadOptions, named
+from edgerad.sources.chips.colours import grey_of
+from edgerad.sources.chips.tiff import read_tiff
 
 MAX_CHIP_FILE_BYTES = 8 * MAX_CHIP_SIDE**2 + 2**20  # the largest chip in doubles, and a header
-MOST_COLOUR = 8  # the mean spread of red, green and blue that compression might give a grey picture
 
 # JFIF, one quantisation table, then a baseline frame of 8-bit grey with its rows and columns.
 _PLAIN_JPEG = re.compile(
     rb"\xff\xd8\xff\xe0\x00\x10.{14}\xff\xdb\x00C.{65}\xff\xc0\x00\x0b\x08(..)(..)\x01", re.DOTALL
 )
-_TIFF_EXTENTS = ((273, 279), (324, 325))  # the tags for the offsets and sizes of strips, and of tiles
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# For each way in which Pillow drops the low bytes of a 16-bit PNG, how to get those and where grey's lie.
+_LOW_BYTES = {
+    "RGB;16B": ("RGB;16L", [0, 1, 2]),
+    "RGBA;16B": ("RGBA;16L", [0, 1, 2]),
+    "LA;16B": ("RGBA", [1] * 3),
+}
 
 
-def read_image(path: Path, options: ReadOptions) -> Chip:
-    import PIL.Image
-
+def read_image(path: Path, options: ReadOptions) -> Chip | Stack:
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path.open is slower)
         size = os.fstat(file.fileno()).st_size
-        if size > MAX_CHIP_FILE_BYTES:
-            raise InputError(f"its {size:,} bytes are too many for a chip; cut out the target")
-        content = file.read(size)
+        content = file.read(size if size <= MAX_CHIP_FILE_BYTES else 4)
+    if content.startswith(_TIFF_MARKS):
+        return read_tiff(path, options)
+    if size > MAX_CHIP_FILE_BYTES:
+        raise InputError(f"its {size:,} bytes are too many for a chip; cut out the target")
+    import PIL.Image
+
     # Pillow takes half as long to parse a header as to decode a chip, so the usual one is spared that.
     if plain := _PLAIN_JPEG.match(content):
         rows, columns = int.from_bytes(plain[1]), int.from_bytes(plain[2])
@@ -40,39 +49,36 @@ def read_image(path: Path, options: ReadOptions) -> Chip:
         return Chip(np.ndarray((rows, columns), np.uint8, decoded.tobytes()))
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = PIL.Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF"))
-            return Chip.from_values(_grey_levels(image, size))
+            return Chip.from_values(_grey_levels(content))
     except PIL.Image.DecompressionBombError as error:
         raise InputError(f"it claims over {MAX_CHIP_SIDE} pixels a side; cut out the target") from error
 
 
-def _grey_levels(image: Any, file_bytes: int) -> Array:
+def _grey_levels(content: bytes) -> Array:
+    image = _opened(content)
+    Chip.check_size(image.height, image.width)
+    if image.mode in ("L", "F") or image.mode.startswith("I"):
+        return np.asarray(_upright(image))
+    mode, places = _LOW_BYTES.get(image.tile[0][3], (None, None))
+    colours = np.asarray(_upright(image).convert("RGB"))
+    if mode:
+        low = _opened(content)
+        low.tile = [low.tile[0]._replace(args=mode)]
+        colours = colours.astype(np.uint16) << 8 | np.asarray(_upright(low))[..., places]
+    return grey_of(colours)
+
+
+def _opened(content: bytes) -> Any:
+    import PIL.Image
+
+    return PIL.Image.open(io.BytesIO(content), formats=("JPEG", "PNG"))
+
+
+def _upright(image: Any) -> Any:
     from PIL.ImageOps import exif_transpose
 
-    Chip.check_size(image.height, image.width)
-    if image.format == "TIFF":
-        _check_tiff(image, file_bytes)
     exif_transpose(image, in_place=True)
-    if image.mode in ("L", "F") or image.mode.startswith("I"):
-        return np.asarray(image)
-    colours = np.asarray(image.convert("RGB"))
-    if np.ptp(colours.transpose(2, 0, 1).copy(), axis=0).mean() > MOST_COLOUR:
-        raise StrayFileError("it is in colour, which hides its magnitudes; save the chip in grey")
-    return np.asarray(image.convert("L"))
-
-
-def _check_tiff(image: Any, file_bytes: int) -> None:
-    tags = image.tag_v2
-    for offsets, sizes in _TIFF_EXTENTS:  # libtiff would print its own complaint
-        ends = map(sum, zip(tags.get(offsets, ()), tags.get(sizes, ()), strict=False))
-        if any(end > file_bytes for end in ends):
-            raise EOFError("its pixels end past the file")
-    if getattr(image, "is_animated", False):
-        first_size = image.size
-        image.seek(1)
-        if image.size == first_size:  # a smaller page is only an overview
-            raise InputError("it holds several pages; save one chip to a file")
-        image.seek(0)
+    return image
 
 
 IMAGE = Reader(

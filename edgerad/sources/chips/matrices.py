@@ -1,34 +1,61 @@
-"""Finds the chip among a file's named arrays."""
+"""Finds the chip, or the stack of chips, among a file's named arrays."""
 
 import math
 from pathlib import Path
 
-from edgerad.data.chips import Chip
-from edgerad.registry import wrong_task
+from edgerad.data.chips import Chip, Stack
 from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
-from edgerad.sources.captures.matrices import complex_among
+from edgerad.sources.chips.colours import grey_of
+from edgerad.sources.chips.stacks import is_label_name, stack_of
+from edgerad.registry import wrong_task
 from edgerad.sources.containers import has_arrays, read_variables
+from edgerad.sources.containers.variables import Variable, complex_among, named_among
 
 LONG_SIDE, LONG_RATIO = 512, 8  # a matrix this long, and this many times longer than wide, holds pulses
 
 
-def read_chip(path: Path, options: ReadOptions) -> Chip:
-    variables = read_variables(path)
+def read_chip(path: Path, options: ReadOptions) -> Chip | Stack:
+    everything = read_variables(path, with_text=True)
+    variables = {name: variable for name, variable in everything.items() if not variable.is_text}
     large = {name: v for name, v in variables.items() if len(variables) == 1 or v.is_large}
-    pairs = [v for v in large.values() if len(large) == 1 and 2 in (*v.shape[:1], *v.shape[-1:])]
-    for samples in *complex_among(large).values(), *pairs:
-        longest = max(samples.shape, default=0)
-        if longest >= LONG_SIDE and longest**2 >= LONG_RATIO * math.prod(samples.shape):
-            raise wrong_task("sea", "sar")
-    images = [v for v in large.values() if len(large) == 1 or sum(side > 1 for side in v.shape) == 2]
-    if len(images) != 1:
-        raise StrayFileError(f"it holds {len(images)} images; save one chip to a file")
-    shape = images[0].shape
-    sides = shape if len(shape) == 2 else [side for side in shape if side != 1]
-    if len(sides) != 2 or 1 in sides:
-        raise StrayFileError(f"its array has the shape {shape}; save one chip of rows and columns")
-    Chip.check_size(*sides)
-    return Chip.from_values(images[0].load().reshape(sides))
+    joined = complex_among(large)
+    parts = {part for name in joined for part in name.split(",")}
+    found = joined | {name: variable for name, variable in large.items() if name not in parts}
+    if len(found) > 1:
+        found = {n: v for n, v in found.items() if len(_sides(v)) > 1 and not is_label_name(n)} or joined
+    if options.variable:
+        found = named_among(variables, found, options.variable)
+    if len(found) == 1 and (stack := stack_of(path, *next(iter(found.items())), everything)):
+        return stack
+    if any(_holds_pulses(variable) for variable in found.values()):
+        raise wrong_task("sea", "sar")
+    if not found:
+        raise StrayFileError("it holds no image; save one chip of rows and columns")
+    if len(found) > 1:
+        raise StrayFileError(
+            f"it holds the images {', '.join([*found][:8])}; choose one with --variable NAME"
+        )
+    (image,) = found.values()
+    sides = image.shape if len(image.shape) == 2 else _sides(image)
+    if 1 in sides or len(sides) < 2 or (*sides[2:],) not in ((), (3,), (4,)):
+        raise StrayFileError(f"its array has the shape {image.shape}; save one chip of rows and columns")
+    Chip.check_size(*sides[:2])
+    values = image.load().reshape(sides)
+    return Chip.from_values(values if values.ndim == 2 else grey_of(values[..., :3]))
 
 
-IMAGE_MATRIX = Reader("image-matrix", "sar", "NumPy, MATLAB or HDF5: an image", has_arrays, read_chip)
+def _sides(variable: Variable) -> list[int]:
+    return [side for side in variable.shape if side != 1]
+
+
+def _holds_pulses(variable: Variable) -> bool:
+    longest, has_phase = (
+        max(variable.shape, default=0),
+        variable.is_complex or 2 in variable.shape[:1] + variable.shape[-1:],
+    )
+    return has_phase and longest >= LONG_SIDE and longest**2 >= LONG_RATIO * math.prod(variable.shape)
+
+
+IMAGE_MATRIX = Reader(
+    "image-matrix", "sar", "NumPy, MATLAB or HDF5: an image or a stack", has_arrays, read_chip
+)

@@ -14,12 +14,12 @@ has_arrays = named(".npy", ".npz", ".mat", ".h5", ".hdf5")
 _has_names = named(".npz", ".mat", ".h5", ".hdf5")
 
 
-def read_variables(path: Path) -> Variables:
+def read_variables(path: Path, *, with_text: bool = False) -> Variables:
     """The arrays of numbers in a NumPy, MATLAB or HDF5 file, by name. A struct's field is named `HH.I`."""
     found = {name: variable for name, variable in _listing(path.absolute()).items() if variable}
-    if not found:
+    if all(variable.is_text for variable in found.values()):
         raise StrayFileError("it holds no array of numbers; save a plain real or complex array")
-    return found
+    return {name: variable for name, variable in found.items() if with_text or not variable.is_text}
 
 
 def holding(pattern: str) -> Callable[[Path], bool]:

@@ -4,10 +4,14 @@ import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from edgerad.data.arrays import Array
 from edgerad.errors import needs_extra
 from edgerad.sources.containers.stores import check_unpacked_size, in_file
 from edgerad.sources.containers.variables import Variable, mapped, variable_of
+
+MAX_WORDS = 2**20  # in an array of text, such as a stack's labels
 
 
 def hdf5_variables(path: Path, transposed: bool = False) -> dict[str, Variable | None]:
@@ -29,6 +33,9 @@ def _variable(path: Path, dataset: Any, transposed: bool) -> Variable | None:
     if "MATLAB_empty" in dataset.attrs or dataset.attrs.get("MATLAB_class") in (b"char", b"logical"):
         return None
     name, dtype, offset = dataset.name, dataset.dtype, dataset.id.get_offset()
+    if dtype.hasobject and h5py.check_string_dtype(dtype) and dataset.size < MAX_WORDS:
+        words = np.asarray(dataset[()], bytes)
+        return variable_of(words.shape, words.dtype, words.__getitem__)
     shape = dataset.shape[::-1] if transposed else dataset.shape
     size = max(math.prod(shape), math.prod(dataset.chunks or ())) * dtype.itemsize
     packed_size = min(dataset.id.get_storage_size(), path.stat().st_size)

@@ -34,7 +34,13 @@ def matlab_variables(path: Path, names_only: bool = False) -> dict[str, Variable
     return dict(found for name in names for found in _within(name, loaded[name]))
 
 
+def _is_word(item: Any) -> bool:
+    return type(item) is np.ndarray and item.dtype.kind == "U" and item.ndim == 1
+
+
 def _within(name: str, value: Any) -> Iterator[tuple[str, Variable | None]]:
+    if type(value) is np.ndarray and value.dtype == object and value.size and all(map(_is_word, value.flat)):
+        value = np.array(["".join(item) for item in value.flat]).reshape(value.shape)
     if type(value) is np.ndarray and not value.dtype.hasobject:
         yield name, variable_of(value.shape, value.dtype, value.__getitem__)
     elif type(value) is np.ndarray:

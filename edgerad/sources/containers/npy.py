@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from edgerad.sources.containers.stores import CHUNK_BYTES, Store, in_file, in_temporary_file, unzipped
+from edgerad.sources.containers.stores import Store, in_file, unpacked, unzipped
 from edgerad.sources.containers.variables import Variable, mapped, variable_of
 
 MAX_HEADER_BYTES = 4096
@@ -34,8 +34,7 @@ def numpy_variables(path: Path) -> dict[str, Variable | None]:
 def _located(path: Path, member: Any) -> tuple[Store, int]:
     """Where the content of a zip's member begins: in the archive itself unless it is compressed."""
     if member.compress_type:
-        with unzipped(path, member.filename) as file:
-            return in_temporary_file(iter(lambda: file.read(CHUNK_BYTES), b""))[0], 0
+        return unpacked(unzipped(path, member.filename))[0], 0
     with path.open("rb") as file:
         file.seek(member.header_offset)
         return in_file(path), sum(_ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))) + file.tell()

@@ -33,6 +33,12 @@ def in_temporary_file(chunks: Iterable[bytes]) -> tuple[Store, int]:
     return lambda: holder, size
 
 
+def unpacked(member: IO[bytes]) -> tuple[Store, int]:
+    """A store of an archive's member, and its size."""
+    with member:
+        return in_temporary_file(iter(lambda: member.read(CHUNK_BYTES), b""))
+
+
 def check_unpacked_size(size: int, packed_size: int) -> None:
     if size > MAX_UNPACKED_BYTES or size > max(ALWAYS_UNPACKED_BYTES, MOST_COMPRESSION * packed_size):
         raise InputError(

@@ -9,6 +9,20 @@ import numpy as np
 from edgerad import Chip, InputError, Reader, ReadOptions
 
 MAX_HEADER_BYTES = 2**14
+VEHICLES = (
+    "2S1",
+    "BMP 2",
+    "BRDM 2",
+    "BTR 60",
+    "BTR 70",
+    "D 7",
+    "SLICY",
+    "T 62",
+    "T 72",
+    "ZIL 131",
+    "ZSU 23 4",
+)
+SERIALS = r"(sn[ _-]?)?(956[36]|132|812|s7|[a-e][_-]?\d\d|k10yt7532|92v13015)"
 _START, _END = b"[PhoenixHeaderVer", b"[EndofPhoenixHeader]"
 _FIELD = re.compile(r"^(\w+)= *(.*\S)", re.MULTILINE)
 _MSTAR_NAME = re.compile(r"h[a-z]\d{5}\.\d{3,4}", re.IGNORECASE)
@@ -74,6 +88,7 @@ PHOENIX = Reader(
     read_phoenix,
     exclusive=True,
     header=lambda path: {key: value for key, value in _header(path).items() if key in _SHOWN_FIELDS},
-    folder_levels=r"sn_\w+|\d+[_ -]?deg(rees)?|col\d|scene\d|targets",
-    class_spellings={"ZSU234": r"zsu.?23.4"},
+    folder_levels=r"sn_\w+|\d+[_ -]?deg(rees)?|col\d|scene\d|targets|mstar.*",
+    class_spellings={name.replace(" ", ""): name.replace(" ", "[ _/-]?") for name in VEHICLES},
+    class_suffixes=f"{SERIALS}|tank|truck|gun|transport",
 )

@@ -68,6 +68,9 @@ def read_ipix(path: Path, options: ReadOptions) -> Capture:
         polarisation=polarisation,
         azimuth_deg=_number(variables, "azimuth_angle"),
         start_utc_s=_utc_s(date),
+        angles_deg=[
+            _sampled(variables[name]) for name in ("azimuth_angle", "elevation_angle") if name in variables
+        ],
         ranges_m=variables["range"] if np.shape(variables.get("range", 0)) == (cell_count,) else None,
     )
     spans = []
@@ -117,6 +120,11 @@ def _number(variables: Variables, name: str) -> float | None:
     """A scalar, or the first of a series."""
     value = float(next(np.asarray(variables.get(name, ())).flat, math.nan))
     return value if math.isfinite(value) else None
+
+
+def _sampled(series: Array) -> Array:
+    """A few thousand of its values, since they may lie spread over the whole file."""
+    return np.atleast_1d(series)[:: series.size // 4096 + 1].ravel()
 
 
 def _utc_s(date: str) -> float | None:

@@ -1,0 +1,64 @@
+"""Tells whether a file's pairs of real numbers are I and Q, where nothing but their values says so."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture
+from edgerad.errors import InputError
+from edgerad.roles.reader import ReadOptions
+
+TESTED_SAMPLES, FEWEST_SAMPLES = 2**14, 200
+CIRCLES = ((-math.pi, math.pi), (0, math.tau), (-180, 180), (0, 360))  # the ranges that phases are given in
+EVEN_SPREAD = 0.25  # of its range, an even phase has the deviation 0.29, and a Gaussian I or Q under 0.19
+UNEQUAL = 4  # no receiver's I varies this many times as much as its Q
+
+
+def as_iq(capture: Capture, options: ReadOptions) -> Capture:
+    """The capture with its pairs read as --pairs says. Without that flag, they must look like I and Q."""
+    if options.pairs == "iq":
+        return capture
+    start = capture.read_rows(0, min(capture.pulse_count, TESTED_SAMPLES // capture.cell_count))
+    values = start[np.isfinite(start).all(-1)].T.astype(np.float64)
+    if not values.size or (options.pairs is None and values.shape[1] < FEWEST_SAMPLES):
+        return capture
+    phases = [_is_phase(values[at], values[1 - at]) for at in (0, 1)]
+    if options.pairs is None:
+        if (np.diff(values[0]) > 0).all():
+            raise InputError("its first column rises as a time does; save I and Q, or give --pairs iq")
+        if any(phases):
+            raise InputError(
+                "its pairs look like magnitude and phase, not I and Q; give --pairs magnitude-phase or iq"
+            )
+        return capture
+    at = 0 if phases == [True, False] else 1
+    if values[1 - at].min() < 0:
+        raise InputError("some of its magnitudes are negative, as decibels are; save complex samples")
+    radians_in_unit = math.pi / 180 if np.abs(values[at]).max() > math.tau * 1.001 else 1.0
+
+    def read_rows(first: int, stop: int) -> Array:
+        pairs = capture.read_rows(first, stop).astype(np.float64)
+        return (pairs[..., 1 - at] * np.exp(1j * radians_in_unit * pairs[..., at]))[..., None].view(
+            np.float64
+        )
+
+    return replace(capture, read_rows=read_rows)
+
+
+def _is_phase(values: Array, other: Array) -> bool:
+    """Whether values go evenly round the circle or, beside a magnitude, stay on it with another spread."""
+    if _fills_a_circle(values):
+        return not _fills_a_circle(other)
+    spreads = sorted((values.std(), other.std()))
+    is_bounded = -math.pi <= values.min() <= values.max() <= math.tau
+    return bool(is_bounded and other.min() >= 0 and 0 < UNEQUAL * spreads[0] < spreads[1])
+
+
+def _fills_a_circle(values: Array) -> bool:
+    for low, high in CIRCLES:
+        shares = (values - low) / (high - low)
+        if -0.001 < shares.min() < 0.05 and 0.95 < shares.max() < 1.001 and shares.std() > EVEN_SPREAD:
+            return True
+    return False

@@ -1,0 +1,126 @@
+"""Many chips in one array, with their labels in another."""
+
+import logging
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.chips import MAX_CHIP_SIDE, Chip, Stack
+from edgerad.errors import InputError
+from edgerad.sources.chips.colours import grey_of
+from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables
+
+log = logging.getLogger("edgerad")
+
+LEAST_FLAT_SIDE = 32  # of a chip that was flattened to one row
+SHADOW_CONTRAST = 0.85  # ground that has less than this share of other ground's brightness is shadow
+_LABELS = re.compile(
+    r"(?<![a-z])(y|lbls?|targets?|gnd)(?![a-z])|label|class|^y(train|test|val)|(train|test|val)y$", re.I
+)
+_CLASS_NAMES = re.compile(r"(.*\.)?(classes|(class|label|target)_?names)", re.IGNORECASE)
+_SPLIT = re.compile("train|test|val", re.IGNORECASE)
+
+
+def is_label_name(name: str) -> bool:
+    return bool(_LABELS.search(name.rpartition(".")[2]))
+
+
+def stack_of(path: Path, name: str, images: Variable, variables: Variables) -> Stack | None:
+    """The chips along the first or the last axis of `images`, or None if it is no stack."""
+    axes = [axis for axis, side in enumerate(images.shape) if side != 1]
+    if len(axes) < 2:
+        return None
+    ends = (
+        [axes[-1], axes[0]] if path.suffix.lower() == ".mat" else [axes[0], axes[-1]]
+    )  # the usual one first
+    readings: list[tuple[Any, ...]] = []  # the best has labels, and then square chips
+    for axis in ends:
+        sides = [images.shape[other] for other in axes if other != axis]
+        labels = _labels(name, images.shape[axis], variables)
+        if shape := _chip_shape(images.shape[axis], sides, labels is not None, images.is_complex):
+            readings.append((labels is None, shape[0] != shape[1], len(readings), axis, shape, labels))
+    if not readings:
+        return None
+    *_, axis, shape, labels = min(readings)
+    Chip.check_size(*shape[:2])
+
+    def pixels_of(number: int) -> Array:
+        index = tuple(
+            slice(number, number + 1) if at == axis else slice(None) for at in range(len(images.shape))
+        )
+        values = images.load(index)
+        if len(shape) == 3:
+            return grey_of(np.moveaxis(values.squeeze(), values.squeeze().shape.index(3), -1))
+        return values.reshape(shape)
+
+    count = images.shape[axis]
+    if by_columns := len(axes) == 2 and _has_shadow_on_the_left(
+        [pixels_of(n) for n in range(min(count, 32))]
+    ):
+        log.info("%s: its chips were flattened column by column, to judge by their shadows", path)
+    return Stack(
+        labels or [None] * count, lambda n: Chip.from_values(pixels_of(n).T if by_columns else pixels_of(n))
+    )
+
+
+def _chip_shape(count: int, sides: list[int], has_labels: bool, is_complex: bool) -> tuple[int, ...] | None:
+    """(rows, columns), or (rows, columns, 3) for grey saved as colour, if such an item is a chip."""
+    if len(sides) == 1:  # only a square can be unfolded, and only where it could not be one image or pulses
+        side = math.isqrt(sides[0])
+        is_plain = not is_complex and count > 2 and (sides[0] > MAX_CHIP_SIDE or sides[0] >= 8 * count)
+        return (
+            (side, side)
+            if side**2 == sides[0] and side >= LEAST_FLAT_SIDE and (has_labels or is_plain)
+            else None
+        )
+    colours = (3,) if len(sides) == 3 and 3 in (sides[0], sides[-1]) else ()
+    plane = [side for side in sides if side != 3] if colours else sides
+    is_chip = len(plane) == 2 and min(plane) >= MIN_SIDE and max(plane) <= 4 * min(plane)
+    return (*plane, *colours) if is_chip and (has_labels or count > 4 or is_complex) else None
+
+
+def _has_shadow_on_the_left(chips: list[Array]) -> bool:
+    """Whether the mean chip is darker left of its centre than above it."""
+    mean = np.abs(chips).mean(0)
+    side = len(mean)
+    beside, across = slice(side // 4, 3 * side // 8), slice(7 * side // 16, 9 * side // 16)
+    return bool(np.median(mean[across, beside]) < SHADOW_CONTRAST * np.median(mean[beside, across]))
+
+
+def _labels(images: str, count: int, variables: Variables) -> list[str | None] | None:
+    """Each chip's class, from an array that is named as labels are: numbers, text or one-hot rows."""
+    found = {
+        name: variable
+        for name, variable in variables.items()
+        if name != images and is_label_name(name) and count in variable.shape and not variable.is_complex
+        if _SPLIT.findall(name.lower()) in ([], _SPLIT.findall(images.lower()))
+    }
+    found = {name: v for name, v in found.items() if not _CLASS_NAMES.fullmatch(name)} or found
+    if len(found) > 1:
+        found = {name: variable for name, variable in found.items() if variable.is_text} or found
+    if len(found) > 1:
+        raise InputError(f"{' and '.join(found)} could each be its labels; save it with one of them")
+    if not found:
+        return None
+    name, variable = found.popitem()
+    values: Any = np.moveaxis(variable.load(), variable.shape.index(count), 0).reshape(count, -1)
+    is_one_hot = values.shape[1] > 1
+    if is_one_hot and (variable.is_text or not (np.count_nonzero(values, axis=1) == 1).all()):
+        return None
+    values = values.argmax(1) if is_one_hot else values[:, 0]
+    if variable.is_text:
+        return [label.strip() or None for label in values.tolist()]
+    if not (np.isfinite(values).all() and (values % 1 == 0).all()):
+        raise InputError(f"its labels, {name}, are not all whole numbers; give each chip a class")
+    numbers = values.astype(np.int64)
+    for key, names in variables.items():
+        if names.is_text and _CLASS_NAMES.fullmatch(key):
+            classes = np.char.strip(names.load().ravel())
+            first = int(numbers.min() > 0 and numbers.max() == len(classes))  # MATLAB counts from 1
+            if numbers.min() >= 0 and numbers.max() - first < len(classes):
+                return classes[numbers - first].tolist()
+    return numbers.astype(str).tolist()
