@@ -36,7 +36,7 @@ class Inference:
         job = self.model.job
         if self.tracker is not None and not job.has_tracks:
             raise UsageError(f"the model {self.model.id} takes {job.takes}, which have no tracks")
-        return job.infer(self, expanded(inputs, job.find))
+        return job.infer(self, expanded(inputs, lambda path: job.find(path, self.read_options)))
 
     def one_by_one(self, items: Sequence[Any], run: Run) -> Results:
         """A new pipeline for each item. Each one's tracks end with it, and their numbers go on."""

@@ -65,7 +65,7 @@ class Task(ABC):
     def self_check_frame(self, values: Array, expects: Expects) -> Frame:
         """The frame that holds the values which a model file carries for its self-check."""
 
-    def find(self, path: Path) -> list[Path]:
+    def find(self, path: Path, options: ReadOptions) -> list[Path]:
         """The files that a user's path stands for."""
         return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
 

@@ -13,12 +13,11 @@ from typing import Any, TypeVar
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip, Stack
 from edgerad.errors import EdgeradError, InputError, naming, reading
-from edgerad.registry import plugins
+from edgerad.registry import plugins, wrong_task
 from edgerad.roles.reader import Reader, ReadOptions, StackError, StrayFileError
 from edgerad.sources.captures.sigmf import COLLECTION, DATA, META, recordings_of
 from edgerad.sources.captures.twins import captures_in
 from edgerad.sources.chips.classes import one_spelling as one_spelling
-from edgerad.registry import wrong_task
 from edgerad.sources.chips.lists import ChipEntry as ChipEntry
 from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import chips_in, files_under

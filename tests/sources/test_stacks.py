@@ -82,3 +82,16 @@ def test_one_of_two_images_can_be_named(tmp_path, refusal):
     savemat(path := tmp_path / "a.mat", {"mag": CHIPS[0], "phase": CHIPS[1]})
     assert "mag, phase; choose one with --variable" in refusal(path, open_chip)
     np.testing.assert_array_equal(open_chip(path, ReadOptions(variable="mag")).pixels, CHIPS[0])
+
+
+def test_the_commands_take_a_stack_and_its_variable(tmp_path, cli):
+    chips = np.random.default_rng(0).rayleigh(30, (16, 64, 64))
+    chips[::2, 28:36, 20:44] *= 5
+    chips[1::2, 20:44, 28:36] *= 5
+    np.savez(path := tmp_path / "a.npz", mag=chips, phase=0 * chips, labels=np.tile(NAMES, 8))
+    model, flag = tmp_path / "a.onnx", ("--variable", "mag")
+    assert '"truck": 8' in cli("inspect", path, "--json", *flag).out
+    assert cli("train", "pca-svm", path, "-o", model, *flag).status == 0
+    records = cli("infer", model, path, "--format", "jsonl", *flag).records
+    assert [(r["input"], r["best"]) for r in records] == [(f"{path}/{n}", NAMES[n % 2]) for n in range(16)]
+    assert cli("eval", model, path, *flag).status == 0

@@ -12,10 +12,11 @@ from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import InputError
+from edgerad.registry import wrong_task
 from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError
 from edgerad.sources.captures.pairs import as_iq
 from edgerad.sources.captures.settings import stated_radar
-from edgerad.registry import wrong_task
+from edgerad.sources.chips.stacks import may_be_stack
 from edgerad.sources.containers import has_arrays, read_variables
 from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables, complex_among, named_among
 
@@ -32,9 +33,9 @@ def read_matrix(
     """The capture among a file's `variables`. Those whose names match `down` usually lie as (pulse, cell)."""
     variables = variables or read_variables(path)
     name, samples = _choose_samples(path, variables, options)
-    shape = samples.shape if samples.is_complex else _without_iq_axis(name, samples.shape)
+    shape = samples.shape if samples.is_complex else _without_iq_axis(name, samples)
     if len(shape) > 2 or not math.prod(shape) or not shape:
-        raise InputError(f"{name} has the shape {samples.shape}; save one (pulse, cell) matrix of samples")
+        raise _refusal(f"{name} has the shape {samples.shape}", "save one (pulse, cell) matrix", samples)
     iq_first = not samples.is_complex and samples.shape[-1] != 2
     axis = _pulse_axis(shape, options, bool(re.fullmatch(down, name)))
     pulse_count, cell_count = shape[axis], math.prod(shape) // shape[axis]
@@ -91,18 +92,25 @@ def _choose_samples(path: Path, variables: Variables, options: ReadOptions) -> t
         return name, found[name]
     if len(found) > 1:
         names = ", ".join(list(found)[:8])
-        raise InputError(f"it holds several arrays ({names}); choose one with --variable NAME")
+        real = [variable for variable in found.values() if not variable.is_complex]
+        raise _refusal(f"it holds several arrays ({names})", "choose one with --variable NAME", *real)
     return next(iter(found.items()))
 
 
-def _without_iq_axis(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
-    if len(shape) > 1 and 2 in (shape[0], shape[-1]):
+def _without_iq_axis(name: str, samples: Variable) -> tuple[int, ...]:
+    if len(shape := samples.shape) > 1 and 2 in (shape[0], shape[-1]):
         return shape[:-1] if shape[-1] == 2 else shape[1:]
     if _is_squarish(shape):
         raise wrong_task("sar", "sea")
-    raise InputError(
-        f"{name} is real, of shape {shape}, so it has no phase; save complex samples, or give --variable I,Q"
-    )
+    cause = f"{name} is real, of shape {shape}, so it has no phase"
+    raise _refusal(cause, "save complex samples, or give --variable I,Q", samples)
+
+
+def _refusal(cause: str, remedy: str, *arrays: Variable) -> InputError:
+    """The error for arrays that are no capture. If they look like chips, it says so too."""
+    if any(_is_squarish(array.shape) or may_be_stack(array.shape) for array in arrays):
+        return WrongTaskError(f"{cause}; {remedy}, or use a sar model or recipe if this is SAR imagery")
+    return InputError(f"{cause}; {remedy}")
 
 
 def _pulse_axis(shape: tuple[int, ...], options: ReadOptions, usually_down: bool) -> int:

@@ -4,10 +4,10 @@ import math
 from pathlib import Path
 
 from edgerad.data.chips import Chip, Stack
+from edgerad.registry import wrong_task
 from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
 from edgerad.sources.chips.colours import grey_of
 from edgerad.sources.chips.stacks import is_label_name, stack_of
-from edgerad.registry import wrong_task
 from edgerad.sources.containers import has_arrays, read_variables
 from edgerad.sources.containers.variables import Variable, complex_among, named_among
 

@@ -29,6 +29,12 @@ def is_label_name(name: str) -> bool:
     return bool(_LABELS.search(name.rpartition(".")[2]))
 
 
+def may_be_stack(shape: tuple[int, ...]) -> bool:
+    """Whether an array of this shape could hold chips along its first or its last axis."""
+    sides = [side for side in shape if side != 1]
+    return len(sides) > 1 and any(_chip_shape(0, rest, True, False) for rest in (sides[1:], sides[:-1]))
+
+
 def stack_of(path: Path, name: str, images: Variable, variables: Variables) -> Stack | None:
     """The chips along the first or the last axis of `images`, or None if it is no stack."""
     axes = [axis for axis, side in enumerate(images.shape) if side != 1]

@@ -3,11 +3,22 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from edgerad import Capture, Chip, EdgeradError, InputError, TrainingSet, Workers, naming, progress
+from edgerad import (
+    Capture,
+    Chip,
+    EdgeradError,
+    InputError,
+    ReadOptions,
+    TrainingSet,
+    Workers,
+    naming,
+    progress,
+)
 from edgerad.offline.overlap import chip_key
 from edgerad.offline.task import TRAINING_SHARE, Data, Split
 from edgerad.sources import find_chips, one_spelling, open_chip
@@ -17,7 +28,9 @@ log = logging.getLogger("edgerad")
 MIN_CHIPS_IN_CLASS = 3
 
 
-def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chip, str]]:
+def labelled_chips(
+    data: Data, workers: Workers | None = None, options: ReadOptions | None = None
+) -> list[tuple[Chip, str]]:
     """Each chip once: a repeat would be both fitted and held out, and so flatter the calibration."""
     labelled: list[tuple[Chip, str, str]] = []
     for item in data:
@@ -26,8 +39,10 @@ def labelled_chips(data: Data, workers: Workers | None = None) -> list[tuple[Chi
         if isinstance(item, tuple):
             labelled.append((item[0], item[1], f"chip {len(labelled)}"))
             continue
-        entries = find_chips(Path(item), labelled=True)
-        chips = (workers or Workers()).map(open_chip, [entry.path for entry in entries])
+        entries = find_chips(Path(item), labelled=True, options=options)
+        chips = (workers or Workers()).map(
+            partial(open_chip, options=options), [entry.path for entry in entries]
+        )
         for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
             labelled.append((chip, str(entry.label), str(entry.path)))
     kept: dict[str | int, tuple[Chip, str, str]] = {}
@@ -49,8 +64,8 @@ def data_name(data: Data) -> str:
     return "the chips" if isinstance(data[0], tuple) else str(data[0])
 
 
-def with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
-    chips, labels = zip(*labelled_chips(data, empty.workers), strict=True)
+def with_chips(empty: TrainingSet, data: Data, options: ReadOptions) -> TrainingSet:
+    chips, labels = zip(*labelled_chips(data, empty.workers, options), strict=True)
     classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
     with naming(data_name(data)):
         if len(classes) < 2:
@@ -63,16 +78,16 @@ def with_chips(empty: TrainingSet, data: Data) -> TrainingSet:
     return replace(empty, classes=classes.tolist(), chips=chips, chip_classes=indices)
 
 
-def chips_apart(data: Data, test: Data) -> Data:
+def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
     """The training data, without any chip that is also tested on."""
     tested = {chip_key(item[0]) for item in test if isinstance(item, tuple)}
     for item in test:
         if not isinstance(item, tuple | Capture):
-            for entry in find_chips(Path(item)):
+            for entry in find_chips(Path(item), options=options):
                 with suppress(EdgeradError):  # the evaluation reports it
-                    tested.add(chip_key(open_chip(entry.path)))
+                    tested.add(chip_key(open_chip(entry.path, options)))
     tested.discard(None)
-    chips = labelled_chips(data)
+    chips = labelled_chips(data, options=options)
     apart = [pair for pair in chips if chip_key(pair[0]) not in tested]
     if not apart:
         raise InputError(
@@ -87,8 +102,8 @@ def chips_apart(data: Data, test: Data) -> Data:
     return apart
 
 
-def split_chips(data: Data) -> Split:
-    chips = labelled_chips(data)
+def split_chips(data: Data, options: ReadOptions | None) -> Split:
+    chips = labelled_chips(data, options=options)
     labels = np.array([label for _, label in chips])
     training = np.zeros(len(chips), bool)
     for label in np.unique(labels):

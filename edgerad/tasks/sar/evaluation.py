@@ -82,7 +82,9 @@ class SarEvaluation(Evaluation[ChipOutcome]):
 
 
 def evaluate_chips(inference: Inference, data: Sequence[Any], noise: bool) -> SarEvaluation:
-    entries = list(enumerate(expanded(data, partial(find_chips, labelled=True))))
+    entries = list(
+        enumerate(expanded(data, partial(find_chips, labelled=True, options=inference.read_options)))
+    )
     results = inference.workers.chain(
         partial(_outcomes, inference, noise), batches(entries, CHIPS_FOR_WORKER)
     )

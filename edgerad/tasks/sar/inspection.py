@@ -8,15 +8,14 @@ from typing import Any
 
 from edgerad import Chip, InputError, ReadOptions, WrongTaskError
 from edgerad.sources import ChipEntry, find_chips, open_chip, reader_for
-from edgerad.sources.chips.lists import is_list_name
 
 log = logging.getLogger("edgerad")
 
 
 def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
-    if not (path.is_dir() or is_list_name(path)):
+    entries = find_chips(path, options=options)
+    if entries[0].path == path:
         return describe_chip(open_chip(path, options), path)
-    entries = find_chips(path)
     try:
         open_chip(entries[0].path, options)  # the first file tells, as .npy and .mat can hold anything
     except WrongTaskError:
@@ -34,7 +33,7 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -
 
 
 def describe_chip(chip: Chip, path: Path) -> dict[str, Any]:
-    reader = reader_for(path)
+    reader = reader_for(path) if path.is_file() else None
     return {
         "kind": "chip",
         "rows": chip.pixels.shape[0],
@@ -48,12 +47,12 @@ def describe_chip(chip: Chip, path: Path) -> dict[str, Any]:
 
 
 def describe_chips(entries: Sequence[ChipEntry]) -> dict[str, Any]:
-    """How a folder or a list would be read."""
+    """How a folder, a list or a stack would be read."""
     classes = Counter(entry.label for entry in entries if entry.label is not None)
     return {
         "kind": "chips",
         "chips": len(entries),
-        "missing": sum(not entry.path.is_file() for entry in entries),
+        "missing": sum(not (entry.path.is_file() or entry.path.parent.is_file()) for entry in entries),
         "unlabelled": len(entries) - classes.total(),
         "classes": dict(sorted(classes.items())),
     }

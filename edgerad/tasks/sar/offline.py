@@ -18,7 +18,7 @@ from edgerad.tasks.sar.evaluation import SarEvaluation, evaluate_chips
 
 class OfflineSar(OfflineTask):
     def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> TrainingSet:
-        return with_chips(replace(empty, features_of_chips=partial(_features, recipe)), data)
+        return with_chips(replace(empty, features_of_chips=partial(_features, recipe)), data, options)
 
     def self_check_values(self, recipe: Recipe) -> Array:
         """Speckle round a bright oblong."""
@@ -49,7 +49,7 @@ class OfflineSar(OfflineTask):
     def splits(self, data: Data, test: Data, each: bool, options: ReadOptions | None) -> list[Split]:
         if each:
             raise UsageError("--each is for sea captures; leave it out for SAR chips")
-        return [Split("test", chips_apart(data, test), test) if test else split_chips(data)]
+        return [Split("test", chips_apart(data, test, options), test) if test else split_chips(data, options)]
 
     def made_up_data(self, recipe: Recipe) -> Data:
         """Speckle, with a bright oblong of each class's own shape."""

@@ -45,8 +45,8 @@ class SarTask(Task):
     def self_check_frame(self, values: Array, expects: Expects) -> Chip:
         return Chip(values)
 
-    def find(self, path: Path) -> list[Path]:
-        return [entry.path for entry in find_chips(path)]
+    def find(self, path: Path, options: ReadOptions) -> list[Path]:
+        return [entry.path for entry in find_chips(path, options=options)]
 
     def open(self, path: Path, options: ReadOptions) -> Chip:
         return open_chip(path, options)

@@ -91,7 +91,8 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
 
 def evaluate_captures(inference: Inference, data: Sequence[Any]) -> SeaEvaluation:
     model = inference.model
-    results = inference.workers.map(partial(_outcome_or_error, inference), expanded(data, model.job.find))
+    inputs = expanded(data, partial(model.job.find, options=inference.read_options))
+    results = inference.workers.map(partial(_outcome_or_error, inference), inputs)
     evaluation = SeaEvaluation(model, results)
     for capture in evaluation.inputs(data):
         if any(map(partial(share_pulses, stretch_of(capture)), model.header["training"]["data"])):

@@ -47,7 +47,7 @@ class SeaTask(Task):
     def self_check_frame(self, values: Array, expects: Expects) -> Pulses:
         return Pulses(values, 0, Radar(expects["prf_hz"]))
 
-    def find(self, path: Path) -> list[Path]:
+    def find(self, path: Path, options: ReadOptions) -> list[Path]:
         return find_captures(path)
 
     def open(self, path: Path, options: ReadOptions) -> Capture:
