@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-arm programs lint models
+.PHONY: demo test test-arm test-lowest programs lint models
 
 demo: $(VENV)/.base
 	$(BIN)/edgerad demo
@@ -15,16 +15,23 @@ programs:
 	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto openssl:openssl \
 		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd
 
-test-arm: $(VENV)/.dev build/arm/root
+test-arm: $(VENV)/.dev build/arm/bookworm build/arm/trixie
 	@sh tests/install-programs.sh qemu-aarch64-static:qemu-user-static
 	$(BIN)/python tests/arm/emulate.py build/arm
 
 # An arm64 Debian with Python alone. It is only unpacked, so nothing of it runs outside qemu.
-build/arm/root:
+build/arm/bookworm build/arm/trixie:
 	@sh tests/install-programs.sh mmdebstrap:mmdebstrap
 	rm -rf $@.part && mkdir -p $(@D)
-	mmdebstrap --variant=extract --architectures=arm64 --include=python3,libstdc++6 bookworm $@.part
+	mmdebstrap --variant=extract --architectures=arm64 --include=python3,libstdc++6 $(@F) $@.part
 	mv $@.part $@
+
+# The tests on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)/.dev programs
+	$(PYTHON) -m venv --clear build/lowest
+	$(BIN)/python tests/lowest.py > build/lowest/constraints.txt
+	build/lowest/bin/pip install --quiet --constraint build/lowest/constraints.txt --editable '.[dev]'
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 build/lowest/bin/pytest -n auto --maxprocesses 4 -rs
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -8,12 +8,17 @@ import typer
 from edgerad.cli.common import ModelName, log
 from edgerad.model.loading import load_model
 
+DEBIAN_PYTHONS = "3.11", "3.13"  # of Debian 12 and 13, and so of Raspberry Pi OS
+
 
 def bundle(
     model: ModelName,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder to fill.")],
-    python: Annotated[str, typer.Option(metavar="3.N", help="The board's Python version.")] = "3.11",
-    machine: Annotated[Literal["aarch64", "x86_64"], typer.Option(help="Its processor.")] = "aarch64",
+    python: Annotated[
+        list[str] | None,
+        typer.Option(metavar="3.N", help="A board's Python version. Repeatable; by default 3.11 and 3.13."),
+    ] = None,
+    machine: Annotated[Literal["aarch64", "x86_64"], typer.Option(help="The board's processor.")] = "aarch64",
     extra: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Add an extra, such as mqtt.")
     ] = None,
@@ -28,8 +33,10 @@ def bundle(
 
     Example: edgerad bundle pier.onnx -o pier-board --extra mqtt
     """
-    from edgerad.deploy.bundle import Board, write_bundle
+    from edgerad.deploy.bundle import write_bundle
+    from edgerad.deploy.wheels import Board
 
-    write_bundle(load_model(model), output, Board(machine, python), extra or [], projects or [])
+    boards = [Board(machine, version) for version in dict.fromkeys(python or DEBIAN_PYTHONS)]
+    write_bundle(load_model(model), output, boards, extra or [], projects or [])
     size_mb = sum(path.stat().st_size for path in output.rglob("*")) / 1e6
     log.info("wrote %s (%.0f MB); copy it to the board and run `sudo sh install.sh` in it", output, size_mb)

@@ -2,45 +2,31 @@
 
 import hashlib
 import json
-import logging
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from importlib.metadata import Distribution, distribution, distributions, entry_points
 from pathlib import Path
 
-from edgerad.errors import EdgeradError, InputError, UsageError, naming
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from edgerad.deploy.wheels import Board, build_wheel, fetch_wheels
+from edgerad.errors import InputError, UsageError, naming
 from edgerad.model.loading import Model
 from edgerad.registry import plugins
 
-log = logging.getLogger("edgerad")
-
 BOARD_FILES = Path(__file__).parent / "board"
-GLIBC_MINORS = range(17, 37)  # up to Debian 12's
-
-
-@dataclass(frozen=True)
-class Board:
-    machine: str = "aarch64"
-    python: str = "3.11"
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", self.python):
-            raise UsageError(f"Python {self.python} will not do; give 3.11 or later, as 3.N")
-
-    @property
-    def pip_options(self) -> list[str]:
-        platforms = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in GLIBC_MINORS)]
-        options = ["--only-binary=:all:", "--implementation=cp", f"--python-version={self.python}"]
-        return options + [f"--platform={platform}_{self.machine}" for platform in platforms]
 
 
 def write_bundle(
-    model: Model, folder: Path, board: Board, extras: Sequence[str] = (), projects: Sequence[str] = ()
+    model: Model,
+    folder: Path,
+    boards: Sequence[Board],
+    extras: Sequence[str] = (),
+    projects: Sequence[str] = (),
 ) -> None:
     """Fill a new folder, which appears only once it is complete. `projects` are folders or wheels."""
     known = distribution("edgerad").metadata.get_all("Provides-Extra") or []
@@ -55,11 +41,15 @@ def write_bundle(
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
             draft = Path(scratch, "bundle").resolve()
             (draft / "wheels").mkdir(parents=True)
-            _gather_wheels(model, draft / "wheels", board, extras, projects)
+            wanted = _own_wheels(model, draft / "wheels", extras, projects)
+            for board in boards:
+                names = fetch_wheels(wanted, extras, _versions_here(), board, draft / "wheels")
+                listing = "".join(f"wheels/{name}\n" for name in names)
+                (draft / f"python{board.python}.txt").write_bytes(listing.encode())
             for file in BOARD_FILES.iterdir():
                 shutil.copyfile(file, draft / file.name)
             (draft / "model.onnx").write_bytes(model.content)
-            (draft / "PLATFORM").write_bytes(f"{board.machine} Python {board.python}\n".encode())
+            (draft / "PLATFORM").write_bytes("".join(f"{board}\n" for board in boards).encode())
             (draft / "SHA256SUMS").write_bytes(_checksums(draft).encode())
             draft.rename(folder)
 
@@ -86,20 +76,16 @@ def origin(installed: Distribution) -> str | None:
     return f"{url}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else url
 
 
-def _gather_wheels(
-    model: Model, wheels: Path, board: Board, extras: Sequence[str], projects: Sequence[str]
-) -> None:
-    def build(source: str) -> None:
-        _pip(f"build {source}", "give its folder with --with", "wheel", "--no-deps", f"-w{wheels}", source)
-
+def _own_wheels(model: Model, wheels: Path, extras: Sequence[str], projects: Sequence[str]) -> list[str]:
+    """Build edgerad and the plugins, and return what to ask pip for."""
     for project in projects:
-        build(str(Path(project).resolve()))
+        build_wheel(str(Path(project).resolve()), wheels)
     from_index = ["pip"]  # Debian's Python comes without it
     for needed in needed_distributions(model):
         if any(wheels.glob(f"{re.sub(r'[-.]', '_', needed.name).lower()}-*.whl")):
             continue
         if source := origin(needed):
-            build(source)
+            build_wheel(source, wheels)
         elif needed.name == "edgerad":  # an index may hold a stranger's package of this name
             raise UsageError("where edgerad was installed from is not known; give its folder with --with")
         else:
@@ -109,33 +95,17 @@ def _gather_wheels(
         f"{path}[{','.join(extras)}]" if name == "edgerad" and extras else str(path)
         for name, path in built.items()
     ]
-    # The board gets the versions that run here, which are the ones that the model was checked with.
-    pins = {each.name: each.version for each in reversed([*distributions()]) if not origin(each)}
-    constraints = wheels.parent.with_name("constraints.txt")
-    constraints.write_text("".join(f"{name}=={pins[name]}\n" for name in pins if name not in (None, "pip")))
-    _pip(
-        f"fetch the wheels for {board.machine} and Python {board.python}",
-        "check the network and --python",
-        *("download", *board.pip_options, f"-c{constraints}", f"-d{wheels}", *wanted, *from_index),
-    )
+    return wanted + from_index
 
 
-def _pip(task: str, remedy: str, *arguments: str) -> None:
-    log.info("asking pip to %s", task)
-    command = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--disable-pip-version-check",
-        "--no-input",
-        "--quiet",
-        *arguments,
-    ]
-    ended = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if ended.returncode:
-        lines = ended.stderr.strip().splitlines() or ["no message"]
-        cause = next((line for line in lines if line.lstrip().upper().startswith("ERROR")), lines[-1])
-        raise EdgeradError(f"pip could not {task} ({cause.strip()[:300]}); {remedy}")
+def _versions_here() -> dict[str, Version]:
+    """What runs here, which is what the model was checked with."""
+    versions: dict[str, Version] = {}
+    for each in distributions():
+        if each.name not in (None, "pip") and not origin(each):
+            with suppress(InvalidVersion):  # some of a system's own packages have one that pip refuses
+                versions.setdefault(canonicalize_name(each.name), Version(each.version))
+    return versions
 
 
 def _checksums(folder: Path) -> str:

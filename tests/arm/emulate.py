@@ -1,4 +1,4 @@
-"""`make test-arm`: run a bundle's aarch64 wheels under qemu, and compare their decisions with this machine's.
+"""`make test-arm`: install one bundle on each Debian under qemu, and compare decisions with this machine's.
 
 Emulation shows correctness, never speed. The data is simulated.
 """
@@ -6,6 +6,7 @@ Emulation shows correctness, never speed. The data is simulated.
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,9 +14,8 @@ import time
 from pathlib import Path
 
 from edgerad import Table
-from edgerad.deploy.bundle import Board
 
-CPU_PARTS = {"cortex-a53": 0xD03, "cortex-a72": 0xD08}
+BOARDS = {"bookworm": ("cortex-a53", 0xD03), "trixie": ("cortex-a72", 0xD08)}  # with the core's part number
 MAX_INSTALLED_MB = 175
 MIN_EQUAL_SHARE = 0.999
 DECISIONS = ("input", "pulse", "cell", "detected", "confirmed", "fault", "label", "best", "event", "track")
@@ -34,15 +34,6 @@ def parsed(text):
 
 def megabytes(paths):
     return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
-
-
-def install(work):
-    """Unpack a real bundle as install.sh does, and return its sizes."""
-    output(*HERE, "bundle", "sea", "-o", work / "bundle")
-    wheels = [wheel for wheel in (work / "bundle/wheels").iterdir() if not wheel.name.startswith("pip-")]
-    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "install", "--quiet", "--no-index"]
-    output(*pip, *Board().pip_options, "--no-compile", "--target", work / "packages", *wheels)
-    return {"wheels_mb": megabytes(wheels), "unpacked_mb": megabytes((work / "packages").rglob("*"))}
 
 
 def make_jobs(work):
@@ -66,16 +57,24 @@ def make_jobs(work):
     }
 
 
-def emulated(root, work, cpu):
-    """The command that starts edgerad on this processor."""
+def emulated_python(root, cpu, part):
+    """A script that stands for this system's Python on this processor, in a virtual environment too."""
     # onnxruntime dies on import if it reads the host's x86 description.
     core = "Features\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
-    core += f"CPU variant\t: 0x0\nCPU part\t: {CPU_PARTS[cpu]:#x}\nCPU revision\t: 3\n\n"
+    core += f"CPU variant\t: 0x0\nCPU part\t: {part:#x}\nCPU revision\t: 3\n\n"
     (root / "proc").mkdir(exist_ok=True)
     (root / "proc/cpuinfo").write_text("".join(f"processor\t: {n}\n{core}" for n in range(os.cpu_count())))
-    qemu = ["qemu-aarch64-static", "-cpu", cpu, "-L", root, "-E", f"PYTHONPATH={work / 'packages'}"]
-    qemu += ["-U", "PYTHONDONTWRITEBYTECODE"]  # bytecode counts towards the size
-    return [*qemu, root / "usr/bin/python3.11", "-S", "-P", "-m", "edgerad"]  # none of the host's packages
+    qemu = shlex.join(["qemu-aarch64-static", "-cpu", cpu, "-L", str(root), "-U", "PYTHONDONTWRITEBYTECODE"])
+    script, python = root / "usr/bin/emulated", shlex.quote(str(root / "usr/bin/python3"))
+    script.write_text(f'#!/bin/sh\nexec {qemu} -U PYTHONPATH -0 "$0" {python} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def install(bundle, python, root):
+    """Run the bundle's own installer, and return the environment that it made."""
+    output("sh", bundle / "install.sh", env=os.environ | {"PYTHON": str(python), "ROOT": str(root)})
+    return (root / "opt/edgerad/current").resolve()
 
 
 def live_records(board, capture, count, work):
@@ -115,10 +114,11 @@ def compared(found, expected, keys=DECISIONS):
 
 
 def main(folder):
-    root, work = folder / "root", folder / "work"
+    work = folder / "work"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
-    sizes, jobs = install(work), make_jobs(work)
+    output(*HERE, "bundle", "sea", "-o", work / "bundle")
+    jobs = make_jobs(work)
     output(*HERE, "sim", "sea", "--cells", 24, "--seconds", 8, "--seed", 76, "-o", work / "short")
 
     def infer(command, arguments):
@@ -126,24 +126,25 @@ def main(folder):
 
     expected = {job: infer(HERE, arguments) for job, arguments in jobs.items()}
     short = infer(HERE, ["sea", work / "short.sigmf-meta", "--all"])
-    rows = []
-    for cpu in CPU_PARTS:
-        board = emulated(root, work, cpu)
+    rows, sizes = [], []
+    for debian, (cpu, part) in BOARDS.items():
+        venv = install(work / "bundle", emulated_python(folder / debian, cpu, part), work / debian)
+        board = [venv / "bin/edgerad"]
         for job, arguments in jobs.items():
-            print(f"{cpu}: {job}", file=sys.stderr)
-            rows.append({"cpu": cpu, "job": job, **compared(infer(board, arguments), expected[job])})
+            print(f"{debian} on {cpu}: {job}", file=sys.stderr)
+            rows.append({"on": debian, "job": job, **compared(infer(board, arguments), expected[job])})
         live = live_records(board, work / "short.sigmf-meta", len(short), work)
-        rows.append({"cpu": cpu, "job": "sea, live", **compared(live, short, DECISIONS[1:])})
+        rows.append({"on": debian, "job": "sea, live", **compared(live, short, DECISIONS[1:])})
+        sizes.append({"on": debian, "mb": megabytes((venv / "lib").rglob("*"))})  # with what ran compiled
 
-    sizes["after_use_mb"] = megabytes((work / "packages").rglob("*"))  # with the bytecode of what ran
-    print(Table("The base install on aarch64", [sizes]).text())
+    print(Table("The base install on aarch64", sizes).text())
     print(Table("Emulated ARM against this machine, on simulated data", rows).text())
     failures = [
-        f"{row['job']} on {row['cpu']}: under {MIN_EQUAL_SHARE:.1%} of decisions are equal"
+        f"{row['job']} on {row['on']}: under {MIN_EQUAL_SHARE:.1%} of decisions are equal"
         for row in rows
         if not row["equal"] >= MIN_EQUAL_SHARE * row["decisions"] > 0
     ]
-    if sizes["after_use_mb"] >= MAX_INSTALLED_MB:
+    if max(size["mb"] for size in sizes) >= MAX_INSTALLED_MB:
         failures.append(f"the install takes over {MAX_INSTALLED_MB} MB")
     sys.exit("\n".join(failures) or None)
 

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import shutil
 import socket
 import subprocess
 import sys
@@ -12,7 +11,8 @@ from importlib.metadata import PathDistribution
 import pytest
 
 import edgerad
-from edgerad.deploy.bundle import BOARD_FILES, Board, origin, write_bundle
+from edgerad.deploy.bundle import BOARD_FILES, origin, write_bundle
+from edgerad.deploy.wheels import Board
 from programs import program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="boards run Linux")
@@ -26,7 +26,7 @@ def install(bundle, root):
 def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     bundle, root = tmp_path / "pier board", tmp_path / "root"
     here = Board(platform.machine(), f"3.{sys.version_info.minor}")
-    write_bundle(edgerad.load_model("sea"), bundle, here, ["mqtt"])
+    write_bundle(edgerad.load_model("sea"), bundle, [here], ["mqtt"])
     assert list(bundle.glob("wheels/paho_mqtt-*"))
     assert not list(bundle.glob("wheels/scikit*"))
 
@@ -34,6 +34,7 @@ def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     (bundle / "run.toml").write_text(settings.replace(":4991", ":0").replace("/var/lib/edgerad", str(root)))
     done = install(bundle, root)
     assert done.returncode == 0, done.stderr
+    assert "sudo journalctl -u edgerad" in done.stdout
 
     unit = root / "etc/systemd/system/edgerad.service"
     text = unit.read_text().replace("/opt/", f"{root}/opt/").replace("/etc/", f"{root}/etc/")
@@ -66,14 +67,6 @@ def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     assert (root / "etc/edgerad/model.onnx").read_bytes() == edgerad.load_model("sea").content
 
 
-def test_a_bundle_for_another_board_installs_nothing(tmp_path):
-    shutil.copy(BOARD_FILES / "install.sh", tmp_path)
-    (tmp_path / "PLATFORM").write_text("riscv64 Python 3.11\n")
-    (tmp_path / "SHA256SUMS").write_bytes(subprocess.check_output(["sha256sum", "PLATFORM"], cwd=tmp_path))
-    assert "is for riscv64 Python 3.11, not" in install(tmp_path, tmp_path / "root").stderr
-    assert not (tmp_path / "root").exists()
-
-
 def test_the_unit_leaves_little_exposed():
     command = [program("systemd-analyze"), "security", "--offline=true", "--threshold=20"]
     assert subprocess.run([*command, BOARD_FILES / "edgerad.service"], capture_output=True).returncode == 0
@@ -84,7 +77,7 @@ def test_the_unit_leaves_little_exposed():
     [
         (["-o", "."], "exists already"),
         (["-o", "no/folder"], "No such file"),
-        (["-o", "new", "--python", "3.9"], "3.11 or later"),
+        (["-o", "new", "--python", "3.10"], "install python3.11 beside it"),
         (["-o", "new", "--extra", "mqt"], "no extra 'mqt'"),
         (["-o", "new", "--with", "plugin"], "no such folder"),
         (["-o", "new", "--with", "."], "pip could not build"),

@@ -2,9 +2,9 @@
 # Installs this folder with no network: sudo sh install.sh
 # PYTHON names another interpreter, and ROOT another place than / to install under.
 set -eu
+case ${PYTHON:-} in [!/]*/*) PYTHON=$PWD/$PYTHON ;; esac
 cd "$(dirname "$0")"
 umask 022
-python=${PYTHON:-python3}
 root=${ROOT:-}
 
 fail() {
@@ -12,21 +12,54 @@ fail() {
     exit 1
 }
 
+# What this Python was built for. The kernel may say otherwise: a 64-bit one often runs a 32-bit system.
+describe() {
+    "$1" -c 'import sys, sysconfig
+machine = (sysconfig.get_config_var("MULTIARCH") or "unknown").replace("-linux-gnu", "")
+print("%s Python %d.%d" % ((machine if sys.maxsize > 2**32 else "32-bit",) + sys.version_info[:2]))'
+}
+
+[ "$(uname -s)" = Linux ] || fail "a bundle installs on Linux only; on this system use pip install"
 sha256sum --check --quiet SHA256SUMS || fail "the bundle is damaged; copy it again"
-here=$("$python" -c 'import platform, sys; print(platform.machine(), "Python %d.%d" % sys.version_info[:2])')
-[ "$here" = "$(cat PLATFORM)" ] ||
-    fail "the bundle is for $(cat PLATFORM), not $here; make another with --machine and --python"
+versions=$(cut -d' ' -f3 PLATFORM)
+python=
+for candidate in "${PYTHON:-python3}" $([ -n "${PYTHON:-}" ] || printf 'python%s\n' $versions); do
+    if here=$(describe "$candidate" 2>/dev/null) && grep -qxF "$here" PLATFORM; then
+        python=$candidate
+        break
+    fi
+done
+if [ -z "$python" ]; then
+    oldest=$(echo "$versions" | sort -V | head -n 1)
+    newer="install Python $oldest beside it (sudo apt install python$oldest) and run this again,"
+    newer="$newer or name one: sudo PYTHON=/path/to/python$oldest sh install.sh"
+    here=$(describe "${PYTHON:-python3}" 2>/dev/null) || fail "${PYTHON:-python3} does not run; $newer"
+    case $here in
+    32-bit*) fail "this Python is 32-bit, and onnxruntime needs 64; install a 64-bit operating system" ;;
+    *\ 2.* | *\ 3.? | *\ 3.10) fail "this is Python ${here##* }, and edgerad needs 3.11 or later; $newer" ;;
+    aarch64\ * | x86_64\ *) remedy="make another with --machine ${here%% *} --python ${here##* }" ;;
+    *) remedy="edgerad needs aarch64 or x86_64 with glibc" ;;
+    esac
+    fail "the bundle is for $(paste -sd, PLATFORM | sed 's/,/ and /g'), not $here; $remedy"
+fi
+interpreter=$("$python" -c 'import os, sys; print(os.path.realpath(sys.executable))')
+case $interpreter in
+"$root"/home/* | "$root"/root/*)
+    fail "$interpreter is in a home folder, which the service cannot see; use a Python under /usr or /opt" ;;
+esac
 mkdir -p "$root/opt/edgerad" "$root/etc/edgerad" || fail "it cannot write there; run it with sudo"
 
-# Each set of wheels has its own environment, so a failure leaves the working one as it is.
-release=$(grep wheels/ SHA256SUMS | sha256sum | cut -c1-8)
+# Each Python and set of wheels has its own environment, so a failure leaves the working one as it is.
+listing=python${here##* }.txt
+release=$({ echo "$interpreter $here" && grep -Ff "$listing" SHA256SUMS; } | sha256sum | cut -c1-8)
 venv=$root/opt/edgerad/$release
 if [ ! -e "$venv/complete" ]; then
-    pip=$(grep -o 'wheels/pip-.*' SHA256SUMS)/pip
-    wheels=$(grep -o 'wheels/.*' SHA256SUMS | grep -v /pip-)
-    "$python" -m venv --clear --without-pip "$venv"
+    pip=$(grep /pip- "$listing")/pip
+    wheels=$(grep -v /pip- "$listing")
+    "$interpreter" -m venv --clear --without-pip "$venv"
     # Compiling every library would add 30 MB. Loading the model, below, compiles what is used of them.
-    "$venv/bin/python" "$pip" --isolated install --quiet --no-index --no-deps --no-compile $wheels
+    "$venv/bin/python" "$pip" --isolated install --quiet --no-index --no-deps --no-compile $wheels ||
+        fail "pip could not install the wheels; nothing was switched"
     "$venv/bin/python" -m compileall -q "$venv"/lib/*/site-packages/edgerad*
     touch "$venv/complete"
 fi
@@ -54,4 +87,5 @@ cat <<END
 Installed. Set the source and the sinks in $settings/run.toml, then run:
     sudo sysctl --system
     sudo systemctl daemon-reload && sudo systemctl enable edgerad && sudo systemctl restart edgerad
+Read its log with: sudo journalctl -u edgerad
 END
