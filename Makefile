@@ -23,7 +23,7 @@ test-arm: $(VENV)/.dev build/arm/bookworm build/arm/trixie
 build/arm/bookworm build/arm/trixie:
 	@sh tests/install-programs.sh mmdebstrap:mmdebstrap
 	rm -rf $@.part && mkdir -p $(@D)
-	mmdebstrap --variant=extract --architectures=arm64 --include=python3,libstdc++6 $(@F) $@.part
+	mmdebstrap --variant=extract --architectures=arm64 --include=base-files,python3,libstdc++6 $(@F) $@.part
 	mv $@.part $@
 
 # The tests on the lowest version of each dependency that pyproject.toml allows.
