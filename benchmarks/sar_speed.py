@@ -82,7 +82,7 @@ def report(model, paths, repeat):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model", nargs="?", default="sar")
+    parser.add_argument("model", nargs="?", default="sar-demo")
     parser.add_argument("chips", nargs="?", type=Path)
     parser.add_argument("--repeat", type=int, default=1, help="passes over the chips before memory is read")
     options = parser.parse_args()

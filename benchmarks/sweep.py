@@ -53,12 +53,12 @@ FEATURES = [
     ("`train sea`", "train sea sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
     ("Floor: list and read the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
     ("`infer svm-ksrc`", "infer ksrc.onnx chips{} --format jsonl", PER_CHIP),
-    ("`infer sar`", "infer sar chips{} --format jsonl", PER_CHIP),
-    ("`edgerad.infer`, sar", [API, "sar", "chips{}"], PER_CHIP),
-    ("`eval sar --report`, with five noise levels", "eval sar chips{} --report sar.html", PER_CHIP),
+    ("`infer sar-demo`", "infer sar-demo chips{} --format jsonl", PER_CHIP),
+    ("`edgerad.infer`, sar-demo", [API, "sar-demo", "chips{}"], PER_CHIP),
+    ("`eval sar-demo --report`, with five noise levels", "eval sar-demo chips{} --report sar.html", PER_CHIP),
     ("`train svm-ksrc`", "train svm-ksrc chips{} -o m.onnx", PER_CHIP),
     ("`load_model`, sea, 1 and 10 times", [LOAD, "sea", "{}"], (1e-3, "ms")),
-    ("`load_model`, sar, 1 and 10 times", [LOAD, "sar", "{}"], (1e-3, "ms")),
+    ("`load_model`, sar-demo, 1 and 10 times", [LOAD, "sar-demo", "{}"], (1e-3, "ms")),
 ]
 
 
@@ -98,7 +98,7 @@ def start_up():
         "`--help`": "--help",
         "`infer sea`, 2 s of 14 cells": "infer sea short.sigmf-meta",
         "`infer dml-eocsvm`, the same": "infer paper.onnx short.sigmf-meta",
-        "`infer sar`, one chip": f"infer sar {chip}",
+        "`infer sar-demo`, one chip": f"infer sar-demo {chip}",
         "`infer svm-ksrc`, one chip": f"infer ksrc.onnx {chip}",
     }
     for name, words in commands.items():

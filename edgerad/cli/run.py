@@ -22,7 +22,7 @@ _POLL_S = 0.1
 
 def run(
     model: Annotated[
-        str | None, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar.")
+        str | None, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar-demo.")
     ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE.toml", help="Settings, which options override.")

@@ -117,9 +117,10 @@ def model_path(model: str | PathLike[str]) -> Path:
     path, bundled = Path(model), plugins().offers("model")
     if not path.is_file() and str(model) in bundled:
         return bundled[str(model)].item
-    if not path.exists() and str(model) in plugins().offers("recipe"):
+    if not path.is_file() and str(model) in plugins().offers("recipe"):
+        demo = f", or try {model}-demo on simulated data" if f"{model}-demo" in bundled else ""
         raise ModelError(
-            f"{model}: this is a recipe; make a model with `edgerad train {model} DATA -o MODEL`"
+            f"{model}: this is a recipe; make a model with `edgerad train {model} DATA -o MODEL`{demo}"
         )
     if not path.exists():
         raise ModelError(

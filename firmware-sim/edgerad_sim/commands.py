@@ -34,6 +34,7 @@ sim = typer.Typer(
 )
 
 ENDLESS_S = 1e9
+DEMO_MODELS = {"sea": "sea", "sar": "sar-demo"}
 To = Annotated[
     str | None, typer.Option(metavar="udp://HOST:PORT", help="Send to this address, in real time.")
 ]
@@ -193,7 +194,7 @@ def demo(
     """
     from edgerad_sim.demo import run_demo
 
-    run_demo(task, model or task, seconds or (300 if view else 16), seed, speed, view)
+    run_demo(task, model or DEMO_MODELS[task], seconds or (300 if view else 16), seed, speed, view)
 
 
 def _check_destination(output: Path | None, to: str | None, link: Link) -> None:

@@ -99,7 +99,7 @@ class SarView:
         return (
             f"Simulated SAR chips of {len(VEHICLES)} vehicles at {self._sensor.depression_deg:g} degrees.\n"
             f"The right answer for {' and '.join(STRANGERS)} is unknown.\n\n"
-            f"{'truth':10} {'aspect':>6}   {'answer':10} confidence"
+            f"{'truth':19} {'aspect':>6}   {'answer':19} confidence"
         )
 
     def lines(self, records: Records) -> Iterator[str]:
@@ -109,11 +109,11 @@ class SarView:
             right = record["label"] == (look.label if vehicle else None)
             self._counts[vehicle, right] += 1
             answer = (
-                f"{record['label']!s:10} {record['confidence']:10.2f}"
+                f"{record['label']!s:19} {record['confidence']:10.2f}"
                 if record["label"]
-                else f"{'unknown':21}"
+                else f"{'unknown':30}"
             )
-            yield f"{look.label:10} {look.aspect_deg:6.0f}   {answer}{'' if right else '   wrong'}".rstrip()
+            yield f"{look.label:19} {look.aspect_deg:6.0f}   {answer}{'' if right else '   wrong'}".rstrip()
 
     def summary(self) -> str:
         vehicles, others = (

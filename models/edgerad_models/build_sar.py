@@ -1,4 +1,4 @@
-"""Trains the bundled SAR model, on simulated chips alone."""
+"""Trains the bundled `sar-demo`, on simulated chips alone."""
 
 from pathlib import Path
 

@@ -52,7 +52,7 @@ def make_jobs(work):
         "sea": ["sea", *captures, "--all"],
         "sea, track events": ["sea", captures[0], "--tracks"],
         "dml-eocsvm": [work / "dml.onnx", *captures, "--all"],
-        "sar": ["sar", work / "chips"],
+        "sar-demo": ["sar-demo", work / "chips"],
         "svm-ksrc": [work / "ksrc.onnx", work / "chips"],
     }
 

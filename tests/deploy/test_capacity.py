@@ -38,12 +38,12 @@ def test_bench_needs_no_data_and_answers_in_cells(cli, monkeypatch):
 
 
 def test_bench_answers_in_chips_for_a_sar_model(cli):
-    assert "live chips a second" in cli("bench", "sar", "--seconds", 0.05).out
+    assert "live chips a second" in cli("bench", "sar-demo", "--seconds", 0.05).out
 
 
 @pytest.mark.parametrize(
     "words",
-    [("sar", "--cells", 8), ("sea", "--side", 64), ("sea", "--prf", 1)],
+    [("sar-demo", "--cells", 8), ("sea", "--side", 64), ("sea", "--prf", 1)],
 )
 def test_bench_refuses_what_does_not_fit_the_model(cli, words):
     result = cli("bench", *words)

@@ -110,7 +110,7 @@ def test_a_settings_file_is_read_as_it_is_saved_and_options_override_it(tmp_path
         ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "one of 'window'"),
         ('model = "sea"\n[tracker]\nmask = 1', "no option 'mask'"),
         ('model = "sea"\n[clips]\nbefore_s = 1', "folder has no default"),
-        ('model = "sar"\n[clips]\nfolder = "x"', "not of SAR chips"),
+        ('model = "sar-demo"\n[clips]\nfolder = "x"', "not of SAR chips"),
     ],
 )
 def test_a_wrong_setting_is_one_line(cli, tmp_path, text, cause):

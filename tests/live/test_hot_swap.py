@@ -97,7 +97,7 @@ def test_a_model_that_does_not_fit_the_stream_is_refused(toy_recipe, toy_model):
     slow = edgerad.train(toy_recipe, [edgerad.Capture.from_array(toys.noise(), Radar(500))])
     detector = PulseHotSwap(edgerad.load_model(toy_model))
     detector.push(WHOLE.between(0, 200))
-    for model, cause in ((slow, "PRF is 1000 Hz"), (edgerad.load_model("sar"), "takes SAR chips")):
+    for model, cause in ((slow, "PRF is 1000 Hz"), (edgerad.load_model("sar-demo"), "takes SAR chips")):
         with pytest.raises(InputError, match=cause):
             detector.swap(model, WHOLE)
     with pytest.raises(InputError, match="not SAR chips"):

@@ -40,11 +40,11 @@ def test_a_stream_gives_the_records_of_its_file(toy_model, monkeypatch, platform
 
 def test_chips_are_classified_across_a_swap():
     chips = [look.chip for look in sar_chips(1, seed=5)]
-    with running("sar") as runtime:
+    with running("sar-demo") as runtime:
         for number, chip in enumerate(chips):
             feed(runtime, chip_packets(chip, 1.7e9 + number))
-            runtime.swap("sar")
-    found, expected = runtime.collected.of("chip"), list(edgerad.infer("sar", *chips))
+            runtime.swap("sar-demo")
+    found, expected = runtime.collected.of("chip"), list(edgerad.infer("sar-demo", *chips))
     assert [r["label"] for r in found] == [r["label"] for r in expected]
     assert [r["confidence"] for r in found] == pytest.approx([r["confidence"] for r in expected], abs=1e-4)
     assert [r["utc_s"] for r in found] == [1.7e9 + number for number in range(len(chips))]

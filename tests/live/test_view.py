@@ -67,7 +67,7 @@ def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
 
 def test_the_page_shows_chips_and_their_labels_as_text(browser):
     looks = sar_chips(1, seed=5)[:3]
-    with running("sar", view=ANY_PORT) as runtime:
+    with running("sar-demo", view=ANY_PORT) as runtime:
         model = runtime._hot_swap.model
         runtime._hot_swap.pipeline.decision.classes = [f"<i>{name}</i>" for name in model.classes]
         for number, look in enumerate(looks):

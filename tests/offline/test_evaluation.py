@@ -170,16 +170,18 @@ def test_compare_goes_on_past_a_recipe_that_cannot_train(cli, toy_recipe, tmp_pa
 
 
 def test_the_sar_evaluation_and_its_report(cli, tmp_path):
-    classes = edgerad.load_model("sar").classes
+    classes = edgerad.load_model("sar-demo").classes
     lines = ["path,label"]
     for index, look in enumerate(sar_chips(3, 77)):
         np.save(tmp_path / f"{index}.npy", look.chip.pixels)
         wrong = next(name for name in classes if name != look.label)
         lines.append(f"{index}.npy,{[wrong, HOSTILE, look.label][min(index, 2)]}")
     (tmp_path / "list.csv").write_text("\n".join([*lines, f"absent.npy,{classes[0]}"]))
-    result = cli("eval", "sar", tmp_path / "list.csv", "--format", "jsonl", "--report", tmp_path / "r.html")
+    result = cli(
+        "eval", "sar-demo", tmp_path / "list.csv", "--format", "jsonl", "--report", tmp_path / "r.html"
+    )
     assert result.status == 1 and "absent.npy" in result.err
-    answers = cli("infer", "sar", tmp_path / "list.csv", "--format", "jsonl").records
+    answers = cli("infer", "sar-demo", tmp_path / "list.csv", "--format", "jsonl").records
     pairs = [(line.split(",")[1], r["best"]) for line, r in zip(lines[1:], answers, strict=True)]
     known = [pair for pair in pairs if pair[0] != HOSTILE]
     assert table(result, "Recognition")[0]["recognised"] == metrics.accuracy_score(*zip(*known, strict=True))

@@ -46,7 +46,7 @@ def test_the_model_is_one_graph_of_standard_operators(model_path):
 
 @pytest.mark.parametrize("name", ["svm-ksrc", "sar"])
 def test_blanks_bare_ground_and_a_lone_reflector_are_unknown(name, training, quick):
-    model = name if name == "sar" else edgerad.train(name, training, settings=quick(name))
+    model = "sar-demo" if name == "sar" else edgerad.train(name, training, settings=quick(name))
     reflector = np.random.default_rng(0).rayleigh(size=(54, 54))
     reflector[26:29, 26:29] = 60
     chips = [Chip(np.zeros((128, 128))), Chip(np.full((64, 64), 9, np.uint8)), Chip(reflector)]
@@ -67,7 +67,7 @@ def test_a_phoenix_file_and_its_jpeg_twin_get_the_same_class(model_path, trainin
 
 def test_the_command_lists_the_closest_classes(unseen, cli, tmp_path):
     np.save(tmp_path / "chip.npy", unseen[0][0].pixels)
-    words = "infer", "sar", tmp_path / "chip.npy", "--set", "decision.closest=2"
+    words = "infer", "sar-demo", tmp_path / "chip.npy", "--set", "decision.closest=2"
     (record,) = cli(*words, "--format", "jsonl").records
     first, second = record["closest"]
     assert first["label"] == record["label"] == unseen[0][1]
@@ -77,12 +77,12 @@ def test_the_command_lists_the_closest_classes(unseen, cli, tmp_path):
 @pytest.mark.parametrize("depression_deg", [15, 40])
 def test_the_bundled_model_knows_the_simulated_vehicles(depression_deg):
     looks = sar_chips(10, 500, Sensor(depression_deg=depression_deg))
-    records = edgerad.infer("sar", *(look.chip for look in looks))
+    records = edgerad.infer("sar-demo", *(look.chip for look in looks))
     assert np.mean([record["label"] == look.label for record, look in zip(records, looks, strict=True)]) > 0.9
 
 
 def test_the_bundled_model_refuses_strangers():
-    records = edgerad.infer("sar", *(look.chip for look in sar_chips(20, 500, labels=["hut", "ground"])))
+    records = edgerad.infer("sar-demo", *(look.chip for look in sar_chips(20, 500, labels=["hut", "ground"])))
     assert np.mean([record["label"] is None for record in records]) >= 0.75
 
 
@@ -110,3 +110,12 @@ def test_chips_that_nearly_repeat_each_other_can_be_trained_on(recipe, spread, t
 def test_a_class_of_blank_chips_is_refused_by_name(training):
     with pytest.raises(edgerad.InputError, match="class 'nothing' show anything above the ground"):
         edgerad.train("svm-ksrc", training + [(Chip(np.zeros((96, 96))), "nothing")] * 3)
+
+
+def test_the_bundled_model_says_that_it_is_simulated_and_sar_tells_how_to_train(cli, tmp_path, monkeypatch):
+    assert all(name.startswith("simulated-") for name in edgerad.load_model("sar-demo").classes)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sar").mkdir()  # a likely name for the folder of chips
+    result = cli("infer", "sar", "sar")
+    assert result.status == 1
+    assert "edgerad train sar DATA -o MODEL" in result.err and "sar-demo" in result.err

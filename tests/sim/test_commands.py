@@ -106,8 +106,8 @@ def test_a_replay_gives_the_scores_of_the_file(cli, tmp_path, datatype):
 def test_replayed_chips_get_the_answers_of_their_files(cli, tmp_path):
     cli("sim", "sar", "-o", tmp_path / "chips", "--per-class", 1)
     listing = tmp_path / "chips" / "truth.csv"
-    live = live_records(cli, tmp_path, "sar", "replay", listing, "--rate", 50)
-    assert columns(live, "label", "best") == columns(edgerad.infer("sar", listing), "label", "best")
+    live = live_records(cli, tmp_path, "sar-demo", "replay", listing, "--rate", 50)
+    assert columns(live, "label", "best") == columns(edgerad.infer("sar-demo", listing), "label", "best")
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def test_a_missing_file_is_one_error_and_the_other_chips_go_on(tmp_path, cli):
     for name in "a.png", "c.png":
         Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8)).save(tmp_path / name)
     (tmp_path / "list.csv").write_text("path\nc.png\nb.png\na.png\n")
-    result = cli("infer", "sar", tmp_path / "list.csv", "--format", "jsonl")
+    result = cli("infer", "sar-demo", tmp_path / "list.csv", "--format", "jsonl")
     assert [record["input"] for record in result.records] == [str(tmp_path / n) for n in ("c.png", "a.png")]
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert "b.png: No such file" in result.err

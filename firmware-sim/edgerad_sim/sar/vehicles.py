@@ -23,7 +23,7 @@ class Box(NamedTuple):
     top_m: float
 
 
-VEHICLES: dict[str, tuple[Box, ...]] = {
+_SHAPES: dict[str, tuple[Box, ...]] = {
     "bulldozer": (Box(-2.1, 1.7, 2.5, 0, 1.1), Box(-1.9, -0.4, 1.6, 1.1, 3.1), Box(2.2, 2.6, 3.6, 0, 1.3)),
     "carrier": (Box(-3.7, 3.7, 2.8, 0, 1.8), Box(0.7, 1.9, 1.2, 1.8, 2.3)),
     "howitzer": (
@@ -35,6 +35,9 @@ VEHICLES: dict[str, tuple[Box, ...]] = {
     "tank": (Box(-3.4, 3.4, 3.6, 0, 1.4), Box(-1.2, 1.3, 2.4, 1.4, 2.2), Box(1.3, 6.0, 0.22, 1.7, 1.92)),
     "truck": (Box(-3.6, 3.5, 2.4, 0, 1.2), Box(-3.6, 0.3, 2.5, 1.2, 3.3), Box(0.9, 2.3, 2.3, 1.2, 2.4)),
 }
+# The labels say that they are simulated, so that no answer on a real chip passes for a real vehicle's name.
+_MARK = "simulated-"
+VEHICLES = {_MARK + name: boxes for name, boxes in _SHAPES.items()}
 # Never trained on: a model should answer that it does not know them.
 STRANGERS: dict[str, tuple[Box, ...]] = {
     "ground": (),
@@ -61,8 +64,9 @@ class Body:
 @cache
 def body_of(name: str) -> Body:
     """The same body for a name in every run, whatever the seed of the chips."""
+    name = name.removeprefix(_MARK)
     rng = generator(zlib.crc32(name.encode()))
-    boxes = (VEHICLES | STRANGERS)[name]
+    boxes = (_SHAPES | STRANGERS)[name]
     corners = [[(b.rear_m, -b.width_m / 2, b.bottom_m), (b.front_m, b.width_m / 2, b.top_m)] for b in boxes]
     corners_m = np.reshape(corners, (-1, 2, 3))
     position_m, facing = _scatter_over(corners_m, _CENTRES_PER_M2, rng)
