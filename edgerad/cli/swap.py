@@ -7,6 +7,7 @@ from edgerad.cli.run import Control
 from edgerad.errors import naming
 from edgerad.model import modelfile
 from edgerad.model.loading import model_path
+from edgerad.support.systems import require_live_system
 
 
 def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: Settings = None) -> None:
@@ -18,6 +19,7 @@ def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: S
     """
     from edgerad.live.control import find_control_path, request_swap
 
+    require_live_system()
     with naming(model):
         content = modelfile.read_bytes(model_path(model))
     path = find_control_path() if control is None else Path(control)

@@ -9,6 +9,7 @@ from edgerad.errors import EdgeradError
 from edgerad.registry import plugins
 from edgerad.roles.source import Source
 from edgerad.support.shedding import SheddingQueue
+from edgerad.support.systems import require_live_system
 
 BACKLOG_BYTES = 32 * 2**20
 _STOP_S = 1.0  # a source that is stuck for longer is left behind
@@ -25,6 +26,7 @@ class Receiver:
     """Listens from the moment that it is made. Take its frames from `frames`."""
 
     def __init__(self, address: str) -> None:
+        require_live_system()
         self.source = new_source(address)
         self.source.open()
         self.error: EdgeradError | None = None  # what ended the source, if it failed
