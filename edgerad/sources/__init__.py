@@ -131,6 +131,8 @@ def read_file(path: str | Path, task: str, options: ReadOptions | None = None) -
             raise wrong_task("sar", task)
         if not other and options.datatype and (raw := plugins().find("reader", "raw")).task == task:
             return raw.read(path, options)
+        if not other and is_list_name(path) and (text := plugins().find("reader", "text")).task == task:
+            return text.read(path, options)  # which says what its rows lack
         raise _unreadable("no reader knows this format", [path], task)
 
 

@@ -47,6 +47,7 @@ def test_columns_as_people_save_them(tmp_path, content):
         (b"I,Q\n1,5,2\n", "line 2 is not"),
         (b"amplitude,phase\n1,2\n", "no I and Q"),
         (b"1 2 3\n4 5 6\n", "header that names two of them I and Q"),
+        (b"I,Q\n", "no rows of numbers"),
         (b"1 2 3 4\n", "--cells 2"),
         ("1 2\n3 4\n".encode("utf-16"), "save it as UTF-8"),
     ],
@@ -85,6 +86,7 @@ def test_any_numbers_come_back_however_the_file_is_cut(
         " (1.5-2j)  (0+1e-5j)\r\n (-3+4.25j)  (7+-0j)\r\n",
         "Pier\n\n   1.5000 - 2.0000i   0 + 1.0e-05i\n  -3.0000 + 4.2500i   7\n",
         ",0,1\n0,(1.5-2j),1e-05j\n1,(-3+4.25j),(7+0j)\n",
+        "when,a,b,gain,note\n10:00:00,1.5-2i,1e-5i,20,calm\n10:00:01,-3+4.25i,7,20,\n",
         "0,1\n(1.5-2j),1e-05j\n(-3+4.25j),(7+0j)\n",
         '\ufeffnear;far\n"1,5-2I";"0+1E-05I";\n;;\n-3+4,25I;7 # last\n',
     ],
@@ -95,9 +97,9 @@ def test_complex_numbers_as_people_save_them(tmp_path, content):
 
 
 def test_complex_text_keeps_real_rows_lies_either_way_and_names_a_bad_line(tmp_path, refusal):
-    (path := tmp_path / "z.txt").write_text("0 0\n1+2i 3\n")
-    assert read(path).tolist() == [[[0, 0], [0, 0]], [[1, 2], [3, 0]]]
+    (path := tmp_path / "z.txt").write_text("0 0\n1+2i 0\n")
+    assert read(path).tolist() == [[[0, 0], [0, 0]], [[1, 2], [0, 0]]]
     np.savetxt(path, np.full((2, 300), 1 + 2j))
     assert read(path).shape == (300, 2, 2)
-    path.write_text("1+2i,3\n1+2i,n/a\n")
+    path.write_text("1+2i,3i\n1+2i,n/a\n")
     assert "line 2 is not 2 columns" in refusal(path, prf_hz=1000)

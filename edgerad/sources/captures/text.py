@@ -75,7 +75,7 @@ def _complex_capture(
 ) -> Capture:
     """A matrix of complex numbers, whose rows are pulses unless its shape or the options say otherwise."""
     store, size = in_temporary_file(complex_samples(batches, layout))
-    width = layout.width - layout.skipped
+    width = len(layout.columns)
     width = (options.cells or 1) if width == 1 else width
     if size % (16 * width):
         raise InputError(f"its rows are not whole pulses of {width} cells; copy it again or correct --cells")
