@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import logging
 import sys
 from importlib import import_module
@@ -60,6 +61,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     atexit.register(gc.freeze)  # spares the interpreter a last search of everything that was imported
     keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the terminal cannot show
     words = sys.argv[1:] if arguments is None else arguments
     try:
         build_app(*words[:1])(words, prog_name="edgerad")

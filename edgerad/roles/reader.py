@@ -17,7 +17,7 @@ from edgerad.support.flags import with_flags
 log = logging.getLogger("edgerad")
 
 LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
-MOST_TURN_DEG = 0.9  # a usual beam's width: an antenna that turns further does not stare
+MOST_TURN_DEG = 1.5  # about a beam's width: an antenna that turns further does not stare
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
 _POLARISATIONS = ("HH", "VV", "HV", "VH")  # in order of preference
 

@@ -1,6 +1,9 @@
 """Finding chips in folders and lists."""
 
 import csv
+import os
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -147,3 +150,9 @@ def test_train_and_test_folders_are_not_mixed_into_one_labelled_set(tmp_path):
     assert len(found_among(tmp_path, names)) == 2
     with pytest.raises(InputError, match="both a train and a test folder"):
         find_chips(tmp_path, labelled=True)
+
+
+def test_a_label_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    (tmp_path / "list.csv").write_text("path,label\na.png,véhicule\n", encoding="utf-8")
+    command = [sys.executable, "-m", "edgerad", "inspect", tmp_path / "list.csv"]
+    assert b"v\\xe9hicule" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})

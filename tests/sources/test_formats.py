@@ -171,3 +171,12 @@ def test_a_folder_gives_each_capture_once(tmp_path):
         (tmp_path / stray).write_text("wind 12 knots")
     (tmp_path / "detections.csv").write_text("input,pulse,cell\nb.npy,0,1\n")
     assert [path.name for path in edgerad.find_captures(tmp_path)] == ["a.sigmf-meta", "b.npy"]
+
+
+@pytest.mark.parametrize("name", ["v5.mat", "v7.mat", "structs.mat"])
+@pytest.mark.parametrize("kept", [0.1, 0.3, 0.45])
+def test_an_unfinished_download_of_a_matlab_file_is_refused(tmp_path, refusal, name, kept):
+    saved.CAPTURES[name](path := tmp_path / name, np.tile(IQ, (9, 1, 1)) + toys.noise(6300, 14))
+    content = path.read_bytes()
+    path.write_bytes(content[: int(kept * len(content))].ljust(len(content), b"\0"))
+    assert "copy it again" in refusal(path, prf_hz=1000)

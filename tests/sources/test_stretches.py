@@ -39,3 +39,10 @@ def test_the_overlap_guard_knows_stretches_and_stretches_of_them(original, tmp_p
             make_splits("sea", [train], [test])
     for test in late, last:
         assert len(make_splits("sea", [early], [test])) == 1
+
+
+def test_training_on_a_stretch_and_its_original_is_named(tmp_path, cli):
+    meta = saved.sigmf(tmp_path / "pier", toys.noise(16000, 6))
+    cli("convert", meta, "--from", 4, "-o", tmp_path / "late")
+    result = cli("train", "dml-eocsvm", tmp_path, "--classifier", "ca-cfar", "-o", tmp_path / "a.onnx")
+    assert "late.sigmf-meta: it shares pulses with" in result.err

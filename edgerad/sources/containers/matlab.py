@@ -1,9 +1,11 @@
 """MATLAB files. SciPy loads versions 4 to 7 whole; version 7.3 is HDF5."""
 
 import math
+import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from edgerad.sources.containers.stores import check_unpacked_size
 from edgerad.sources.containers.variables import Variable, variable_of
 
 MAX_NUMBERS = 2**27  # 2 GB as complex doubles
+_MATRIX, _COMPRESSED = 14, 15
+_ELEMENT_TYPES = {*range(1, 19)} - {8, 10, 11}
 
 
 def matlab_variables(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
@@ -20,8 +24,10 @@ def matlab_variables(path: Path, names_only: bool = False) -> dict[str, Variable
     with needs_extra("formats", "Reading MATLAB files"):
         from scipy.io import matlab
     with path.open("rb") as file:
-        if matlab.matfile_version(file)[0] == 2:
+        if (version := matlab.matfile_version(file)[0]) == 2:
             return hdf5_variables(path, transposed=True)
+        if version == 1:
+            _check_tags(file)
         shapes = {name: shape for name, shape, kind in matlab.whosmat(file) if kind != "logical"}
         if names_only:
             return dict.fromkeys(shapes)
@@ -32,6 +38,18 @@ def matlab_variables(path: Path, names_only: bool = False) -> dict[str, Variable
         names = [name for name in shapes if not name.startswith("__")]  # as in __function_workspace__
         loaded = matlab.loadmat(file, variable_names=names)
     return dict(found for name in names for found in _within(name, loaded[name]))
+
+
+def _check_tags(file: IO[bytes]) -> None:
+    """Refuse an element of an unknown type, as in an unfinished download. SciPy would crash the process."""
+    file.seek(126)
+    tag = struct.Struct("<2I" if file.read(2) == b"IM" else ">2I")
+    while content := file.read(tag.size):
+        kind, size = tag.unpack(content)
+        if kind & 0xFFFF not in _ELEMENT_TYPES:
+            raise ValueError(f"an element of type {kind}")
+        if kind != _MATRIX and not kind >> 16:  # a matrix holds elements, and a small element lies in its tag
+            file.seek(size if kind == _COMPRESSED else size + -size % 8, os.SEEK_CUR)
 
 
 def _is_word(item: Any) -> bool:
@@ -48,5 +66,5 @@ def _within(name: str, value: Any) -> Iterator[tuple[str, Variable | None]]:
             if not value.dtype.names:
                 yield from _within(f"{name}{{{number}}}", item)
             for field in value.dtype.names or ():
-                struct = name if value.size == 1 else f"{name}({number})"
-                yield from _within(f"{struct}.{field}", item[field])
+                owner = name if value.size == 1 else f"{name}({number})"
+                yield from _within(f"{owner}.{field}", item[field])

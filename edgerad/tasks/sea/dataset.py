@@ -1,17 +1,22 @@
 """Captures as training data: opened, checked, and turned into features."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from edgerad import Array, Capture, Examples, Extraction, InputError, ReadOptions, WindowGrid, naming
+from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.task import Data
 from edgerad.sources import find_captures, open_capture, pairs_once
 from edgerad.tasks.sea.task import check_radar
+
+log = logging.getLogger("edgerad")
 
 MAX_SAMPLES = 2**29
 MIN_WINDOWS_IN_FOLD = 8
@@ -50,6 +55,12 @@ def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
                     f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "
                     "or leave this capture out"
                 )
+    stretches = [(capture.name, stretch_of(capture)) for capture in captures]
+    for (name, stretch), (other_name, other) in combinations(stretches, 2):
+        if name != other_name and share_pulses(stretch, other):
+            log.warning(
+                "%s: it shares pulses with %s, which flatters calibration; leave one out", name, other_name
+            )
     samples = sum(c.pulse_count * c.cell_count for c in captures) * recipe.window // recipe.hop
     if samples > MAX_SAMPLES:
         raise InputError(
