@@ -5,6 +5,7 @@ import errno
 import gc
 import io
 import logging
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -63,6 +64,7 @@ def main(arguments: list[str] | None = None) -> None:
     keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the terminal cannot show
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     words = sys.argv[1:] if arguments is None else arguments
     try:
         build_app(*words[:1])(words, prog_name="edgerad")

@@ -6,6 +6,7 @@ GAUGES = {
     "load": "The share of one core that the process uses",
     "backlog_s": "How long the oldest queued frame has waited",
     "alarm_rate": "Detections for each scored window of a cell, over the last minute",
+    "loss_rate": "The share of samples or chips that the link lost in the last three seconds",
 }
 COUNTERS = {
     "packets": "Datagrams received",
@@ -30,5 +31,5 @@ COUNTERS = {
     "sink_errors": "Failed writes to sinks",
     "swaps": "Models swapped in",
     "swaps_refused": "Models refused",
-    "clips": "Alarm clips started",
+    "clips": "Alarm clips that reached the disk",
 }

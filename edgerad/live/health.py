@@ -1,73 +1,94 @@
 """What the runtime says of itself: one status record, and a log line when its state changes."""
 
 import logging
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from edgerad.data.frames import Frame
 from edgerad.data.status import COUNTERS
 
 log = logging.getLogger("edgerad")
 
-_RATE_SPAN_S = 60
-_FAULT_HOLD_S = 3.0
+LATELY_S = 3.0  # the state follows this much of the past
+BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # of what should have been scored lately, and was not
+_RATE_SPAN_S = 60.0
 _LOSS_LOG_INTERVAL_S = 3_600.0
+_LOSS = "packets are being lost; {advice}"
+# Why packets make no frame, by the counter that grew most.
+_LINK_CAUSES = {
+    "lost_samples": _LOSS,
+    "lost_chips": _LOSS,
+    "stray": "too few packets follow each other in time; {advice}, then the front-end's clock",
+    "late": "packets come twice or late; {advice}, then the front-end's clock",
+    "no_context": "packets come without their context; have the front-end send it",
+    "malformed": "packets arrive but make no frame; check the front-end's packet format",
+    "unknown": "packets arrive but make no frame; check the front-end's packet format",
+}
 
 
 class Health:
+    """The detection thread tells it what happens, and any thread may ask for the status."""
+
     def __init__(self, source: str, silence_s: float, loss_advice: str) -> None:
         self.counts = Counter[str]()
         self._gauges: dict[str, int | None] = {"cells": None}
-        self._source, self._silence_s = source, silence_s
+        self._source, self._silence_s, self._loss_advice = source, silence_s, loss_advice
         self._started_s = time.monotonic()
         self._heard_s: float | None = None
-        self._packets, self._packets_in_vain = 0, False
-        self._refusal, self._refused_s, self._shed_s = "", -np.inf, -np.inf
-        self._shed_blocks = 0
-        self._samples = deque([(self._started_s, time.process_time(), 0, 0)], maxlen=_RATE_SPAN_S)
-        self._logged = "waiting"
-        self._loss_advice, self._losses, self._losses_logged_s = loss_advice, 0, -np.inf
+        self._refusal, self._refused_s = "", -math.inf
+        self._samples = deque([(self._started_s, Counter({"cpu_ms": _cpu_ms()}))])  # of all the counts
+        self._coverage: deque[tuple[float, Mapping[str, int]]] = deque()
+        self._blind_from_s = math.inf  # unless something is scored before then
+        self._logged, self._losses_logged_s = "waiting", -math.inf
 
     def heard(self, frame: Frame) -> None:
         self.counts.update(frame.counts())
         self._gauges |= frame.gauges()
+        if self._is_silent():
+            self._blind_from_s = math.inf
+            self._coverage.clear()
         self._heard_s = time.monotonic()
+
+    def judged(self, coverage: Mapping[str, int], warm_up_s: float) -> None:
+        """Take `Task.coverage` of one frame's verdicts. The first score may take `warm_up_s` to come."""
+        now_s = self._heard_s = time.monotonic()  # judging one large frame can outlast a silence
+        self._blind_from_s = math.inf if coverage.get("") else min(self._blind_from_s, now_s + warm_up_s)
+        if any(coverage.values()):
+            self._coverage.append((now_s, coverage))
+            while self._coverage[0][0] < now_s - LATELY_S:
+                self._coverage.popleft()
 
     def refused(self, cause: str) -> None:
         self.counts["refused_frames"] += 1
         self._refusal, self._refused_s = cause, time.monotonic()
 
-    def tick(self, others: Counter[str]) -> tuple[str, str | None]:
+    def tick(self, others: Mapping[str, int], output_fault: str | None = None) -> tuple[str, str | None]:
         """Once a second: take a sample for the rates, and return and log the state."""
-        now_s, counts = time.monotonic(), self.counts
-        self._samples.append((now_s, time.process_time(), counts["windows"], counts["detections"]))
-        if others.get("shed_blocks", 0) > self._shed_blocks:
-            self._shed_blocks, self._shed_s = others["shed_blocks"], now_s
-        heard_since_last_tick = (self._heard_s or 0) > self._samples[-2][0]
-        self._packets_in_vain = others["packets"] > self._packets and not heard_since_last_tick
-        self._packets = others["packets"]
-        losses = others["lost_samples"] + others["lost_chips"]
-        if losses > self._losses and now_s - self._losses_logged_s > _LOSS_LOG_INTERVAL_S:
-            log.warning("%s: packets are being lost; %s", self._source, self._loss_advice)
+        now_s = time.monotonic()
+        self._samples.append((now_s, self._totals(others) + Counter(cpu_ms=_cpu_ms())))
+        while self._samples[1][0] < now_s - _RATE_SPAN_S:
+            self._samples.popleft()
+        if self._loss_rate() and now_s - self._losses_logged_s > _LOSS_LOG_INTERVAL_S:
+            log.warning("%s: %s", self._source, _LOSS.format(advice=self._loss_advice))
             self._losses_logged_s = now_s
-        self._losses = losses
-        state, fault = self._state()
-        if state != self._logged and (fault or self._logged != "waiting"):
+        state, fault = self._state(output_fault)
+        is_news = fault != output_fault if fault else self._logged != "waiting"  # a sink logs for itself
+        if state != self._logged and is_news:
             log.log(
                 logging.WARNING if fault else logging.INFO, "%s: %s", self._source, fault or "all is well"
             )
         self._logged = state
         return state, fault
 
-    def status(self, model: str, backlog_s: float, others: Mapping[str, int]) -> dict[str, Any]:
-        samples = self._samples.copy()
-        span_s, cpu_s, *_ = np.subtract(samples[-1], samples[max(0, len(samples) - 4)]).tolist()
-        *_, windows, detections = np.subtract(samples[-1], samples[0]).tolist()
-        state, fault = self._state()
+    def status(
+        self, model: str, backlog_s: float, others: Mapping[str, int], output_fault: str | None
+    ) -> dict[str, Any]:
+        (span_s, lately), (_, minute) = self._growth(LATELY_S), self._growth(_RATE_SPAN_S)
+        state, fault = self._state(output_fault)
+        totals = self._totals(others)
         return {
             "utc_s": round(time.time(), 3),
             "input": self._source,
@@ -76,29 +97,74 @@ class Health:
             "fault": fault,
             "uptime_s": round(time.monotonic() - self._started_s, 1),
             **self._gauges,
-            "load": round(cpu_s / span_s, 3) if span_s else 0.0,
+            "load": round(lately["cpu_ms"] / 1000 / span_s, 3) if span_s else 0.0,
             "backlog_s": round(backlog_s, 3),
-            "alarm_rate": round(detections / windows, 7) if windows else None,
-            **{
-                name: int(self.counts[name] + others.get(name, 0))
-                for name in (*COUNTERS, *self.counts.copy(), *others)
-            },
+            "alarm_rate": round(minute["detections"] / minute["windows"], 7) if minute["windows"] else None,
+            "loss_rate": round(self._loss_rate(), 7),
+            **{name: int(totals[name]) for name in (*COUNTERS, *totals)},
         }
 
-    def _state(self) -> tuple[str, str | None]:
-        now_s = time.monotonic()
-        if now_s - (self._heard_s or self._started_s) > self._silence_s:
-            if self._packets_in_vain:
-                return "silent", "packets arrive but make no frame; check the front-end's packet format"
-            return (
-                "silent",
-                f"the radar is silent for over {self._silence_s:g} s; check it and its link",
-            )
-        if now_s - self._refused_s < _FAULT_HOLD_S:
+    def _totals(self, others: Mapping[str, int]) -> Counter[str]:
+        totals = self.counts.copy()
+        totals.update(others)
+        return totals
+
+    def _growth(self, seconds: float) -> tuple[float, Counter[str]]:
+        """The span of the samples that cover the last `seconds`, and what was counted in it."""
+        samples = self._samples.copy()
+        last_s, last = samples[-1]
+        first_s, first = next((s for s in reversed(samples) if s[0] <= last_s - seconds), samples[0])
+        return last_s - first_s, last - first
+
+    def _loss_rate(self) -> float:
+        lately = self._growth(LATELY_S)[1]
+        lost, kept = lately["lost_samples"], lately["pulses"] * (self._gauges["cells"] or 0)
+        if not lost:
+            lost, kept = lately["lost_chips"], lately["chips"]
+        return lost / (lost + kept) if lost else 0.0
+
+    def _is_silent(self) -> bool:
+        return time.monotonic() - (self._heard_s or self._started_s) > self._silence_s
+
+    def _state(self, output_fault: str | None) -> tuple[str, str | None]:
+        now_s, lately = time.monotonic(), self._growth(LATELY_S)[1]
+        if self._is_silent():
+            return "silent", self._why_silent()
+        if now_s - self._refused_s < LATELY_S:
             return "refused", self._refusal
-        if now_s - self._shed_s < _FAULT_HOLD_S:
-            return (
-                "overloaded",
-                "detection falls behind and sheds frames; send fewer (see `edgerad bench`)",
-            )
-        return ("waiting" if self._heard_s is None else "ok"), None
+        if lately["shed_blocks"]:
+            return "overloaded", "detection falls behind and sheds frames; send fewer (see `edgerad bench`)"
+        share, cause = self._unscored()
+        if share >= BLIND_SHARE:
+            return "blind", f"{'next to ' * (share < 1)}nothing is scored, as {cause}"
+        if now_s > self._blind_from_s:
+            return "blind", "nothing is scored; the stream keeps starting afresh, or has too few sound cells"
+        if share >= DEGRADED_SHARE:
+            return "degraded", f"{share:.0%} of the stream is not scored, as {cause}"
+        if output_fault:
+            return "degraded", output_fault
+        warming_up = self._blind_from_s < math.inf and not self._coverage
+        return ("waiting" if self._heard_s is None or warming_up else "ok"), None
+
+    def _why_silent(self) -> str:
+        lately = self._growth(min(LATELY_S, self._silence_s))[1]
+        if lately["packets"] and lately[counter := max(_LINK_CAUSES, key=lambda name: lately[name])]:
+            return _LINK_CAUSES[counter].format(advice=self._loss_advice)
+        return f"the radar is silent for over {self._silence_s:g} s; check it and its link"
+
+    def _unscored(self) -> tuple[float, str]:
+        """The share of the stream that got no score lately, and the commonest cause."""
+        coverage = Counter[str]()
+        for _, counts in self._coverage.copy():
+            coverage.update(counts)
+        if (lately := self._growth(LATELY_S)[1])["lost_chips"]:
+            coverage = Counter({"": lately["chips"], _LOSS: lately["lost_chips"]})
+        scored = coverage.pop("", 0)
+        if not coverage.total():
+            return 0.0, ""
+        cause = coverage.most_common(1)[0][0].replace("{advice}", self._loss_advice)
+        return coverage.total() / (coverage.total() + scored), cause
+
+
+def _cpu_ms() -> int:
+    return time.process_time_ns() // 10**6

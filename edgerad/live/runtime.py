@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgerad")
 
 STATUS_INTERVAL_S = 1.0
+WARM_UP_S, WARM_UP_WINDOWS = 5.0, 8  # a stream that has had no score for the two together is blind
 DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.8, 1.1  # from the request to stop
 
 
@@ -110,7 +111,7 @@ class Runtime:
     def status(self) -> dict[str, Any]:
         """The status record as of now."""
         backlog_s = self._receiver.frames.oldest_age_s
-        return self._health.status(self._hot_swap.model.id, backlog_s, self._counts())
+        return self._health.status(self._hot_swap.model.id, backlog_s, self._counts(), self._output_fault())
 
     def swap(self, model: str | PathLike[str], **decision_options: Any) -> str:
         """Load, check and warm a model beside the old one, and return its id. A bad one raises."""
@@ -150,7 +151,10 @@ class Runtime:
             try:
                 with naming(name):
                     content = modelfile.read_bytes(model_path(name)) if content is None else content
-                    model = Model(content, {**self._options, **changes})
+                    model = Model(content)
+                    known = model.new_decision().options()
+                    lasting = self.settings.decision_options | self._options
+                    model.set_options({**{key: lasting[key] for key in lasting if key in known}, **changes})
                     self._install(model)
             except Exception as error:  # a plugin may raise anything
                 self._health.counts["swaps_refused"] += 1
@@ -158,7 +162,11 @@ class Runtime:
                 refusal = ModelError(f"{cause} ({self._hot_swap.model.id} goes on)")
                 log.warning("refused %s", refusal)
                 raise refusal from error
-            self._options = {**self._options, **changes}
+            if dropped := self._options.keys() - known.keys():
+                log.warning(
+                    "the model %s has no option %s, so that is not used", model.id, ", ".join(dropped)
+                )
+            self._options = model.decision_options
             self._health.counts["swaps"] += 1
             log.info("swapped to the model %s", model.id)
             return model.id
@@ -187,6 +195,8 @@ class Runtime:
                 self._report()
         self._receiver.count_shed(frames.clear())
         self._deliver_tracks(end=True)
+        if self._clips is not None:
+            self._clips.close(min(self._stop_s, time.monotonic()) + DETECTION_FLUSH_S)
         last = self.status() | {"state": "stopped", "fault": None}
         self._delivery.publish(Records.from_dicts("status", [last]))
 
@@ -207,16 +217,18 @@ class Runtime:
         batches = hot_swap.push(frame)
         if self._feed is not None:
             job.show(self._feed, frame, batches)
+        coverage, model = Counter[str](), hot_swap.model
         for verdicts in batches:
             self._delivery.deliver(verdicts, frame)
             self._health.counts.update(verdicts.counts())
+            coverage.update(job.coverage(verdicts))
+        window_s = (model.window + model.hop) / (model.prf_hz or 1)
+        self._health.judged(coverage, WARM_UP_S + WARM_UP_WINDOWS * window_s)
         began_track = self._deliver_tracks()
         if self._clips is not None and hot_swap.tape is not None:
             detected = (verdicts.columns["detected"].any() for verdicts in batches)
             alarm = began_track if self._clips.settings.on == "track" else any(detected)
-            self._health.counts["clips"] += self._clips.follow(
-                frame, hot_swap.tape, hot_swap.pipeline.model, alarm
-            )
+            self._clips.follow(frame, hot_swap.tape, hot_swap.pipeline.model, alarm)
 
     def _deliver_tracks(self, end: bool = False) -> bool:
         """Send the tracker's events, and say whether a track began. With `end`, the open ones are ended."""
@@ -225,7 +237,7 @@ class Runtime:
         return self._delivery.deliver_tracks(self._tracking.take(self.source) if self._tracking else [])
 
     def _report(self) -> None:
-        state, fault = self._health.tick(self._counts())
+        state, fault = self._health.tick(self._counts(), self._output_fault())
         if state == "silent":
             self._deliver_tracks(end=True)
             if self._clips is not None:
@@ -233,8 +245,16 @@ class Runtime:
         self._delivery.publish(Records.from_dicts("status", [self.status()]))
         notify_systemd(f"WATCHDOG=1\nSTATUS={' '.join((fault or state).split())}")
 
-    def _counts(self) -> Counter[str]:
-        return Counter({**self._receiver.counts, **self._delivery.counts})
+    def _counts(self) -> dict[str, int]:
+        return {
+            **self._receiver.counts,
+            **self._delivery.counts,
+            "clips": self._clips.count if self._clips else 0,
+        }
+
+    def _output_fault(self) -> str | None:
+        faults = [thread.fault for thread in self._delivery.sinks]
+        return next(filter(None, faults), self._clips.fault if self._clips else None)
 
     def _stop(self) -> None:
         self._stop_s = min(self._stop_s, time.monotonic())

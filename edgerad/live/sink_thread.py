@@ -1,6 +1,7 @@
 """Runs a sink in a thread of its own behind a bounded queue, so that no sink can stall detection."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -17,6 +18,7 @@ log = logging.getLogger("edgerad")
 QUEUE_BYTES = 16 * 2**20
 _RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40
 _WARNING_INTERVAL_S = 60.0
+STUCK_S = 5.0  # a write that takes longer is a fault, and so is a record shed within this long
 
 
 class Parcel(NamedTuple):
@@ -46,6 +48,8 @@ class SinkThread:
         self.errors = 0
         self.reader_gone = False
         self._shed = self._failed = 0
+        self._causes: dict[str, str] = {}  # for each kind of record whose latest write failed
+        self._shed_s, self._writing_since_s = -math.inf, math.inf
         self._queue: SheddingQueue[Parcel] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
         self._warned_s = -_WARNING_INTERVAL_S
         self._thread = threading.Thread(target=self._deliver, name=f"sink {sink.name}", daemon=True)
@@ -55,10 +59,18 @@ class SinkThread:
     def dropped(self) -> int:
         return self._shed + self._failed
 
+    @property
+    def fault(self) -> str | None:
+        """Why records are not getting through, if they are not."""
+        now_s, causes = time.monotonic(), list(self._causes.values())
+        if now_s - self._writing_since_s > STUCK_S or now_s - self._shed_s < STUCK_S:
+            causes.append("it is blocked or too slow; check what reads it")
+        return f"sink {self.sink.name}: {causes[0]}" if causes else None
+
     def offer(self, parcel: Parcel) -> None:
         if parcel.length and parcel.kind in self.kinds:
             for shed in self._queue.put(parcel, parcel.size_bytes):
-                self._shed += shed.length
+                self._shed, self._shed_s = self._shed + shed.length, time.monotonic()
                 self._warn("it is too slow, so its oldest records are dropped; check what reads it")
 
     def close(self) -> None:
@@ -71,11 +83,15 @@ class SinkThread:
 
     def _deliver(self) -> None:
         while (parcel := self._queue.get()) is not None:
+            self._writing_since_s = time.monotonic()
             try:
                 self.sink.write(parcel.make())
+                self._causes.pop(parcel.kind, None)
             except Exception as error:  # a sink is a plugin, and may raise anything
                 self._failed += parcel.length
+                self._causes[parcel.kind] = str(error) or type(error).__name__
                 self._note(error)
+            self._writing_since_s = math.inf
         try:
             self.sink.close()
         except Exception as error:

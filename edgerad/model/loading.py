@@ -51,12 +51,16 @@ class Model:
             raise ModelError(
                 f"its description does not fit its plugins ({error!r}); train it again"
             ) from error
-        self.decision_options = dict(decision_options or {})
-        self.new_decision()
+        self.set_options(decision_options or {})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers are sent the file's bytes, and load them once."""
         return _shared_model, (self.content, json.dumps(self.decision_options))
+
+    def set_options(self, decision_options: Mapping[str, Any]) -> None:
+        """Change the decision's options from those that it was trained with, and check them."""
+        self.decision_options = dict(decision_options)
+        self.new_decision()
 
     def new_extractor(self) -> Extractor[Any]:
         return self._new_stage("extractor")

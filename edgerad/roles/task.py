@@ -95,5 +95,9 @@ class Task(ABC):
         """Score a batch, and decide on it."""
         return Verdicts(model.id, decision.decide(model.score(features), batch), features, kind=self.kind)
 
+    def coverage(self, verdicts: Any) -> dict[str, int]:
+        """For health: how many were scored, under "", and how many were not, under each cause and remedy."""
+        return {"": 1}
+
     def show(self, feed: "Feed", frame: Any, batches: Sequence[Any]) -> None:  # noqa: B027
         """Put a frame and its verdicts into the live view."""

@@ -4,8 +4,14 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from edgerad.errors import InputError
-from edgerad.sinks.plotter import NAUTICAL_MILE_M, PlotterSink, Record, course_deg, ticks_since_midnight
+from edgerad.sinks.plotter import (
+    NAUTICAL_MILE_M,
+    PlotterSink,
+    Record,
+    course_deg,
+    place_of,
+    ticks_since_midnight,
+)
 from edgerad.support.options import option
 
 CATEGORY = 10
@@ -15,7 +21,7 @@ ITEMS = (10, 0, 20, 140, 41, 40, 42), (200, 202, 161, 170, 60, 220, 245), (250, 
 TARGET_REPORT, PERIODIC_STATUS = b"\x01", b"\x03"
 PRIMARY_RADAR = b"\x60"
 SMOOTHED, LAST_REPORT = 0x02, 0x40
-OPERATIONAL, DEGRADED_BY_OVERLOAD, NOGO = b"\x00", b"\x60", b"\x80"
+RELEASES, NOGO = {"ok": b"\x00", "degraded": b"\x40", "overloaded": b"\x60"}, b"\x80"  # by state
 MAX_TRACK_NUMBER = 4095
 
 
@@ -29,11 +35,7 @@ class AsterixSink(PlotterSink):
     sic: int = option(1, "The system identification code", minimum=0, maximum=255)
 
     def track_message(self, event: Record) -> bytes:
-        range_m, bearing_deg = event["range_m"], event["bearing_deg"]
-        if range_m is None:
-            raise InputError("ASTERIX needs a range, but the radar gives no range step; have it send one")
-        if bearing_deg is None:
-            raise InputError("ASTERIX needs a bearing, but the radar gives none; set tracker.bearing_deg")
+        range_m, bearing_deg = place_of(event)
         items = {
             0: TARGET_REPORT,
             20: PRIMARY_RADAR,
@@ -52,8 +54,7 @@ class AsterixSink(PlotterSink):
         return self._block(event, items)
 
     def status_message(self, status: Record) -> bytes:
-        release = {"ok": OPERATIONAL, "overloaded": DEGRADED_BY_OVERLOAD}.get(status["state"], NOGO)
-        return self._block(status, {0: PERIODIC_STATUS, 550: release})
+        return self._block(status, {0: PERIODIC_STATUS, 550: RELEASES.get(status["state"], NOGO)})
 
     def _block(self, record: Record, items: Mapping[int, bytes]) -> bytes:
         time_of_day = ticks_since_midnight(record, 128).to_bytes(3)

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -90,9 +91,16 @@ class MqttSink(Sink):
         client, self._client = self._client, None
         if client is not None:
             with suppress(RuntimeError, ValueError):  # not connected: the broker sends the last will
-                farewell = client.publish(f"{self.topic}/available", "offline", qos=1, retain=True)
-                farewell.wait_for_publish(FAREWELL_S)
+                self._announce(client, "offline").wait_for_publish(FAREWELL_S)
             client.disconnect()  # its thread ends by itself; joining could wait for a connection attempt
+
+    def _announce(self, client: Any, availability: str) -> Any:
+        """A full queue refuses QoS 1, and QoS 0 does not pass through it."""
+        from paho.mqtt.enums import MQTTErrorCode
+
+        publish = partial(client.publish, f"{self.topic}/available", availability, retain=True)
+        sent = publish(qos=1)
+        return publish(qos=0) if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE else sent
 
     def _password(self) -> str | None:
         if self.password_file is None:
@@ -105,7 +113,7 @@ class MqttSink(Sink):
             self._trouble = f"the broker refused ({reason}); check username and password_file"
         else:
             self._trouble = ""
-            client.publish(f"{self.topic}/available", "online", qos=1, retain=True)
+            self._announce(client, "online")
 
     def _on_connect_fail(self, *_: object) -> None:
         self._trouble = "cannot connect; check the broker, the address and any certificate"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from edgerad.data.records import Records
+from edgerad.errors import InputError
 from edgerad.roles.sink import Sink
 from edgerad.sinks.senders import TcpSender, UdpSender, open_sender
 from edgerad.support.addresses import parse_address
@@ -60,6 +61,15 @@ def ticks_since_midnight(record: Record, ticks_a_second: int) -> int:
     """The record's UTC time of day or, where the radar gave no time, this machine's."""
     utc_s = time.time() if record["utc_s"] is None else record["utc_s"]
     return round(utc_s * ticks_a_second) % (DAY_S * ticks_a_second)
+
+
+def place_of(event: Record) -> tuple[float, float]:
+    """The range and the bearing. Without either, a plotter would show the target in the wrong place."""
+    if event["range_m"] is None:
+        raise InputError("a plotter needs a range, but the radar gives no range step; have it send one")
+    if event["bearing_deg"] is None:
+        raise InputError("a plotter needs a bearing, but the radar gives none; set tracker.bearing_deg")
+    return event["range_m"], event["bearing_deg"]
 
 
 def course_deg(event: Record) -> float | None:

@@ -1,8 +1,10 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,9 +16,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a new file that takes `path`'s place once the block has ended well and it is on the disk."""
     check_writable(path)
     target = path.resolve()
+    _remove_abandoned_drafts(target.parent)
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        with draft.open("wb") as file:
+        with claimed(draft), draft.open("wb") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             yield file
@@ -25,6 +28,41 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Mark a file as being written, for `is_claimed`, until the block or the process ends."""
+    with path.open("ab") as file:
+        _lock(file)
+        yield
+
+
+def is_claimed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return not _lock(file)
+
+
+def _lock(file: BinaryIO) -> bool:
+    """False if another has the lock. Windows has none, but does not let an open file be removed."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, (fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except OSError as error:  # some network file systems refuse every lock
+            return not isinstance(error, BlockingIOError)
+    return True
+
+
+@cache
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Those that a killed command left. Once for each folder is enough."""
+    for draft in folder.glob(".*.*[0-9].part"):
+        with suppress(OSError):
+            process = draft.suffixes[-2][1:]  # whose draft is unclaimed for an instant at either end
+            if process.isdecimal() and not (is_claimed(draft) or Path("/proc", process).exists()):
+                draft.unlink()
 
 
 def check_writable(

@@ -132,3 +132,13 @@ def test_the_oldest_clips_make_room_and_nothing_else_does(toy_model, tmp_path):
     assert kept[0].first_pulse > 2000
     assert mine.exists()
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 1_000_000
+
+
+def test_a_capture_takes_a_label_only_once_its_recorder_is_gone(cli, tmp_path):
+    with command("record", tmp_path) as process:
+        send(packets_of(toys.capture(300)), process.source)
+        until(lambda: sum(path.stat().st_size for path in tmp_path.glob("*-data")) == 300 * 24)
+        result = cli("label", only_capture(tmp_path).name, "--target", 2)
+        assert (result.status, "still being recorded" in result.err) == (1, True)
+    assert cli("label", only_capture(tmp_path).name, "--target", 2).status == 0
+    assert [span.label for span in only_capture(tmp_path).spans] == ["target"]

@@ -276,3 +276,18 @@ def test_jitter_on_the_wire_is_tolerated_and_a_turn_is_a_fault(toy_model, renumb
         (128, 2),
         (256, 3),
     ]
+
+
+def test_an_option_lasts_for_the_models_that_have_it(toy_model):
+    def options():
+        return runtime._hot_swap.model.decision_options
+
+    with running("sea", pfa=0.02) as runtime:
+        runtime.swap("sea", confirm_evidence=0.6)
+        runtime.swap("sea")
+        assert options() == {"pfa": 0.02, "confirm_evidence": 0.6}
+        runtime.swap(toy_model)
+        runtime.swap("sea")
+        assert options() == {"pfa": 0.02}
+        with pytest.raises(ModelError, match="no option 'confirm_evidence'"):
+            runtime.swap(toy_model, confirm_evidence=0.6)

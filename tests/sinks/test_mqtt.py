@@ -153,3 +153,12 @@ def test_a_missing_extra_names_its_install_command(broker, opened, monkeypatch):
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     with pytest.raises(edgerad.EdgeradError, match=r"pip install '\.\[mqtt\]'"):
         opened(f"mqtt=:{broker.port}")
+
+
+def test_it_says_online_when_the_broker_returns_to_a_full_queue(broker, opened, monkeypatch):
+    monkeypatch.setattr("edgerad.sinks.mqtt.MAX_WAITING", 2)
+    sink = opened(f"mqtt=:{broker.port}")
+    complaint(sink)
+    sink.write(chips("a", "b"))
+    broker.start()
+    assert broker.subscribe("edgerad/available")()[1] == "online"

@@ -12,25 +12,25 @@ from edgerad.sinks.senders import MAX_CLIENTS
 from samples import MIDNIGHT_S, status, track
 
 
-def parsed(sentence):
+def parsed(sentence, kind="TTM"):
     assert sentence.endswith(b"\r\n")
     assert len(sentence) <= 82
     message = NMEAReader.parse(sentence, validate=VALCKSUM)
-    assert (message.talker, message.msgID) == ("RA", "TTM")
+    assert (message.talker, message.msgID) == ("RA", kind)
     return [value for name, value in vars(message).items() if not name.startswith("_")]
 
 
 def test_pynmeagps_reads_what_was_meant(sent):
-    unknown = dict.fromkeys(["range_m", "bearing_deg", "range_rate_m_s"])
+    unknown = dict.fromkeys(["range_rate_m_s"])
     records = [
         track(),
         track(event="new", track=108, **unknown),
         track(event="end", utc_s=MIDNIGHT_S - 0.001),
     ]
-    full, bare, last = map(parsed, sent("nmea", records))
+    full, bare, last = map(parsed, sent("nmea", records, ",relative=true"))
     at = datetime.time(1, 0, 0, 500_000)
     assert full == [7, 1.434, 128.0, "T", 9.7, 308.0, "T", "", "", "N", "T7", "T", "", at, "A"]
-    assert bare == [8, "", "", "", "", "", "", "", "", "N", "T108", "Q", "", at, "A"]
+    assert bare == [8, 1.434, 128.0, "T", "", "", "", "", "", "N", "T108", "Q", "", at, "A"]
     assert (last[11], last[13]) == ("L", datetime.time(0))
 
 
@@ -39,7 +39,7 @@ def test_any_track_makes_a_sound_sentence(range_m, bearing_deg, rate_m_s, utc_s,
     (event,) = track(
         range_m=range_m, bearing_deg=bearing_deg, range_rate_m_s=rate_m_s, utc_s=utc_s, track=number
     )
-    fields = parsed(NmeaSink().track_message(event))
+    fields = parsed(NmeaSink().track_message(event | {"latitude_deg": None}))
     assert fields[1] * 1852 == pytest.approx(range_m, abs=1)
     assert 0 <= fields[2] < 360
     assert isinstance(fields[13], datetime.time)
@@ -68,7 +68,7 @@ def test_tcp_serves_each_client_on_loopback_and_outlives_them(opened):
     with socket.create_connection(address, 5) as one, socket.create_connection(address, 5) as other:
         one.sendall(b"$GPGGA chatter\r\n")
         sink.write(track())
-        assert parsed(one.recv(100)) == parsed(other.recv(100))
+        assert parsed(one.recv(100), "TLL") == parsed(other.recv(100), "TLL")
     with pytest.raises(edgerad.EdgeradError, match=f"cannot listen on tcp://127.0.0.1:{address[1]}"):
         opened(f"nmea=tcp://:{address[1]}")
 
@@ -79,3 +79,19 @@ def test_a_client_that_stops_reading_is_dropped_and_never_waited_for(opened):
         for _ in range(64):
             sender.send([bytes(2**20)])
         assert 0 < len(stuck.makefile("rb").read()) < 64 * 2**20
+
+
+@given(st.floats(-90, 90), st.floats(-180, 180))
+def test_a_known_site_gives_the_targets_position(latitude_deg, longitude_deg):
+    (event,) = track(latitude_deg=latitude_deg, longitude_deg=longitude_deg)
+    number, latitude, north, longitude, east, *rest = parsed(NmeaSink().track_message(event), "TLL")
+    found = abs(latitude) * {"N": 1, "S": -1}[north], abs(longitude) * {"E": 1, "W": -1}[east]
+    assert found == pytest.approx((latitude_deg, longitude_deg), abs=1e-6)
+    assert [number, *rest] == [7, "T7", datetime.time(1, 0, 0, 500_000), "T", ""]
+    assert parsed(NmeaSink(relative=True).track_message(event))[1] == 1.434
+
+
+@pytest.mark.parametrize("missing", ["range_m", "bearing_deg"])
+def test_a_track_that_has_no_place_is_not_sent(missing):
+    with pytest.raises(edgerad.InputError, match=f"needs a {missing.partition('_')[0]}"):
+        NmeaSink().track_message(*track(**{missing: None}))

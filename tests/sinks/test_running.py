@@ -35,5 +35,5 @@ def test_a_live_track_reaches_each_sink(cli, toy_model, opened, receiver, tmp_pa
     assert (events[0]["event"], events[-1]["event"], events[0]["range_m"]) == ("new", "end", 2030)
     rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
     assert [float(row["latitude_deg"]) for row in rows] == [event["latitude_deg"] for event in events]
-    assert NMEAReader.parse(datagrams["nmea"]).payload[1] == "1.096"
+    assert abs(NMEAReader.parse(datagrams["nmea"]).targetlat - events[0]["latitude_deg"]) < 1e-5
     assert (2030).to_bytes(2) in datagrams["report"]

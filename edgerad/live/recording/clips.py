@@ -33,6 +33,8 @@ class Clips:
 
     def __init__(self, settings: ClipSettings) -> None:
         self.settings = settings
+        self.count = 0  # of the clips that reached the disk
+        self.fault: str | None = None  # why the latest alarm has no whole clip
         self._quota = Quota(Path(settings.folder), settings.quota_mb, expendable=PREFIX)
         self._writers: list[threading.Thread] = []
         self._disk = threading.Lock()  # a writer waits for the one before it
@@ -41,13 +43,13 @@ class Clips:
         self._stop_pulse = self._latest_stop_pulse = 0.0
         self._warned_s = -_WARNING_INTERVAL_S
 
-    def follow(self, block: Pulses, tape: Tape, model: Model, alarm: bool) -> bool:
-        """Take the block that was just judged, and say whether a new clip began."""
+    def follow(self, block: Pulses, tape: Tape, model: Model, alarm: bool) -> None:
+        """Take the block that was just judged."""
         if self._queue is not None and (tape is not self._tape or self._queue.finished):
             self.end()  # another model or stream has taken over, or the writer has failed
         began = alarm and self._queue is None and bool(tape) and self._begin(block, tape, model)
         if self._queue is None:
-            return False
+            return
         if not began and not self._queue.offer(block, block.nbytes):
             self._warn("the disk is too slow, so a clip is cut short; use a faster one")
             self.end()
@@ -56,7 +58,6 @@ class Clips:
             self._stop_pulse = after if began else max(self._stop_pulse, min(after, self._latest_stop_pulse))
         if block.stop_pulse >= self._stop_pulse:
             self.end()
-        return began
 
     def end(self) -> None:
         if self._queue is not None:
@@ -116,12 +117,14 @@ class Clips:
             while blocks:
                 clip.add(blocks.pop(0))
             clip.flush()
+            self.fault = None
             while not queue.finished:
                 clip.flush() if (block := queue.get(FLUSH_S)) is None else clip.add(block)
         finally:
             try:
                 clip.close()
             finally:
+                self.count += bool(clip.pulse_count)
                 if not clip.pulse_count:
                     state_path.unlink(missing_ok=True)
 
@@ -131,6 +134,7 @@ class Clips:
             file.write(content)
 
     def _warn(self, message: str) -> None:
+        self.fault = message
         if time.monotonic() - self._warned_s >= _WARNING_INTERVAL_S:
             self._warned_s = time.monotonic()
             log.warning("%s", message)

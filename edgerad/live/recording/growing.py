@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -17,7 +17,7 @@ from edgerad.data.pulses import Pulses
 from edgerad.sources.captures.datatypes import datatype_of
 from edgerad.sources.captures.sigmf import META
 from edgerad.sources.captures.sigmf_writing import metadata
-from edgerad.support.files import replacing
+from edgerad.support.files import claimed, replacing
 
 FLUSH_S = 0.5
 _FLUSH_BYTES = 8 * 2**20
@@ -69,6 +69,8 @@ class Recording:
         self._last: Pulses | None = None
         self._waiting_bytes = self._meta_bytes = self._described = 0
         self._flushed_s = time.monotonic()
+        self._claim = ExitStack()  # keeps `label` off metadata that is still to be rewritten
+        self._claim.enter_context(claimed(data_path))
 
     def takes(self, block: Pulses) -> bool:
         """Whether `block` can go in this capture, rather than in a new one."""
@@ -100,15 +102,17 @@ class Recording:
 
     def close(self) -> None:
         """Finish the capture. One that has no pulse is removed; one that was cut off stays `open`."""
-        try:
+        self._claim.callback(self._finish)
+        with self._claim:
             self.flush()
-        finally:
-            if not self.pulse_count:
-                self.meta_path.unlink(missing_ok=True)
-                self.data_path.unlink(missing_ok=True)
-            elif self.pulse_count == self._row_count():
-                with suppress(OSError):  # the metadata that is there already describes it
-                    self._describe(is_open=False)
+
+    def _finish(self) -> None:
+        if not self.pulse_count:
+            self.meta_path.unlink(missing_ok=True)
+            self.data_path.unlink(missing_ok=True)
+        elif self.pulse_count == self._row_count():
+            with suppress(OSError):  # the metadata that is there already describes it
+                self._describe(is_open=False)
 
     def _write(self, blocks: list[Pulses]) -> None:
         for block in blocks:

@@ -9,11 +9,11 @@ import numpy as np
 
 from edgerad.data.capture import Capture
 from edgerad.errors import InputError, reading
-from edgerad.sources.captures.sigmf import META, SIGMF, document_of, sibling
+from edgerad.sources.captures.sigmf import DATA, META, SIGMF, document_of, sibling
 from edgerad.sources.captures.sigmf_fields import EXTENSION
 from edgerad.sources.captures.sigmf_segments import extent_of, label_of
 from edgerad.sources.captures.sigmf_writing import encoded, rows_of
-from edgerad.support.files import replacing
+from edgerad.support.files import is_claimed, replacing
 
 Label = Literal["target", "affected"]
 Annotation = dict[str, Any]
@@ -33,6 +33,8 @@ def relabel(
             first_s, stop_s = np.divide([capture.first_pulse, capture.stop_pulse], capture.radar.prf_hz)
             raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
         meta = sibling(path, META)
+        if (data := sibling(path, DATA)).is_file() and is_claimed(data):
+            raise InputError("it is still being recorded, which would erase the label; label it afterwards")
         document = document_of(meta)
         header, notes = document["global"], document["annotations"]
         for label, run in changes:

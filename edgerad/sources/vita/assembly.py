@@ -132,12 +132,13 @@ class Assembler:
         since_s = old.heard_s if old else -math.inf
         arrivals = [packets.arrived_s for packets in self._backlog if packets.arrived_s > since_s]
         lasting = bool(arrivals) and arrivals[-1] - arrivals[0] >= TAKEOVER_S
-        heard = np.unique(np.concatenate([packets.headers["setup"] for packets in self._backlog]))
+        waiting = np.concatenate([packets.headers for packets in self._backlog])
+        heard = np.unique(waiting["setup"])
         for number, setup in reversed(self._setups.items()):
             if number not in heard or (old and old.numbers[number] and setup == old.setup and not lasting):
                 continue
             self._tried_s = self._backlog[-1].arrived_s if math.isinf(now_s) else now_s
-            new = PulseStream(number, setup)
+            new = PulseStream(number, setup, waiting)
             taken = [new.add(packets, True) for packets in self._backlog]
             if new.heard_s > since_s - TAKEOVER_S:
                 return self._switch_to(new, taken)

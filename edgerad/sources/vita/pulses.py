@@ -46,9 +46,13 @@ class _Held(NamedTuple):
 class PulseStream:
     """Gives out each pulse once and in order: at once if it is whole, or after a wait for stragglers."""
 
-    def __init__(self, number: int, setup: Setup) -> None:
+    def __init__(self, number: int, setup: Setup, headers: Array) -> None:
+        """`headers` are those of the packets that wait for it."""
         self.setup, self.numbers = setup, np.arange(2**16) == number  # True for each of its setup numbers
-        self.radar = replace(setup.radar, start_utc_s=setup.origin[0] + setup.origin[1] / PICOSECONDS)
+        self._clock = _clock_for(setup, headers[self.numbers[headers["setup"]]])
+        self.radar = replace(
+            setup.radar, start_utc_s=self._clock.origin[0] + self._clock.origin[1] / PICOSECONDS
+        )
         self.counts: Counter[str] = Counter()
         self.next_pulse = 0
         self.heard_s = -np.inf  # when a believable packet last arrived
@@ -67,7 +71,7 @@ class PulseStream:
     def add(self, packets: Packets, offered: Array | bool) -> Array:
         """Take the offered packets that are this stream's and still to come, and return which those are."""
         headers, setup = packets.headers, self.setup
-        pulse = setup.pulses_at(headers["seconds"], headers["picoseconds"])
+        pulse = self._clock.pulses_at(headers["seconds"], headers["picoseconds"])
         taken = offered & self.fits(headers) & (pulse >= self.next_pulse)
         if not (count := np.count_nonzero(taken)):
             return taken
@@ -97,7 +101,7 @@ class PulseStream:
         same = replace(
             self.setup, origin=earlier.setup.origin, fresh=earlier.setup.fresh
         ) == earlier.setup.pointed_at(bearing_deg)
-        offset = earlier._offset + int(earlier.setup.pulses_at(*self.setup.origin))
+        offset = earlier._offset + int(earlier._clock.pulses_at(*self._clock.origin))
         first = min(int(held.pulse[held.believed].min()) for held in self._held if held.believed.any())
         gap = offset + first - (earlier._offset + earlier.next_pulse)
         silence_s = self.heard_s - earlier.heard_s
@@ -187,3 +191,13 @@ class PulseStream:
         setup = self.setup
         cells = payload.view(setup.dtype).reshape(-1, setup.parts * setup.cells_per_packet, 2)
         return cells[:, : setup.cell_count].astype(setup.dtype.newbyteorder("="))
+
+
+def _clock_for(setup: Setup, headers: Array) -> Setup:
+    """The setup or, if the sender's clock stepped back past pulse 0, one that starts at these packets."""
+    pulses = setup.pulses_at(headers["seconds"], headers["picoseconds"])
+    if not len(pulses) or (usual := np.quantile(pulses, 0.5, method="lower")) >= 0:
+        return setup
+    near = np.flatnonzero(abs(pulses - usual) <= len(pulses) * NEAR)
+    first = headers[near[pulses[near].argmin()]]
+    return replace(setup, origin=(int(first["seconds"]), int(first["picoseconds"])))

@@ -27,6 +27,15 @@ from edgerad.tasks.sea.windowing import Windower
 if TYPE_CHECKING:
     from edgerad.live.view.feed import Feed
 
+# What health says of each fault of the sensor or the link. The runtime fills in its source's advice.
+_CAUSES = {
+    Fault.NONE: "",
+    Fault.NOT_FINITE: "samples are not finite; check the receiver and the datatype",
+    Fault.DEAD: "samples are zero or never change; check the receiver and the datatype",
+    Fault.SATURATED: "the receiver is saturated; lower its gain",
+    Fault.LOST_PULSES: "packets are being lost; {advice}",
+}
+
 
 class SeaTask(Task):
     """Small targets in the pulses of a staring radar: a verdict for each window of each range cell."""
@@ -99,6 +108,10 @@ class SeaTask(Task):
             faults = np.where(grid.valid & ~scored, np.uint8(Fault.NO_REFERENCE), grid.faults)
             grid = replace(grid, faults=faults)
         return WindowVerdicts(model.id, columns, features, grid)
+
+    def coverage(self, verdicts: WindowVerdicts) -> dict[str, int]:
+        counts = np.bincount(verdicts.grid.faults.ravel(), minlength=len(Fault)).tolist()
+        return {cause: counts[fault] for fault, cause in _CAUSES.items() if counts[fault]}
 
     def show(self, feed: "Feed", frame: Pulses, batches: Sequence[WindowVerdicts]) -> None:
         feed.add_pulses(frame, batches)

@@ -255,3 +255,17 @@ def test_damaged_packets_neither_derail_the_stream_nor_take_much_memory(seed):
     assert iq[:600].any(2).all()
     assert (iq[:600] == run.iq).mean() > 0.97
     assert peak < 10e6
+
+
+@pytest.mark.parametrize("step_s", [0.5, 2, 3600, 3600.0005])
+def test_a_stream_goes_on_after_its_clock_steps_back(step_s):
+    before, after = (
+        Run(),
+        Run(radar=replace(RADAR, start_utc_s=START_S + 0.6 - step_s), at_s=0.6, pulses=1500),
+    )
+    context = before.packer.context()
+    blocks, counts = receive(before.sent + [(t, p if p[0] == 0x18 else context[1]) for t, p in after.sent])
+    assert np.array_equal(blocks[-1].iq[-1], after.iq[-1])
+    last_s = blocks[-1].radar.start_utc_s + blocks[-1].stop_pulse / 1000
+    assert last_s == pytest.approx(START_S + 2.1 - step_s, abs=1e-3)
+    assert sum(len(block.iq) for block in blocks) == 2100 - counts["late"] >= 2050
