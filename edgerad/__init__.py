@@ -12,6 +12,7 @@ from edgerad.data.chips import Chip, Stack
 from edgerad.data.frames import Frame
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.records import Records
+from edgerad.data.scenes import LabelledScene, Scene, Tile
 from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.data.verdicts import Verdicts, WindowVerdicts
 from edgerad.data.windows import Fault, WindowGrid, Windows
@@ -37,6 +38,7 @@ from edgerad.sources.captures.matrices import read_matrix
 from edgerad.sources.captures.sigmf_writing import write_capture
 from edgerad.sources.containers import holding, read_variables
 from edgerad.sources.containers.variables import number_in
+from edgerad.sources.scenes.finding import open_scene
 from edgerad.support.addresses import Address, parse_address
 from edgerad.support.files import replacing
 from edgerad.support.flags import with_flags
@@ -68,6 +70,7 @@ __all__ = [
     "Framer",
     "Inference",
     "InputError",
+    "LabelledScene",
     "Model",
     "ModelError",
     "OnnxScorer",
@@ -77,6 +80,7 @@ __all__ = [
     "ReadOptions",
     "Reader",
     "Records",
+    "Scene",
     "Segment",
     "Sink",
     "Source",
@@ -84,6 +88,7 @@ __all__ = [
     "Stack",
     "Table",
     "Task",
+    "Tile",
     "Tracker",
     "Tracking",
     "TrainingSet",
@@ -106,6 +111,7 @@ __all__ = [
     "number_in",
     "open_capture",
     "open_chip",
+    "open_scene",
     "option",
     "parse_address",
     "plugins",

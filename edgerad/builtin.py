@@ -12,9 +12,10 @@ from edgerad.roles.task import Task
 @hookimpl
 def register_tasks() -> Iterable[type[Task]]:
     from edgerad.tasks.sar.task import SarTask
+    from edgerad.tasks.scene.task import SceneTask
     from edgerad.tasks.sea.task import SeaTask
 
-    return [SeaTask, SarTask]
+    return [SeaTask, SarTask, SceneTask]
 
 
 @hookimpl
@@ -32,8 +33,10 @@ def register_readers() -> Iterable[Reader]:
     from edgerad.sources.captures.text import TEXT
     from edgerad.sources.chips.images import IMAGE
     from edgerad.sources.chips.matrices import IMAGE_MATRIX
+    from edgerad.sources.scenes import arrays, pictures, tiff
 
-    return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, SIGMF_COLLECTION, TEXT, RAW]
+    scenes = [tiff.TIFF, pictures.PICTURE, arrays.ARRAY]
+    return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, SIGMF_COLLECTION, TEXT, RAW, *scenes]
 
 
 @hookimpl

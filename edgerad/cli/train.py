@@ -21,11 +21,14 @@ def train(
     recipe: Annotated[
         str, typer.Argument(help="A TOML file, or a name such as sea, dml-eocsvm, sar, svm-ksrc.")
     ],
-    data: Annotated[
-        list[Path],
-        typer.Argument(metavar="DATA...", help="Captures; or a folder of class folders, or a CSV list."),
-    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    data: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="DATA...",
+            help="Captures; chips in class folders or a CSV list; or scenes labelled as VOC, COCO or YOLO.",
+        ),
+    ] = None,
     classifier: Annotated[
         str | None, typer.Option(metavar="NAME", help="Swap the recipe's classifier.")
     ] = None,
@@ -46,7 +49,7 @@ def train(
     changes = recipe_settings(window, hop, pfa, seed, settings)
     model = api.train(
         recipe,
-        data,
+        data or [],
         output,
         classifier=classifier,
         settings=changes,

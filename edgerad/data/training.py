@@ -10,6 +10,7 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
+from edgerad.data.scenes import LabelledScene, Tile
 from edgerad.data.windows import WindowGrid
 from edgerad.errors import UsageError
 from edgerad.support.workers import Workers
@@ -58,6 +59,8 @@ class TrainingSet:
     chips: Sequence[Chip] = ()
     features_of_chips: Callable[[Sequence[Chip]], Array] = _not_offered
     chip_classes: Array = field(default_factory=lambda: np.empty(0, int))
+    scenes: Sequence[LabelledScene] = ()
+    features_of: Callable[[Tile], Any] = _not_offered
     examples: Sequence[Examples] = ()  # features that the task has extracted already
 
     @cached_property

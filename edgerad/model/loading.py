@@ -71,8 +71,8 @@ class Model:
         return decision
 
     def score(self, features: Array) -> Array:
-        """(..., feature) -> (..., score)."""
-        return score_features(self._scorer, features)
+        """(..., feature) -> (..., score), unless the task's features are not rows."""
+        return score_features(self._scorer, features) if self.job.scores_rows else self._scorer(features)
 
     def check_task(self, item: object) -> None:
         """Refuse a frame or an opened input that belongs to another task."""

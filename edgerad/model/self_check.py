@@ -40,6 +40,8 @@ def alike(found: Array, expected: Array) -> bool:
     """Equal but for rounding. A few values may differ more: another processor can break a tie otherwise."""
     if found.shape != expected.shape:
         return False
+    if not expected.size:
+        return True
     finite = np.abs(expected[np.isfinite(expected)])
     margin = 1e-3 * finite.mean() if finite.size else 0
     return bool(np.isclose(found, expected, rtol=2e-3, atol=margin, equal_nan=True).mean() >= 0.98)

@@ -18,10 +18,14 @@ from edgerad.offline.recipe import Recipe
 CHECKED_ROWS = 256
 
 
+def board_scorer(recipe: Recipe, fitted: Fitted) -> Callable[[Array], Array]:
+    fitted.graph.ir_version = min(fitted.graph.ir_version, IR_VERSION)
+    return recipe.new_stage("classifier").load(OnnxScorer(fitted.graph.SerializeToString()))
+
+
 def checked_scorer(recipe: Recipe, fitted: Fitted, features: Array) -> Callable[[Array], Array]:
     """The board's scorer for this fit, having compared it with the estimator on some of `features`."""
-    fitted.graph.ir_version = min(fitted.graph.ir_version, IR_VERSION)
-    scorer = recipe.new_stage("classifier").load(OnnxScorer(fitted.graph.SerializeToString()))
+    scorer = board_scorer(recipe, fitted)
     rows = features[:: max(1, len(features) // CHECKED_ROWS)]
     found, expected = scorer(rows), np.reshape(fitted.predict(rows), (len(rows), -1))
     margin = fitted.tolerance * max(np.ptp(expected), 1e-6)
@@ -41,6 +45,7 @@ def model_bytes(
 
     frame = recipe.job.offline().self_check_values(recipe)
     features = self_check_features(recipe.job, recipe.new_stage("extractor"), frame, header["input"])
+    scores = score_features(scorer, features) if recipe.job.scores_rows else scorer(features)
     proto = onnx.ModelProto()
     proto.CopyFrom(fitted.graph)
     proto.producer_name, proto.producer_version, proto.doc_string = "edgerad", "", recipe.description
@@ -51,7 +56,7 @@ def model_bytes(
     metadata = {
         modelfile.FORMAT_KEY: str(modelfile.FORMAT_VERSION),
         modelfile.HEADER_KEY: json.dumps(header, default=lambda value: value.tolist()),
-        modelfile.REFERENCE_KEY: SelfCheck(frame, features, score_features(scorer, features)).to_text(),
+        modelfile.REFERENCE_KEY: SelfCheck(frame, features, scores).to_text(),
     }
     onnx.helper.set_model_props(proto, metadata)
     return modelfile.sealed(proto.SerializeToString())

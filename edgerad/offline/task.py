@@ -26,6 +26,8 @@ class Split(NamedTuple):
 
 
 class OfflineTask(ABC):
+    needs_data = True  # False where some classifiers learn nothing
+
     @abstractmethod
     def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> TrainingSet:
         """Open every input, check that together they are enough, and fill `empty` with them."""

@@ -12,7 +12,7 @@ from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.errors import InputError, naming, needs_extra
 from edgerad.model.loading import Model
 from edgerad.model.scorer import score_features
-from edgerad.offline.export import checked_scorer, model_bytes
+from edgerad.offline.export import board_scorer, checked_scorer, model_bytes
 from edgerad.offline.recipe import ROLES, Recipe
 from edgerad.offline.task import Data
 from edgerad.roles.classifier import Classifier
@@ -26,7 +26,7 @@ def gather(
     recipe: Recipe, data: Data, read_options: ReadOptions | None = None, workers: Workers | None = None
 ) -> TrainingSet:
     """Open every input and check that together they are enough for the recipe."""
-    if not data:
+    if not data and recipe.job.offline().needs_data:
         raise InputError("there is no training data; give at least one input")
     names = recipe.new_stage("extractor").feature_names
     empty = TrainingSet(recipe.task, (), recipe.seed, names, workers=workers or Workers())
@@ -55,6 +55,9 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
 
 
 def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], Array]]:
+    if not recipe.job.scores_rows:
+        fitted = recipe.new_stage("classifier").fit(data)
+        return fitted, board_scorer(recipe, fitted)
     samples = [rows for sequence in data.sequences if len(rows := sequence.rows(most=512)[0])]
     if not samples:
         raise InputError("too little of it can be used, as its samples are faulty or blank; check the data")
@@ -84,7 +87,7 @@ def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]
         "task": recipe.task,
         "recipe": recipe.name,
         "description": recipe.description,
-        "classes": list(data.classes),
+        "classes": list(fitted.notes.get("classes", data.classes)),
         "input": offline.expects(recipe, data),
         "stages": described,
         "training": {

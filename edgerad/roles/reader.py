@@ -49,11 +49,14 @@ class ReadOptions:
     pairs: Literal["iq", "magnitude-phase"] | None = _flag(
         "--pairs", None, "What the pairs of real numbers in an array or a text are."
     )
+    tile_side: int | None = _flag(
+        "--tile", "N", "The side of a scene's tiles; smaller ones take less memory."
+    )
 
     def __post_init__(self) -> None:
         if self.polarisation is not None:
             object.__setattr__(self, "polarisation", self.polarisation.upper())
-        for name in ("prf_hz", "carrier_hz", "range_step_m", "cells"):
+        for name in ("prf_hz", "carrier_hz", "range_step_m", "cells", "tile_side"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{self.flag(name)} is {value:g}; give a number above zero")
         if self.carrier_hz is not None and self.carrier_hz < LOWEST_CARRIER_HZ:

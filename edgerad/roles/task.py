@@ -47,6 +47,7 @@ class Task(ABC):
     types: ClassVar[tuple[type, ...]]  # of its frames, and of what `open` returns
     kind: ClassVar[str]  # of its records
     has_tracks: ClassVar[bool] = False
+    scores_rows: ClassVar[bool] = True  # its features are rows that are scored one by one, and not a picture
     # What only some commands need, as "module:name", imported on first use. docs/tasks.md lists the keys.
     parts: ClassVar[Mapping[str, str]] = {}
 

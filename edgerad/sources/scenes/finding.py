@@ -1,0 +1,54 @@
+"""Finds scenes on disk, and opens them with what the user says of them."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.scenes import LabelledScene, ReadWindow, Scene
+from edgerad.errors import InputError, naming, reading
+from edgerad.roles.reader import ReadOptions
+from edgerad.sources import read_file, reader_for
+from edgerad.sources.folders import files_under
+from edgerad.sources.scenes.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
+
+
+def find_scenes(path: Path) -> list[SceneEntry]:
+    """The scene at `path`, or those in that folder, VOC or YOLO list, or COCO file."""
+    if not path.is_dir():
+        entries = listed_scenes(path) if is_scene_list(path) else labelled_beside([path])
+    else:
+        with naming(path):
+            entries = labelled_beside([file for file in files_under(path) if reader_for(file, "scene")])
+    if not entries:
+        raise InputError(f"{path}: it holds no scenes; give TIFF, PNG, JPEG, NumPy or SICD files")
+    return entries
+
+
+def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
+    """Open a scene in any format that a reader knows. Its pixels are read as they are needed."""
+    options = options or ReadOptions()
+    scene: Scene = read_file(path, "scene", options)
+    return replace(
+        scene,
+        read=partial(_read, path, scene.read),
+        tile_side=options.tile_side or scene.tile_side,
+    )
+
+
+def open_labelled(entry: SceneEntry, options: ReadOptions | None = None) -> LabelledScene:
+    scene = open_scene(entry.path, options)
+    with naming(entry.path):
+        boxes = entry.boxes(scene.shape)
+    (corners, labels), (crowds, crowd_labels) = (
+        (np.reshape([box.corners for box in part], (-1, 4)), tuple(box.label for box in part))
+        for part in ([box for box in boxes if box.is_crowd == is_crowd] for is_crowd in (False, True))
+    )
+    return LabelledScene(scene, corners, labels, crowds=crowds, crowd_labels=crowd_labels)
+
+
+def _read(path: str | Path, read: ReadWindow, rows: slice, columns: slice) -> Array:
+    with reading(path):
+        return read(rows, columns)
