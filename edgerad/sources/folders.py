@@ -65,7 +65,8 @@ def chips_in(
     firsts = {os.path.dirname(entry.path): entry for entry in reversed(entries)}  # noqa: PTH120 (it is faster)
     stacked = {first.path.parent for first in firsts.values() if unstack(first) != [first]}
     stacks = {entry.path: unstack(entry) for entry in entries if stacked and entry.path.parent in stacked}
-    entries = [chip for entry in entries for chip in stacks.get(entry.path, [entry])]
+    if stacks:
+        entries = [chip for entry in entries for chip in stacks.get(entry.path, [entry])]
     if not labelled:
         return entries
     parts = {

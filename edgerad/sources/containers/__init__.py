@@ -37,4 +37,4 @@ def holding(pattern: str) -> Callable[[Path], bool]:
 def _listing(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
     if (suffix := path.suffix.lower()) == ".mat":
         return matlab_variables(path, names_only)
-    return numpy_variables(path) if suffix in (".npy", ".npz") else hdf5_variables(path)
+    return numpy_variables(path, names_only) if suffix in (".npy", ".npz") else hdf5_variables(path)

@@ -17,13 +17,15 @@ MAX_HEADER_BYTES = 4096
 _ZIP_HEADER = struct.Struct("<26xHH")  # the lengths of a member's name and extra field
 
 
-def numpy_variables(path: Path) -> dict[str, Variable | None]:
+def numpy_variables(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
     with path.open("rb") as file:
         if not (start := file.read(MAX_HEADER_BYTES)).startswith(b"PK"):
             return {"its array": _variable(start, lambda: (in_file(path), 0))}
         import zipfile
 
         archive, found = zipfile.ZipFile(file), {}
+        if names_only:
+            return dict.fromkeys(name.removesuffix(".npy") for name in archive.namelist())
         for member in archive.infolist():
             if member.filename.endswith(".npy") and not Path(member.filename).name.startswith("."):
                 start = archive.open(member).read(MAX_HEADER_BYTES)
