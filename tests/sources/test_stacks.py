@@ -22,7 +22,7 @@ def hdf5(path):
 
 
 STACKS = {
-    "numbers.npz": lambda path: np.savez(path, x=CHIPS, y=NUMBERS, classes=NAMES, azimuth=np.arange(6)),
+    "numbers.npz": lambda path: np.savez(path, x=CHIPS, y=NUMBERS, classes=NAMES, target_angle=np.arange(6)),
     "channels.npz": lambda path: np.savez_compressed(path, images=CHIPS[:, None], labels=NAMES[NUMBERS]),
     "colour.npz": lambda path: np.savez(path, X=np.stack([CHIPS] * 3, -1), Y=NAMES[NUMBERS].astype("S")),
     "one-hot.npz": lambda path: np.savez(path, x=CHIPS * 1j, y=np.eye(2)[NUMBERS], class_names=NAMES),
@@ -48,6 +48,12 @@ def test_a_stack_with_labels_is_a_data_set(tmp_path, name):
         chips, labels = loaded(given)
         np.testing.assert_allclose(chips, CHIPS)
         assert labels == NAMES[NUMBERS].tolist()
+
+
+@pytest.mark.parametrize("y", [np.arange(1024), np.linspace(0, 1, 1024)])
+def test_an_image_with_its_coordinates_is_no_stack(tmp_path, y):
+    np.savez(tmp_path / "a.npz", image=np.ones((1024, 1024), np.uint8), x=y, y=y)
+    assert open_chip(tmp_path / "a.npz").pixels.shape == (1024, 1024)
 
 
 def test_numbers_are_classes_too(tmp_path):

@@ -17,10 +17,12 @@ from edgerad.sources.containers.variables import MIN_SIDE, Variable, Variables
 log = logging.getLogger("edgerad")
 
 LEAST_FLAT_SIDE = 32  # of a chip that was flattened to one row
+MOST_LONE_CLASSES = 64  # more numbers than this that are all different are no classes
 SHADOW_CONTRAST = 0.85  # ground that has less than this share of other ground's brightness is shadow
 _LABELS = re.compile(
     r"(?<![a-z])(y|lbls?|targets?|gnd)(?![a-z])|label|class|^y(train|test|val)|(train|test|val)y$", re.I
 )
+_PLAIN_LABELS = re.compile(r"(.*\.)?(y|labels?|class)", re.IGNORECASE)  # where target_angle is there too
 _CLASS_NAMES = re.compile(r"(.*\.)?(classes|(class|label|target)_?names)", re.IGNORECASE)
 _SPLIT = re.compile("train|test|val", re.IGNORECASE)
 
@@ -37,9 +39,9 @@ def may_be_stack(shape: tuple[int, ...]) -> bool:
 
 def stack_of(path: Path, name: str, images: Variable, variables: Variables) -> Stack | None:
     """The chips along the first or the last axis of `images`, or None if it is no stack."""
-    axes = [axis for axis, side in enumerate(images.shape) if side != 1]
-    if len(axes) < 2:
+    if not may_be_stack(images.shape):
         return None
+    axes = [axis for axis, side in enumerate(images.shape) if side != 1]
     ends = (
         [axes[-1], axes[0]] if path.suffix.lower() == ".mat" else [axes[0], axes[-1]]
     )  # the usual one first
@@ -106,13 +108,13 @@ def _labels(images: str, count: int, variables: Variables) -> list[str | None] |
         if _SPLIT.findall(name.lower()) in ([], _SPLIT.findall(images.lower()))
     }
     found = {name: v for name, v in found.items() if not _CLASS_NAMES.fullmatch(name)} or found
-    if len(found) > 1:
-        found = {name: variable for name, variable in found.items() if variable.is_text} or found
+    found = {name: variable for name, variable in found.items() if variable.is_text} or found
+    found = {name: variable for name, variable in found.items() if _PLAIN_LABELS.fullmatch(name)} or found
     if len(found) > 1:
         raise InputError(f"{' and '.join(found)} could each be its labels; save it with one of them")
     if not found:
         return None
-    name, variable = found.popitem()
+    (variable,) = found.values()
     values: Any = np.moveaxis(variable.load(), variable.shape.index(count), 0).reshape(count, -1)
     is_one_hot = values.shape[1] > 1
     if is_one_hot and (variable.is_text or not (np.count_nonzero(values, axis=1) == 1).all()):
@@ -120,8 +122,9 @@ def _labels(images: str, count: int, variables: Variables) -> list[str | None] |
     values = values.argmax(1) if is_one_hot else values[:, 0]
     if variable.is_text:
         return [label.strip() or None for label in values.tolist()]
-    if not (np.isfinite(values).all() and (values % 1 == 0).all()):
-        raise InputError(f"its labels, {name}, are not all whole numbers; give each chip a class")
+    is_whole = np.isfinite(values).all() and (values % 1 == 0).all()
+    if not is_whole or len(np.unique(values)) == count > MOST_LONE_CLASSES:  # such as the coordinates `y`
+        return None
     numbers = values.astype(np.int64)
     for key, names in variables.items():
         if names.is_text and _CLASS_NAMES.fullmatch(key):

@@ -6,6 +6,8 @@ import math
 import struct
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +27,14 @@ _ALPHA = (1, 2)  # among the kinds of extra sample
 
 def read_tiff(path: Path, options: ReadOptions) -> Chip | Stack:
     """The picture, or a stack if it has several pages of one size. Smaller pages are only overviews."""
-    import tifffile
-
-    logging.getLogger("tifffile").addFilter(_is_never_shown)
-    with tifffile.TiffFile(path) as tiff:
-        pages = [page for page in tiff.pages if page.shape == tiff.pages.first.shape and not page.is_mask]  # type: ignore[union-attr]
+    with _opened(path) as tiff:
+        pages = [page for page in tiff.pages if page.shape == tiff.pages.first.shape and not page.is_mask]
         if len(pages) < 2:
             return _chip(path, tiff.pages.first, options)
         places = [(page.offset, page.index) for page in pages]
 
     def read_page(number: int) -> Chip:
-        with tifffile.TiffFile(path) as tiff:
+        with _opened(path) as tiff:
             return _chip(path, _page_at(tiff, *places[number]), options)
 
     return Stack([None] * len(pages), read_page)
@@ -49,9 +48,18 @@ def _page_at(tiff: Any, offset: int, index: int) -> Any:
     return tifffile.TiffPage(tiff, index)
 
 
-def _is_never_shown(record: logging.LogRecord) -> bool:
-    """Damage is reported as one error, so tifffile's remarks on it are dropped."""
-    return False
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file. Damage is reported as one error, so tifffile's remarks on it are dropped meanwhile."""
+    import tifffile
+
+    logger, remarks = logging.getLogger("tifffile"), logging.Filter("nothing")
+    logger.addFilter(remarks)
+    try:
+        with tifffile.TiffFile(path) as tiff:
+            yield tiff
+    finally:
+        logger.removeFilter(remarks)
 
 
 def _chip(path: Path, page: Any, options: ReadOptions) -> Chip:
