@@ -1,19 +1,23 @@
 import base64
 import http.client
 import json
+import re
 import socket
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.keys import Keys
 
 import edgerad
 import toys
 from browser import DESKTOP, PHONE, chromium, resize
 from edgerad.live import chip_packets
 from edgerad_sim.sar import sar_chips
+from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import feed, packets_of, running, until
 
 ANY_PORT = "127.0.0.1:0"
@@ -52,7 +56,7 @@ def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
         for colour in ([255, 179, 71], [255, 111, 174]):  # detections and the track, three quarters across
             assert 0.7 < browser.execute_script(COLOURS, "picture", colour) < 0.85
         ActionChains(browser).click(browser.find_element("id", "picture")).perform()
-        assert browser.find_element("id", "cell").get_property("value") == "7"
+        assert browser.find_element("id", "range").get_property("value") == "2105"
         until(lambda: text(browser, "state") == "stream stopped")
         assert "radar is silent" in text(browser, "fault")
         resize(browser, PHONE)
@@ -63,6 +67,72 @@ def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
         assert all(url.startswith(runtime.view_url) for url in fetched)
         assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
     until(lambda: text(browser, "state") == "no connection")
+
+
+def two_boats(pulses=3000):
+    iq = np.concatenate([toys.noise(pulses, 8, target=2), toys.noise(pulses, 8, target=4, seed=1)], 1)
+    return packets_of(edgerad.Capture.from_array(iq, toys.RADAR))
+
+
+def test_a_track_is_picked_by_keyboard_and_a_range_in_metres(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, two_boats())
+        until(lambda: text(browser, "track-count") == "2 open, 0 ended")
+        for row in browser.find_elements("css selector", "#tracks tr"):
+            number, range_m = (cell.text for cell in row.find_elements("css selector", "td")[:2])
+            row.find_element("css selector", "button").send_keys(Keys.ENTER)
+            expected = f"Track {number}, {'2,030' if range_m < '2,100' else '2,180'} m"
+            until(lambda expected=expected: text(browser, "spectrum-of") == expected)
+        box = browser.find_element("id", "range")
+        for typed, shown in (("2064", 2060), ("99999", 2225)):
+            box.send_keys(Keys.CONTROL, "a", Keys.NULL, typed, Keys.ENTER)
+            until(lambda shown=shown: text(browser, "spectrum-of") == f"{shown:,} m")
+            assert box.get_property("value") == str(shown)
+
+
+def test_tracks_outlast_their_stream_but_not_their_runtime(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, two_boats())
+        until(lambda: text(browser, "track-count") == "2 open, 0 ended")
+        feed(runtime, packets_of(toys.capture(400, cells=8)))
+        until(lambda: text(browser, "track-count") == "0 open, 2 ended")
+        feed(runtime, two_boats())
+        until(lambda: text(browser, "track-count") == "2 open, 2 ended")
+        resize(browser, PHONE)
+    until(lambda: text(browser, "state") == "no connection")
+    browser.execute_script("scrollTo(0, 9999)")
+    assert (
+        0
+        <= browser.execute_script("return document.getElementById('fault').getBoundingClientRect().top")
+        < 20
+    )
+    resize(browser, DESKTOP)
+    assert text(browser, "track-count") == ""
+    with running(toy_model, view=urlsplit(runtime.view_url).netloc):
+        until(lambda: text(browser, "no-tracks") == "No track in the last minute.")
+        assert text(browser, "tracks") == ""
+
+
+def test_the_page_is_not_live_while_nothing_is_scored(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        packets = packets_of(toys.capture(1024))
+        feed(runtime, [packet for number, packet in enumerate(packets, 1) if number % 7])
+        until(lambda: text(browser, "losses") == "14%")
+        assert (text(browser, "state"), "being lost" in text(browser, "fault")) == ("nothing scored", True)
+
+
+def test_the_spectrum_keeps_up_with_a_fast_boat_and_says_that_its_rate_wraps(browser):
+    boat = Target(4, 15, range_rate_m_s=12, start_s=1)
+    capture = sea_capture(replace(CONDITIONS["moderate"], cells=24, targets=(boat,)), 10, seed=1)
+    with running("sea", view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, packets_of(capture))
+        end_m = capture.radar.range_m(np.array(4)) + 12 * 9
+        until(lambda: abs(float(browser.find_element("id", "range").get_property("value") or 0) - end_m) < 15)
+        until(lambda: re.search(r"1[12]\.\d m/s wraps to \u2212[34]\.\d m/s", text(browser, "spectrum-of")))
 
 
 def test_the_page_shows_chips_and_their_labels_as_text(browser):

@@ -5,8 +5,9 @@ The detection thread does the same work whether there is no browser, a slow one 
 
 import base64
 import secrets
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ COLUMNS = 512  # more cells than this are pooled
 ROW_S, ROWS = 0.1, 600
 CHIPS, CHIP_SIDE = 12, 256
 TRACK_EVENTS = 2_000
-FAULTY, DETECTED = 1, 2  # a column's mark; of several, the highest shows
+LAND, FAULTY, DETECTED = 1, 2, 3  # a column's mark; of several, the highest shows
 
 Item = dict[str, Any]
 
@@ -48,7 +49,7 @@ class Picture:
 
     def __init__(self, block: Pulses) -> None:
         self.name = secrets.token_hex(4)
-        self.echoes, self.rows, self.events = Echoes(), Log(ROWS), Log(TRACK_EVENTS)
+        self.echoes, self.rows = Echoes(), Log(ROWS)
         self.add_block(block)
         self.pool = -(-block.cell_count // COLUMNS)
         self._edges = np.arange(0, block.cell_count, self.pool)
@@ -62,11 +63,13 @@ class Picture:
     def add_verdicts(self, batches: Sequence[WindowVerdicts]) -> None:
         for verdicts in batches:
             with np.errstate(all="ignore"):
-                self._add_windows(verdicts.grid, verdicts.columns["detected"])
+                self._add_windows(verdicts.grid, verdicts.columns)
 
-    def _add_windows(self, grid: WindowGrid, detected: Array) -> None:
+    def _add_windows(self, grid: WindowGrid, columns: Mapping[str, Array]) -> None:
         faulty = ~grid.valid & (grid.faults != Fault.NO_REFERENCE)
-        marks = np.maximum(faulty * np.uint8(FAULTY), detected * np.uint8(DETECTED))
+        marks = np.maximum(faulty * np.uint8(FAULTY), columns["detected"] * np.uint8(DETECTED))
+        for name in columns.keys() & {"land", "mapped"}:
+            np.maximum(marks, columns[name] * np.uint8(LAND), out=marks)
         for pulse, row in zip(grid.first_pulses.tolist(), marks, strict=True):
             np.maximum(self._marks, row, out=self._marks)
             if self._row_start is None or pulse - self._row_start > grid.radar.prf_hz:
@@ -90,6 +93,8 @@ class Feed:
         self._name = secrets.token_hex(4)
         self._chips = Log(CHIPS)
         self._picture: Picture | None = None
+        self._events = Log(TRACK_EVENTS)
+        self._pictures_of_tracks: dict[int, str] = {}  # a track may end after the next stream has begun
 
     def add_chip(self, chip: Chip, record: Item) -> None:
         step, number = -(-max(chip.pixels.shape) // CHIP_SIDE), self._chips.count + 1
@@ -107,21 +112,26 @@ class Feed:
     def add_tracks(self, events: Records) -> None:
         if self._picture is not None:
             for event in events:
-                self._picture.events.add(event)
+                picture = self._pictures_of_tracks.setdefault(event["track"], self._picture.name)
+                self._events.add(event | {"picture": picture, "clock_s": time.monotonic()})
+                if event["event"] == "end":
+                    del self._pictures_of_tracks[event["track"]]
 
     def news(self, stream: str, row: int, event: int, chip: int, cell: int) -> Item:
         """What a browser lacks, given the stream that it shows and the last ids that it has."""
         picture = self._picture
-        name = self._name + (picture.name if picture else "")
+        name = f"{self._name}-{picture.name if picture else ''}"
         if stream != name:
-            row = event = chip = 0
-        news: Item = {"stream": name, "chips": self._chips.since(chip)}
+            row = 0
+        if not stream.startswith(self._name):  # it shows an earlier runtime
+            event = chip = 0
+        news: Item = {"stream": name, "clock_s": time.monotonic(), "chips": self._chips.since(chip)}
         if picture is not None:
             cells = picture.last.cell_count
             news |= {
                 "radar": vars(picture.last.radar) | {"cells": cells, "pool": picture.pool},
                 "rows": picture.rows.since(row),
-                "events": picture.events.since(event),
+                "events": self._events.since(event),
                 "spectrum": picture.echoes.spectrum(cell if 0 <= cell < cells else cells // 2),
             }
         return news

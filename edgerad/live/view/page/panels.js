@@ -1,12 +1,19 @@
 // The parts of the page that are text. All of it goes in as text, never as markup.
 
-import { signed } from "./plot.js";
+import { speed } from "./plot.js";
 
 export const element = (id) => document.getElementById(id);
 
 const MOST_CHIPS = 12;
-const STATE_NAMES = { ok: "live", waiting: "waiting for the radar", silent: "stream stopped", lost: "no connection" };
+const STATE_NAMES = {
+  ok: "live",
+  waiting: "waiting for a first score",
+  silent: "stream stopped",
+  blind: "nothing scored",
+  lost: "no connection",
+};
 const whole = (number) => Math.round(number).toLocaleString("en");
+const metres = (number) => number.toLocaleString("en", { maximumFractionDigits: number < 100 ? 1 : 0 });
 const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 
 function duration(seconds) {
@@ -24,7 +31,7 @@ export function showState(state, fault) {
   if (element("fault").textContent !== (fault ?? "")) element("fault").textContent = fault;
   element("fault").hidden = !fault;
   document.body.className = fault ? "faulted" : state;
-  document.body.classList.toggle("stopped", ["silent", "lost", "refused"].includes(state));
+  document.body.classList.toggle("stopped", ["silent", "lost", "refused", "blind"].includes(state));
   document.title = fault ? `edgerad: ${element("state").textContent}` : "edgerad";
 }
 
@@ -35,34 +42,48 @@ export function showHealth({ status, task, pfa, radar }) {
   tile("model", status.model, `up ${duration(status.uptime_s)}`, count(status.swaps, "swapped"), count(status.swaps_refused, "refused"));
   tile("load", `${Math.round(100 * status.load)}% of a core`, `backlog ${whole(1000 * status.backlog_s)} ms`);
 
-  const [lost, kept] = task === "sea" ? [status.lost_samples, status.pulses * status.cells] : [status.lost_chips, status.chips];
-  const trouble = [count(status.shed_blocks, "blocks shed"), count(status.malformed, "malformed"), count(status.dropped_records, "records dropped")];
-  tile("losses", lost ? percent(lost / (lost + kept)) : "none on the link", count(status.packets, "packets"), ...trouble);
+  const troubles = { lost_samples: "samples lost", lost_chips: "chips lost", shed_blocks: "blocks shed", malformed: "malformed", dropped_records: "records dropped" };
+  const totals = Object.entries(troubles).map(([counter, name]) => count(status[counter], name)).filter(Boolean);
+  tile("losses", status.loss_rate ? percent(status.loss_rate) : "none on the link", `in all: ${totals.join(", ") || "none"}`);
 
   element("rate-name").textContent = task === "sea" ? "Alarm rate, last minute" : "Chips";
   if (task === "sea") tile("rate", status.alarm_rate === null ? "–" : percent(status.alarm_rate), "targets included", pfa && `clutter aim ${percent(pfa)}`);
   else tile("rate", whole(status.chips), "classified");
 }
 
-/** Open tracks first, the newest at the top. Rows are reused, so that a slow tap still lands. */
-export function showTracks(tracks, followed) {
+export const place = (range, inMetres) => (inMetres ? `${metres(range)} m` : `cell ${range}`);
+
+function newRow(track) {
+  const row = element("track").content.firstElementChild.cloneNode(true);
+  row.dataset.track = row.querySelector("button").textContent = track;
+  row.querySelector("button").ariaLabel = `Follow track ${track}`;
+  return row;
+}
+
+/** Open tracks first, the newest at the top. A track keeps its row, so that a slow tap lands and focus stays. */
+export function showTracks(tracks, followed, connected) {
   const ended = (event) => event.event === "end";
   const latest = [...tracks.values()].map((events) => events.at(-1));
   latest.sort((one, other) => ended(one) - ended(other) || other.track - one.track);
-  const table = element("tracks");
-  while (table.rows.length > latest.length) table.deleteRow(-1);
+  const [table, focused] = [element("tracks"), document.activeElement];
+  const rows = new Map([...table.rows].map((row) => [Number(row.dataset.track), row]));
   latest.forEach((event, n) => {
-    const row = table.rows[n] ?? table.insertRow();
+    const row = rows.get(event.track) ?? newRow(event.track);
     const texts = [
-      event.track,
-      event.range_m === null ? `cell ${event.cell}` : `${whole(event.range_m)} m`,
-      event.range_rate_m_s === null ? "–" : `${signed((Number(event.range_rate_m_s.toFixed(1)) + 0).toFixed(1))} m/s`,
-      ended(event) ? "ended" : duration(event.age_s),
+      place(event.range_m ?? event.cell, event.range_m !== null),
+      event.range_rate_m_s === null ? "–" : speed(event.range_rate_m_s),
+      event.length_m == null ? "–" : `${metres(event.length_m)} m`,
+      ended(event) ? "ended" : connected ? duration(event.age_s) : "unknown",
     ];
-    texts.forEach((text, column) => ((row.cells[column] ?? row.insertCell()).textContent = text));
-    row.dataset.track = event.track;
-    row.className = ended(event) ? "ended" : event.track === followed ? "chosen" : "";
+    texts.forEach((text, column) => (row.cells[column + 1].textContent = text));
+    row.className = ended(event) || !connected ? "ended" : event.track === followed ? "chosen" : "";
+    row.querySelector("button").ariaPressed = event.track === followed;
+    if (table.rows[n] !== row) table.insertBefore(row, table.rows[n] ?? null);
   });
+  while (table.rows.length > latest.length) table.deleteRow(-1);
+  if (table.contains(focused)) focused.focus({ preventScroll: true });
+  const open = latest.filter((event) => !ended(event)).length;
+  element("track-count").textContent = connected && latest.length ? `${open} open, ${latest.length - open} ended` : "";
   element("no-tracks").hidden = latest.length > 0;
 }
 

@@ -5,8 +5,9 @@ import { Plot, colour } from "./plot.js";
 export const LONGEST_S = 60;
 const SHORTEST_S = 10;
 const LINES = 600;
-const FAULTY = 1;
-const DETECTED = 2;
+const LAND = 1;
+const FAULTY = 2;
+const DETECTED = 3;
 const ECHO_COLOURS = ["#070d1a", "#123a63", "#1f7f96", "#c4f1e6"];
 
 const shades = (() => {
@@ -28,13 +29,17 @@ export function rangeOf(radar, cell) {
   return radar.range_step_m === null ? cell : (radar.range_start_m ?? 0) + radar.range_step_m * cell;
 }
 
-/** The ends of the colour scale in tenths of a decibel, from a sample of the cells that have no fault. */
+export function cellOf(radar, range) {
+  return Math.round(radar.range_step_m === null ? range : (range - (radar.range_start_m ?? 0)) / radar.range_step_m);
+}
+
+/** The ends of the colour scale in tenths of a decibel, from a sample of the cells that are neither land nor faulty. */
 function levels(rows) {
   const sample = [];
   rows.forEach(({ power, marks }, n) => {
     const step = Math.ceil(marks.length / 16);
     for (let column = n % step; power && column < marks.length; column += step) {
-      if (marks[column] !== FAULTY) sample.push(power[column]);
+      if (![LAND, FAULTY].includes(marks[column])) sample.push(power[column]);
     }
   });
   const sorted = Int16Array.from(sample).sort();
@@ -86,7 +91,7 @@ function drawTrack(plot, nowS, events) {
 }
 
 /** Draws it all, and returns the colour scale's span and a function from a pixel to a cell. */
-export function drawPicture(canvas, { radar, rows, tracks, cell }) {
+export function drawPicture(canvas, { radar, rows, tracks, cell, stream }) {
   const nowS = rows.at(-1).to_s;
   const spanS = Math.min(LONGEST_S, Math.max(SHORTEST_S, nowS - rows[0].from_s));
   const plot = new Plot(canvas, [rangeOf(radar, -0.5), rangeOf(radar, radar.cells - 0.5)], [-spanS, 0]);
@@ -96,6 +101,7 @@ export function drawPicture(canvas, { radar, rows, tracks, cell }) {
   const columnWidth = (plot.width * radar.pool) / radar.cells;
   const image = echoImage(rows, nowS, spanS, scale);
   plot.pen.drawImage(image, plot.left, plot.top, columnWidth * image.width, plot.height);
+  drawMarks(plot, rows, nowS, columnWidth, LAND, colour("land"), columnWidth + 0.5);
   drawMarks(plot, rows, nowS, columnWidth, FAULTY, colour("faulty"), columnWidth + 0.5);
   drawMarks(plot, rows, nowS, columnWidth, DETECTED, colour("detection"), Math.max(1, Math.min(7, 0.6 * columnWidth)));
 
@@ -103,7 +109,7 @@ export function drawPicture(canvas, { radar, rows, tracks, cell }) {
   plot.trace([[rangeOf(radar, cell), -spanS], [rangeOf(radar, cell), 0]]);
   plot.stroke(`${colour("text")}99`, 1);
   plot.pen.setLineDash([]);
-  for (const events of tracks.values()) drawTrack(plot, nowS, events);
+  for (const events of tracks.values()) if (stream.endsWith(events[0].picture)) drawTrack(plot, nowS, events);
   return {
     spanDb: (scale[1] - scale[0]) / 10,
     cellAt: (x) => Math.floor(((x - plot.left) / plot.width) * radar.cells),

@@ -2,6 +2,8 @@
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 export const signed = (text) => text.replace("-", "−");
+export const speed = (rate) => `${signed((Number(rate.toFixed(1)) + 0).toFixed(1))} m/s`;
+export const clear = (canvas) => (canvas.width = 0);
 
 const MARGIN = { left: 42, right: 10, top: 8, bottom: 38 };
 
