@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from edgerad.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
-from edgerad.cli.evaluate import LabelledData, Report, report_writer
+from edgerad.cli.evaluate import LabelledData, Report, listed, report_writer
 from edgerad.cli.train import Hop, Seed, Window, recipe_settings
 from edgerad.errors import UsageError
 from edgerad.model.loading import Model, load_model
@@ -73,9 +73,16 @@ def compare(
     failures = Failures()
     failures.report(comparison.errors)
     if comparison.results:
-        print_tables([comparison.table()], output_format)
+        tables = [comparison.verdict(), comparison.table()]
+        print_tables(tables if output_format == "table" else [comparison.table(leads=True)], output_format)
         if write_report:
-            write_report("Comparison", [comparison.table()], comparison.evaluations())
+            tested = listed(test) if test else "the last 30% of it, which was held out"
+            write_report(
+                "Comparison",
+                f"Trained on {listed(data)}. Tested on {tested}.",
+                tables,
+                comparison.evaluations(),
+            )
     failures.exit()
 
 

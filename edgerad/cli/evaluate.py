@@ -1,9 +1,11 @@
 """`edgerad eval`."""
 
+import logging
+import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +18,7 @@ from edgerad.cli.common import (
     Scheduler,
     Settings,
     decision_options,
+    log,
     print_tables,
 )
 from edgerad.errors import needs_extra
@@ -73,15 +76,30 @@ def evaluate(
     tables = evaluation.tables()
     print_tables(tables, output_format)
     if write_report and tables:
-        write_report(f"Evaluation of {loaded.id}", tables, {loaded.id: evaluation})
+        write_report(
+            f"Evaluation of {loaded.id}",
+            f"{model}, tested on {listed(data)}.",
+            tables,
+            {loaded.id: evaluation},
+        )
     failures.exit()
 
 
 def report_writer(report: Path | None, inputs: Sequence[str | Path]) -> Callable[..., None] | None:
-    """Checks, before the long work, that the report can be written."""
+    """Checks before the long work that the report can be written, and keeps the warnings for it."""
     if report is None:
         return None
     check_writable(report, inputs, [".html", ".htm"])
     with needs_extra("train", "a report"):
         from edgerad.offline.report.page import write_report
-    return partial(write_report, report)
+    log.addHandler(kept := BufferingHandler(sys.maxsize))
+    kept.setLevel(logging.WARNING)
+
+    def write(title: str, data: str, *content: Any) -> None:
+        write_report(report, title, data, [record.getMessage() for record in kept.buffer], *content)
+
+    return write
+
+
+def listed(paths: Sequence[Path]) -> str:
+    return ", ".join(map(str, paths[:20])) + (f" and {len(paths) - 20} more" if len(paths) > 20 else "")

@@ -9,6 +9,7 @@ from typing import Any
 from edgerad.errors import EdgeradError, naming
 from edgerad.model.loading import Model
 from edgerad.offline.evaluation import Evaluation, evaluate
+from edgerad.offline.ranking import Place, Tallies, ranked, verdict_table
 from edgerad.offline.recipe import Recipe, recipe_of
 from edgerad.offline.task import Data, Split
 from edgerad.offline.training import fit_model, gather
@@ -20,6 +21,8 @@ from edgerad.support.tables import Table
 from edgerad.support.workers import Workers
 
 log = logging.getLogger("edgerad")
+
+_HEADINGS = {"size_mb": "size, MB", "us_per_frame": "microseconds a frame"}
 
 
 @dataclass
@@ -37,15 +40,27 @@ class Comparison:
             for split, evaluation in by_split.items()
         }
 
-    def table(self, title: str = "Comparison") -> Table:
-        rows = []
-        for name, by_split in self.results.items():
+    def ranking(self) -> list[Place]:
+        """The best first. Empty where the data holds nothing to rank by."""
+        return ranked({name: _tallies(by_split) for name, by_split in self.results.items()})
+
+    def verdict(self) -> Table:
+        return verdict_table(self.ranking(), next(iter(self.evaluations().values())).ranked_by)
+
+    def table(self, title: str = "Comparison", *, leads: bool = False) -> Table:
+        """Every figure, with the best candidate first. `leads` adds the verdict's columns."""
+        rows, places = [], {place.name: place for place in self.ranking()}
+        for name in {**places, **self.results}:
+            by_split = self.results[name]
             groups = {split: [evaluation] for split, evaluation in by_split.items()}
             if len(groups) > 1:
                 groups["pooled"] = list(by_split.values())
             rows += [{"model": name, "data": split, **_figures(group)} for split, group in groups.items()]
+            if leads and name in places:
+                rows[-1] |= {"rank": [*places].index(name) + 1, "lead": places[name].lead}
         frame = "one window of one cell, or one chip without its decoding"
-        return Table(title, rows, f"In brackets: 95% intervals. A frame is {frame}.")
+        headings = {**next(iter(self.evaluations().values())).headings, **_HEADINGS}
+        return Table(title, rows, f"In brackets: 95% intervals. A frame is {frame}.", headings)
 
 
 def make_splits(
@@ -114,6 +129,12 @@ def _trial(noise: bool, trial: tuple[str, Recipe | Model, Split]) -> Evaluation[
         except EdgeradError as error:
             return error
     return evaluate(candidate, split.test, noise=noise)
+
+
+def _tallies(by_split: Mapping[str, Evaluation[Any]]) -> Tallies:
+    return {
+        (split, part): counts for split, found in by_split.items() for part, counts in found.tallies().items()
+    }
 
 
 def _figures(evaluations: Sequence[Evaluation[Any]]) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from edgerad.errors import EdgeradError
 from edgerad.model.loading import Model
@@ -19,6 +20,9 @@ Outcome = TypeVar("Outcome")
 
 class Evaluation(ABC, Generic[Outcome]):
     """The outcome on each input, and the errors of the inputs that had none."""
+
+    headings: ClassVar[Mapping[str, str]] = {}  # what people read in place of a column's name
+    ranked_by: ClassVar[str] = ""  # the heading of the rate that `tallies` counts
 
     def __init__(self, model: Model, results: Iterable[Outcome | EdgeradError]) -> None:
         self.model, results = model, list(results)
@@ -39,6 +43,10 @@ class Evaluation(ABC, Generic[Outcome]):
         """The title, note and matplotlib figure of each picture in a report."""
         return iter(())
 
+    def tallies(self) -> Mapping[Hashable, tuple[float, float]]:
+        """What `compare` ranks by: successes and trials in each independent part of the data, by its name."""
+        return {}
+
     def inputs(self, given: Sequence[Any]) -> Sequence[Any]:
         """Those of the given inputs that had an outcome, where the task can tell them apart."""
         return given
@@ -52,7 +60,10 @@ class Evaluation(ABC, Generic[Outcome]):
         notes = self.model.header["training"]["notes"] if self.outcomes else {}
         noted = [Table(title, rows) for title, rows in notes.get("tables", {}).items()]
         losses = [{"iteration": step, "loss": loss} for step, loss in enumerate(notes.get("loss", ()))]
-        return [*self.measures.values(), *noted, *[Table("Loss in training", losses)] * bool(losses)]
+        measured = [
+            replace(table, headings={**self.headings, **table.headings}) for table in self.measures.values()
+        ]
+        return [*measured, *noted, *[Table("Loss in training", losses)] * bool(losses)]
 
     def warn_of_training_data(self, name: str) -> None:
         message = "%s: %s was trained on this, so its figures flatter it; test on other data"

@@ -30,7 +30,7 @@ def block_rate(successes: Array, trials: Array) -> Estimate:
 
     It is never narrower than Wilson's interval, as a bootstrap of no events would claim certainty.
     """
-    plain = rate(int(successes.sum()), int(trials.sum()))
+    plain = rate(successes.sum().item(), int(trials.sum()))
     if plain.low is None or plain.high is None:
         return plain
     rng = np.random.default_rng(0)
@@ -40,7 +40,7 @@ def block_rate(successes: Array, trials: Array) -> Estimate:
     return Estimate(plain.value, min(low, plain.low), max(high, plain.high))
 
 
-def rate(successes: int, trials: int) -> Estimate:
+def rate(successes: float, trials: int) -> Estimate:
     """A rate of independent trials, with Wilson's interval."""
     if not trials:
         return Estimate()
@@ -52,6 +52,24 @@ def rate(successes: int, trials: int) -> Estimate:
     )
 
 
+def paired_lead(ahead: Array, behind: Array) -> Estimate:
+    """How far one rate is above another, from (block, 2) successes and trials on the same blocks.
+
+    What makes a block hard for both cancels. The interval is Student's, as blocks may be few.
+    """
+    from scipy.special import stdtrit
+
+    rates = [blocks[:, 0].sum() / blocks[:, 1].sum() for blocks in (ahead, behind)]
+    lead, count = float(rates[0] - rates[1]), len(ahead)
+    if count < 2:
+        return Estimate(lead, -1.0, 1.0)
+    errors = [
+        (b[:, 0] - rate * b[:, 1]) / b[:, 1].sum() for b, rate in zip((ahead, behind), rates, strict=True)
+    ]
+    half = float(stdtrit(count - 1, 0.975) * np.sqrt(count) * np.std(errors[0] - errors[1], ddof=1))
+    return Estimate(lead, max(lead - half, -1.0), min(lead + half, 1.0))
+
+
 def separability(target: Array, clutter: Array) -> float:
     """G = trace(Sw^-1 Sb), of (row, feature) samples, with the two classes weighted equally."""
     within = sum(np.atleast_2d(np.cov(rows, rowvar=False, bias=True)) for rows in (target, clutter)) / 2
@@ -59,10 +77,17 @@ def separability(target: Array, clutter: Array) -> float:
     return float(half_way @ np.linalg.pinv(within) @ half_way)
 
 
-def detection_curve(target: Array, clutter: Array, false_alarm_rates: Array) -> Array:
-    """Pd when the threshold is moved to give each false-alarm rate. An unscored target is a miss."""
-    thresholds = np.quantile(clutter[np.isfinite(clutter)], 1 - false_alarm_rates, method="higher")
-    return np.array([np.mean(target > threshold) for threshold in thresholds])
+def detected_at(pfa: float, scores: Array, clutter: Array) -> Array:
+    """The chance that each score is detected, with the threshold moved to give exactly `pfa` on the clutter.
+
+    Scores that tie at the threshold, as a tree's do, share what is left of `pfa`. NaN is never detected.
+    """
+    clutter = clutter[np.isfinite(clutter)]
+    if (allowed := pfa * len(clutter)) >= len(clutter):
+        return np.isfinite(scores) * float(len(clutter) > 0)
+    threshold = -np.partition(-clutter, int(allowed))[int(allowed)]
+    tied = (allowed - np.count_nonzero(clutter > threshold)) / np.count_nonzero(clutter == threshold)
+    return (scores > threshold) + tied * (scores == threshold)
 
 
 def calibration_error(confidence: Array, right: Array, bins: int = 15) -> float:

@@ -1,10 +1,10 @@
 """Titled tables of figures, which the command line prints and a report shows."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from edgerad.support.text import shown
+from edgerad.support.text import printable, shown
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,25 @@ class Table:
     title: str
     rows: Sequence[Mapping[str, Any]]
     note: str = ""
+    headings: Mapping[str, str] = field(default_factory=dict)  # what people read in place of a column's name
 
     @property
     def is_series(self) -> bool:
         """Long and narrow, so that it is better folded."""
         return len(self.rows) > 15 and len(self.rows[0]) == 2
 
+    def readable_rows(self) -> list[dict[str, Any]]:
+        return [{self.headings.get(name, name): value for name, value in row.items()} for row in self.rows]
+
     def text(self) -> str:
-        lines = table_lines(self.rows)
+        lines = table_lines(self.readable_rows())
         if self.is_series:
             header, *body = lines
             height = -(-len(body) // 5)
             lines = [
                 "    ".join(parts) for parts in ([header] * 5, *(body[i::height] for i in range(height)))
             ]
-        return "\n".join(filter(None, [self.title, *map(str.rstrip, lines), self.note])) + "\n"
+        return "\n".join(filter(None, [printable(self.title), *map(str.rstrip, lines), self.note])) + "\n"
 
     def flat_rows(self) -> list[dict[str, Any]]:
         """For programs: an estimate `pd` becomes `pd`, `pd_low` and `pd_high`."""

@@ -6,15 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 import edgerad
 import toys
+from browser import PHONE, chromium, resize
 from edgerad import Chip, InputError, Span
 from edgerad.offline import make_splits
-from edgerad.offline.measures import block_rate, calibration_error, rate, separability
-from edgerad.offline.report.plots import label
+from edgerad.offline.measures import (
+    block_rate,
+    calibration_error,
+    detected_at,
+    paired_lead,
+    rate,
+    separability,
+)
+from edgerad.offline.report.plots import label, labels
 from edgerad.tasks.sar.evaluation import NOISE_DB, with_noise
+from edgerad.tasks.sea.evaluation import SeaOutcome
+from edgerad.tasks.sea.figures import _map
 from edgerad_sim.sar import sar_chips
 from programs import program
 
@@ -182,12 +193,82 @@ def test_the_sar_evaluation_and_its_report(cli, tmp_path):
     )
     assert result.status == 1 and "absent.npy" in result.err
     answers = cli("infer", "sar-demo", tmp_path / "list.csv", "--format", "jsonl").records
-    pairs = [(line.split(",")[1], r["best"]) for line, r in zip(lines[1:], answers, strict=True)]
+    pairs = [(line.split(",")[1], r["label"]) for line, r in zip(lines[1:], answers, strict=True)]
     known = [pair for pair in pairs if pair[0] != HOSTILE]
-    assert table(result, "Recognition")[0]["recognised"] == metrics.accuracy_score(*zip(*known, strict=True))
+    assert table(result, "Recognition")[0]["named_rightly"] == np.mean([a == b for a, b in known])
     for row in table(result, "Confusion"):
         assert all(row[f"as {name}"] == pairs.count((row["true class"], name)) for name in classes)
+        assert row["called unknown"] == pairs.count((row["true class"], None))
     assert [row["snr_db"] for row in table(result, "Noise")] == [10, 5, 0, -5, -10]
     headings = shown_by_chromium(tmp_path / "r.html", tmp_path)
     assert {"Recognition against noise", "Confusion matrix", "Missed chips"} < set(headings)
     assert json.dumps(HOSTILE) in result.out
+
+
+def test_tied_scores_are_measured_at_the_false_alarm_rate_asked():
+    clutter, target = np.repeat([0.0, 1, 2], [970, 26, 4]), np.repeat([0.0, 1, 2, np.nan], [4, 3, 2, 1])
+    for pfa in (0.001, 0.01, 0.5):
+        assert detected_at(pfa, clutter, clutter).mean() == pytest.approx(pfa)
+    assert detected_at(0.01, target, clutter).mean() == pytest.approx(0.2 + 0.3 * 6 / 26)
+    assert detected_at(1, target, clutter).mean() == 0.9
+
+
+def test_a_paired_lead_is_students_interval_of_the_differences():
+    rng = np.random.default_rng(0)
+    behind = rng.integers(10, 80, 12)
+    ahead = behind + rng.integers(2, 12, 12)
+    lead = paired_lead(*(np.c_[hits, np.full(12, 100)] for hits in (ahead, behind)))
+    assert (lead.low, lead.high) == pytest.approx(
+        stats.ttest_rel(ahead / 100, behind / 100).confidence_interval()
+    )
+    assert lead.low > 0 and block_rate(ahead, np.full(12, 100)).low < behind.mean() / 100
+
+
+def test_the_map_of_a_long_capture_shows_the_share_that_was_detected():
+    truth = np.zeros((14_000, 600), np.int8)
+    truth[:, 301] = edgerad.TARGET
+    detected = np.random.default_rng(0).random(truth.shape) < np.where(truth, 0.4, 0.01)
+    outcome = SeaOutcome(
+        toys.capture(), 0.128 * np.arange(14_000), truth, 1.0 * detected, detected, None, None, 0
+    )
+    counts = np.bincount(_map(outcome).axes[1].collections[0].get_array().ravel())
+    assert counts[5] / (counts[4] + counts[5]) == pytest.approx(0.4, abs=0.05)
+    assert counts[3] / counts[0] == pytest.approx(0.01, abs=0.002)
+
+
+def test_long_names_stay_distinct_in_a_figure():
+    names = [
+        f"main battle tank, {kind} variant, with its turret turned to the rear" for kind in ("export", "home")
+    ]
+    assert len({*labels([*names, "hut"], 24)}) == 3
+
+
+def test_compare_leads_with_a_verdict_and_its_report_hides_nothing(cli, toy_recipe, toy_model, tmp_path):
+    rng, iq = np.random.default_rng(0), toys.noise(40_000, 10).astype(np.float32)
+    iq[:, 4] += 5 * np.c_[np.cos(phase := 0.3 * np.arange(40_000)), np.sin(phase)] + rng.normal(
+        size=(40_000, 2)
+    )
+    capture = edgerad.Capture.from_array(iq, toys.RADAR, [Span("target", 4, 0, 40_000)])
+    path, seen = (
+        edgerad.write_capture(c, tmp_path / n) for c, n in ((capture, "a"), (toys.capture(target=2), "b"))
+    )
+    words = "compare", path, "-r", toy_recipe, "-m", "sea"
+    assert cli(*words).out.startswith("Verdict: sea (as trained) is best\n")
+    best, worst = cli(*words, "--format", "jsonl").records
+    assert (best["model"], best["rank"], worst["rank"], worst["lead"]) == ("sea (as trained)", 1, 2, None)
+    assert (
+        0 < best["lead_low"] < best["lead"] == pytest.approx(best["pd_at_equal_pf"] - worst["pd_at_equal_pf"])
+    )
+
+    result = cli("eval", toy_model, seen, tmp_path / "absent", "--report", tmp_path / "r.html")
+    with chromium() as browser:
+        resize(browser, PHONE)
+        browser.get((tmp_path / "r.html").as_uri())
+        warnings = [f"edgerad: {line.text}" for line in browser.find_elements("css selector", ".warning")]
+        assert warnings == result.err.splitlines() and len(warnings) == 2
+        assert f"tested on {seen}" in browser.find_element("css selector", "p").text
+        image = browser.find_element("css selector", "img")
+        assert image.size["width"] >= 0.6 * image.get_property("naturalWidth")  # its 9-point text stays 11 px
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= PHONE[0]
+        browser.execute_script("document.querySelector('.wide').scrollTo(999, 0)")
+        assert browser.find_element("css selector", "td").location["x"] >= 0

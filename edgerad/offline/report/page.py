@@ -35,7 +35,10 @@ th, td { padding: .3rem .6rem; border-bottom: 1px solid #dde3e8; text-align: lef
 th { background: #f1f4f7 }
 td small { display: block; white-space: nowrap }
 small, p { color: #586675 }
-img { max-width: 100%; height: auto }
+p { overflow-wrap: anywhere }
+.warning { padding: .5rem .8rem; border-left: 4px solid #c2255c; background: #fdf0f4; color: #1c2630 }
+tr > :first-child { position: sticky; left: 0; min-width: 5rem; max-width: 40vw; overflow-wrap: anywhere }
+td:first-child { background: white }
 </style>
 """
 
@@ -43,12 +46,16 @@ img { max-width: 100%; height: auto }
 def write_report(
     path: Path,
     title: str,
+    data: str,
+    warnings: Sequence[str],
     tables: Sequence[Table],
     evaluations: Mapping[str, Evaluation[Any]],
 ) -> None:
-    """Write the tables, then the named evaluations' figures."""
+    """Write what data was used and what went wrong, the tables, then the named evaluations' figures."""
     heading = escape(printable(title))
-    parts = [_HEAD, f"<title>{heading}</title>\n<h1>{heading}</h1>", *map(_table, tables)]
+    parts = [_HEAD, f"<title>{heading}</title>\n<h1>{heading}</h1>", f"<p>{escape(printable(data))}</p>"]
+    parts += (f'<p class="warning">{escape(printable(line))}</p>' for line in dict.fromkeys(warnings))
+    parts += map(_table, tables)
     with matplotlib.rc_context(STYLE):
         figures = chain(next(iter(evaluations.values())).figures(evaluations), loss_curves(evaluations))
         parts += starmap(_figure, figures)
@@ -60,8 +67,8 @@ def _table(table: Table) -> str:
     def row(tag: str, values: Iterable[object]) -> str:
         return f"<tr>{''.join(f'<{tag}>{_cell(value)}</{tag}>' for value in values)}</tr>"
 
-    names = column_names(table.rows)
-    lines = "\n".join([row("th", names), *(row("td", map(values.get, names)) for values in table.rows)])
+    names = column_names(rows := table.readable_rows())
+    lines = "\n".join([row("th", names), *(row("td", map(values.get, names)) for values in rows)])
     body = f'<div class="wide"><table>{lines}</table></div><p>{escape(table.note)}</p>'
     if table.is_series:
         return f"<details><summary>{escape(table.title)}</summary>{body}</details>"
@@ -80,4 +87,5 @@ def _figure(title: str, note: str, figure: Figure) -> str:
     source = base64.b64encode(image.getvalue()).decode()
     name, width = escape(printable(title)), round(100 * figure.get_figwidth())
     tag = f'<img alt="{name}" width="{width}" src="data:image/png;base64,{source}">'
-    return f"<h2>{name}</h2>{tag}<p>{escape(printable(note))}</p>"
+    # A figure scrolls on a narrow screen, since shrinking it would leave its text unreadable.
+    return f'<h2>{name}</h2><div class="wide">{tag}</div><p>{escape(printable(note))}</p>'

@@ -1,6 +1,8 @@
 """What the figures of every task share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from textwrap import fill
 from typing import Any
 
 from matplotlib import colormaps
@@ -30,7 +32,14 @@ def label(name: str, most: int = 48) -> str:
     """A user's name, short enough for a legend. What the font lacks is escaped, since boxes look alike."""
     font = get_font(findfont(FontProperties()))
     text = "".join(c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in printable(name))
-    return text if len(text) <= most else f"…{text[-most:]}"
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
+
+
+def labels(names: Iterable[str], most: int = 48) -> list[str]:
+    """Names that stay distinct: where two would be cut alike, all keep more, on several lines."""
+    whole = [label(name, 10**6) for name in names]
+    length = next(n for n in count(most) if len({label(name, n) for name in whole}) == len({*whole}))
+    return [fill(label(name, length), most) for name in whole]
 
 
 def line_plot(
@@ -44,7 +53,7 @@ def line_plot(
     if settings.get("xscale") == "log":
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-    figure.legend(lines, [*map(label, curves)], loc="outside right upper", frameon=False)
+    figure.legend(lines, labels(curves), loc="outside right upper", frameon=False)
     return figure
 
 
@@ -52,8 +61,8 @@ def annotated_matrix(
     axes: Any, colours: Array, texts: Array, rows: Any, columns: Any, **settings: Any
 ) -> None:
     axes.imshow(colours, **settings)
-    axes.set_xticks(range(len(columns)), [label(name, 16) for name in columns], rotation=45, ha="right")
-    axes.set_yticks(range(len(rows)), [label(name, 16) for name in rows])
+    axes.set_xticks(range(len(columns)), labels(columns, 24), rotation=45, ha="right")
+    axes.set_yticks(range(len(rows)), labels(rows, 24))
     for row, line in enumerate(texts if len(rows) <= 30 else ()):
         for column, text in enumerate(line):
             dark = abs(colours[row, column]) > 0.6

@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -31,11 +31,24 @@ class ChipOutcome:
     confidence: float
     best_in_noise: Sequence[str | None]  # at each of NOISE_DB
     seconds: float
-    missed: Chip | None  # the middle of the chip, kept only if `best` is wrong
+    missed: Chip | None  # the middle of the chip, kept only if `label` is wrong
     trained_on: bool  # whether it is among the few training chips that the model knows again
 
 
 class SarEvaluation(Evaluation[ChipOutcome]):
+    ranked_by = "labelled rightly"
+    headings: ClassVar = {
+        "recognised": "closest is right",
+        "named_rightly": "named rightly",
+        "unknown": "called unknown",
+        "calibration_error": "calibration error",
+        "snr_db": "signal to noise, dB",
+    }
+
+    def tallies(self) -> dict[Hashable, tuple[float, float]]:
+        """A stranger is labelled rightly when it is called unknown."""
+        return {o.name: (o.label == right_label(self.model, o.truth), 1) for o in self.outcomes}
+
     def measure(self) -> dict[str, Table]:
         model, outcomes = self.model, self.outcomes
         known = of_trained_classes(model, outcomes)
@@ -51,13 +64,13 @@ class SarEvaluation(Evaluation[ChipOutcome]):
             if truth not in model.classes:
                 figures |= {"recognised": Estimate(), "named_rightly": Estimate()}
             by_class.append({"class": truth, "trained": truth in model.classes, "chips": len(own), **figures})
+        answers = [*(f"as {name}" for name in model.classes), "called unknown"]
         confused = [
-            {"true class": truth, **{f"as {name}": n for name, n in zip(model.classes, row, strict=True)}}
-            for truth, row in counts.items()
+            {"true class": truth, **dict(zip(answers, row, strict=True))} for truth, row in counts.items()
         ]
         note = (
-            "Over the trained classes. Recognised: the closest class is right. Named rightly: and the chip "
-            "was not called unknown. In brackets: 95% intervals."
+            "Over the trained classes. A chip is named rightly if the closest class is right and it was "
+            "not called unknown. In brackets: 95% intervals."
         )
         tables = {
             "recognition": Table("Recognition", [overall], note),
@@ -123,7 +136,7 @@ def _outcomes(
                 record["confidence"] or 0.0,
                 [level[index] for level in swept],
                 seconds,
-                _middle(chip) if record["best"] != truth else None,
+                _middle(chip) if record["label"] != right_label(model, truth) else None,
                 chip_key(chip) in trained,
             )
 
@@ -151,11 +164,13 @@ def of_trained_classes(model: Model, outcomes: Sequence[ChipOutcome]) -> list[Ch
 
 
 def confusion(model: Model, outcomes: Sequence[ChipOutcome]) -> dict[str, list[int]]:
-    """For each true class, how often each of the model's classes was the closest."""
-    pairs = Counter((outcome.truth, outcome.best) for outcome in outcomes)
-    return {
-        truth: [pairs[truth, best] for best in model.classes] for truth in sorted({o.truth for o in outcomes})
-    }
+    """For each true class, how often the label was each of the model's classes, and then unknown."""
+    pairs, truths = Counter((o.truth, o.label) for o in outcomes), sorted({o.truth for o in outcomes})
+    return {truth: [pairs[truth, label] for label in (*model.classes, None)] for truth in truths}
+
+
+def right_label(model: Model, truth: str) -> str | None:
+    return truth if truth in model.classes else None
 
 
 def noise_curve(outcomes: Sequence[ChipOutcome]) -> dict[int, Estimate]:

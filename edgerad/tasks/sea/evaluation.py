@@ -1,16 +1,16 @@
 """A sea model's detections beside the labels of captures."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from edgerad import CLUTTER, TARGET, Array, Capture, EdgeradError, Estimate, Model, Pipeline, Table
 from edgerad.offline.evaluation import Evaluation
-from edgerad.offline.measures import block_rate, detection_measures, separability
+from edgerad.offline.measures import block_rate, detected_at, detection_measures, separability
 from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.pipeline.inference import Inference, expanded
 from edgerad.tasks.sea.reporting import judged
@@ -52,6 +52,15 @@ class SeaOutcome:
 
 
 class SeaEvaluation(Evaluation[SeaOutcome]):
+    ranked_by = "Pd at equal Pf"
+    headings: ClassVar = {
+        "pd": "Pd",
+        "pf": "Pf",
+        "f1": "F1",
+        "pd_at_equal_pf": ranked_by,
+        "false_alarms": "false alarms",
+    }
+
     def measure(self) -> dict[str, Table]:
         pfa = asked_pfa(self.model)
         groups = [(outcome.name, [outcome]) for outcome in self.outcomes]
@@ -84,6 +93,16 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
         from edgerad.tasks.sea.figures import figures
 
         return figures(evaluations)
+
+    def tallies(self) -> dict[Hashable, tuple[float, float]]:
+        pfa = asked_pfa(self.model)
+        return {
+            (outcome.name, outcome.capture.pulse_count, block): counts
+            for outcome in self.outcomes
+            for block, counts in enumerate(
+                zip(_hits_at_equal_pf(outcome, pfa), outcome.block_sums(outcome.truth == TARGET), strict=True)
+            )
+        }
 
     def inputs(self, given: Sequence[Any]) -> list[Capture]:
         return [outcome.capture for outcome in self.outcomes]
@@ -145,13 +164,6 @@ def feature_groups(model: Model) -> list[list[int]]:
     return [[names.index(name) for name in group] for group in groups if set(group) <= set(names)]
 
 
-def _hits_at_equal_pf(outcome: SeaOutcome, pfa: float) -> Array:
-    clutter = outcome.scores_of(CLUTTER)
-    clutter = clutter[np.isfinite(clutter)]
-    threshold = np.quantile(clutter, 1 - pfa, method="higher") if len(clutter) else np.inf
-    return outcome.block_sums((outcome.truth == TARGET) & (outcome.score > threshold))
-
-
 def _totals(outcomes: Sequence[SeaOutcome]) -> dict[str, Any]:
     hits, misses, alarms, quiet = sum(outcome.counts().sum(0) for outcome in outcomes).tolist()  # type: ignore[union-attr]
     return {
@@ -175,3 +187,9 @@ def _separabilities(model: Model, outcome: SeaOutcome) -> dict[str, float]:
     if output := model.diagnostics().output:
         found[output] = separability(model.graph(target, output), model.graph(clutter, output))
     return found | {"all features": separability(target, clutter)}
+
+
+def _hits_at_equal_pf(outcome: SeaOutcome, pfa: float) -> Array:
+    is_target, hits = outcome.truth == TARGET, np.zeros(outcome.truth.shape, np.float32)
+    hits[is_target] = detected_at(pfa, outcome.score[is_target], outcome.scores_of(CLUTTER))
+    return outcome.block_sums(hits).astype(np.float64)

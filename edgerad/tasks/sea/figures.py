@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from edgerad import CLUTTER, TARGET, Array
-from edgerad.offline.measures import detection_curve
+from edgerad.offline.measures import detected_at
 from edgerad.offline.report.plots import MOST_PANELS, Captioned, annotated_matrix, line_plot
 from edgerad.tasks.sea.evaluation import SeaEvaluation, SeaOutcome, feature_groups
 from edgerad.tasks.sea.sensitivity import sensitivity
@@ -23,7 +23,7 @@ OUTCOMES = {
     "missed target": "#f0b429",
     "detected target": "#0b6e4f",
 }
-MAP_SIZE = (1500, 400)  # windows, cells
+MAP_SIZE = (1200, 240)  # windows, cells
 
 
 def figures(evaluations: Mapping[str, SeaEvaluation]) -> Iterator[Captioned]:
@@ -39,7 +39,8 @@ def figures(evaluations: Mapping[str, SeaEvaluation]) -> Iterator[Captioned]:
         note = "A synthetic floating, fading target, added to one clutter cell of the first test capture."
         yield "Pd against signal-to-clutter ratio", note, plot
     for name, outcome in [*outcomes.items()][:MOST_PANELS]:
-        yield f"Range and time: {name}", "The score, then each decision beside the truth.", _map(outcome)
+        note = "The score, then each decision beside the truth. A long or wide capture is sampled."
+        yield f"Range and time: {name}", note, _map(outcome)
     yield from _features(*next(iter(evaluations.items())))
 
 
@@ -49,27 +50,40 @@ def _roc(outcome: SeaOutcome) -> tuple[Array, Array] | None:
     if not len(target) or scored < 2:
         return None
     rates = np.geomspace(1 / scored, 1, 80)
-    return rates, detection_curve(target, clutter, rates)
+    return rates, np.array([detected_at(rate, target, clutter).mean() for rate in rates])
+
+
+def _drawn_windows(outcome: SeaOutcome) -> Array:
+    """One window at random from each stretch of time. Pooled, one hit would hide the misses beside it."""
+    count = len(outcome.truth)
+    starts = np.arange(0, count, step := -(-count // MAP_SIZE[0]))
+    return np.minimum(starts + np.random.default_rng(0).integers(step, size=len(starts)), count - 1)
 
 
 def _map(outcome: SeaOutcome) -> Figure:
-    target, said = outcome.truth == TARGET, outcome.detected
-    conditions = [target & said, target, said & (outcome.truth == CLUTTER), said, np.isnan(outcome.score)]
-    kinds = np.select(conditions, [5, 4, 3, 2, 1])
-    starts = [np.arange(0, size, -(-size // most)) for size, most in zip(kinds.shape, MAP_SIZE, strict=True)]
-    score, kinds = (
-        np.fmax.reduceat(np.fmax.reduceat(a, starts[0]), starts[1], 1).T for a in (outcome.score, kinds)
+    windows, starts = (
+        _drawn_windows(outcome),
+        np.arange(0, cells := outcome.truth.shape[1], -(-cells // MAP_SIZE[1])),
     )
+    truth, said, score = (values[windows] for values in (outcome.truth, outcome.detected, outcome.score))
+    target = truth == TARGET
+    kinds = np.select(
+        [target & said, target, said & (truth == CLUTTER), said, np.isnan(score)], [5, 4, 3, 2, 1]
+    )
+    # Each group of cells is drawn as one of them: a target's if there is one, else the first.
+    chosen = np.minimum.reduceat(np.where(target, np.arange(cells), cells), starts, 1)
+    chosen = np.where(chosen < cells, chosen, starts)
+    score, kinds = (np.take_along_axis(values, chosen, 1).T for values in (score, kinds))
     has_range = outcome.capture.radar.range_step_m is not None
-    across = outcome.capture.radar.range_m(starts[1]) if has_range else starts[1]
+    across = outcome.capture.radar.range_m(starts) if has_range else starts
     figure = Figure((11, 5))
     above, below = figure.subplots(2, sharex=True, sharey=True)
     low, high = np.nanquantile(score, (0.02, 0.995)) if np.isfinite(score).any() else (0, 1)
     figure.colorbar(
-        above.pcolormesh(outcome.time_s[starts[0]], across, score, vmin=low, vmax=high), label="score"
+        above.pcolormesh(outcome.time_s[windows], across, score, vmin=low, vmax=high), label="score"
     )
     colours = ListedColormap([*OUTCOMES.values()])
-    below.pcolormesh(outcome.time_s[starts[0]], across, kinds, cmap=colours, vmin=-0.5, vmax=5.5)
+    below.pcolormesh(outcome.time_s[windows], across, kinds, cmap=colours, vmin=-0.5, vmax=5.5)
     below.set_xlabel("time (s)")
     figure.supylabel("range (m)" if has_range else "cell", size=9)
     patches = [Patch(color=colour, label=name) for name, colour in OUTCOMES.items()]
