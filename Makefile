@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-arm test-lowest programs lint models
+.PHONY: demo test test-arm test-gnuradio test-lowest programs lint models
 
 demo: $(VENV)/.base
 	$(BIN)/edgerad demo
@@ -14,6 +14,10 @@ test: $(VENV)/.dev programs
 programs:
 	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto openssl:openssl \
 		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd
+
+test-gnuradio: $(VENV)/.dev
+	@sh tests/install-programs.sh gnuradio-config-info:gnuradio
+	$(BIN)/pytest tests/gnuradio/real_flowgraph.py
 
 test-arm: $(VENV)/.dev build/arm/bookworm build/arm/trixie
 	@sh tests/install-programs.sh qemu-aarch64-static:qemu-user-static

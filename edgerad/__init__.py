@@ -9,9 +9,10 @@ from edgerad.api import infer, train
 from edgerad.data.arrays import Array
 from edgerad.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
 from edgerad.data.chips import Chip, Stack
-from edgerad.data.frames import Frame
+from edgerad.data.frames import Frame, Refusal
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.records import Records
+from edgerad.data.samples import Samples, SampleStream, sample_bytes
 from edgerad.data.scenes import LabelledScene, Scene, Tile
 from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.data.verdicts import Verdicts, WindowVerdicts
@@ -28,6 +29,7 @@ from edgerad.registry import plugins
 from edgerad.roles.classifier import Classifier, Diagnostics
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
+from edgerad.roles.preprocessor import Finding, Preprocessor
 from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, named, with_read_options
 from edgerad.roles.sink import Sink
 from edgerad.roles.source import Source
@@ -38,6 +40,7 @@ from edgerad.sources.captures.matrices import read_matrix
 from edgerad.sources.captures.sigmf_writing import write_capture
 from edgerad.sources.containers import holding, read_variables
 from edgerad.sources.containers.variables import number_in
+from edgerad.sources.raw.description import load_radar
 from edgerad.sources.scenes.finding import open_scene
 from edgerad.support.addresses import Address, parse_address
 from edgerad.support.files import replacing
@@ -65,6 +68,7 @@ __all__ = [
     "Extraction",
     "Extractor",
     "Fault",
+    "Finding",
     "Fitted",
     "Frame",
     "Framer",
@@ -75,11 +79,15 @@ __all__ = [
     "ModelError",
     "OnnxScorer",
     "Pipeline",
+    "Preprocessor",
     "Pulses",
     "Radar",
     "ReadOptions",
     "Reader",
     "Records",
+    "Refusal",
+    "SampleStream",
+    "Samples",
     "Scene",
     "Segment",
     "Sink",
@@ -105,6 +113,7 @@ __all__ = [
     "hookimpl",
     "infer",
     "load_model",
+    "load_radar",
     "named",
     "naming",
     "needs_extra",
@@ -119,6 +128,7 @@ __all__ = [
     "read_matrix",
     "read_variables",
     "replacing",
+    "sample_bytes",
     "train",
     "with_flags",
     "with_read_options",

@@ -20,9 +20,10 @@ def register_tasks() -> Iterable[type[Task]]:
 
 @hookimpl
 def register_sources() -> Iterable[type[Source]]:
+    from edgerad.sources.raw.stdin import StandardInput
     from edgerad.sources.vita.source import VitaSource
 
-    return [VitaSource]
+    return [VitaSource, StandardInput]
 
 
 @hookimpl

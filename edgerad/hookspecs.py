@@ -10,6 +10,7 @@ import pluggy
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
+from edgerad.roles.preprocessor import Preprocessor
 from edgerad.roles.reader import Reader
 from edgerad.roles.sink import Sink
 from edgerad.roles.source import Source
@@ -31,6 +32,11 @@ def register_sources() -> Iterable[type[Source]]:
 @hookspec
 def register_tasks() -> Iterable[type[Task]]:
     """Return classes that each know a kind of frame."""
+
+
+@hookspec
+def register_preprocessors() -> Iterable[type[Preprocessor]]:
+    """Return classes that turn a radar's raw samples into range cells."""
 
 
 @hookspec

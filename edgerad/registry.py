@@ -15,6 +15,7 @@ from edgerad.errors import InputError, UsageError, naming
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
+from edgerad.roles.preprocessor import Preprocessor
 from edgerad.roles.reader import Reader, WrongTaskError
 from edgerad.roles.sink import Sink
 from edgerad.roles.source import Source
@@ -26,6 +27,7 @@ log = logging.getLogger("edgerad")
 ROLES: dict[str, type] = {
     "source": Source,
     "task": Task,
+    "preprocessor": Preprocessor,
     "extractor": Extractor,
     "classifier": Classifier,
     "decision": Decision,

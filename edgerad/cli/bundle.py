@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from edgerad.cli.common import ModelName, log
+from edgerad.cli.run import RadarFile
 from edgerad.model.loading import load_model
 
 DEBIAN_PYTHONS = "3.11", "3.13"  # of Debian 12 and 13, and so of Raspberry Pi OS
@@ -28,6 +29,7 @@ def bundle(
             "--with", metavar="PATH", help="Add a plugin, or edgerad itself, from a folder or wheel."
         ),
     ] = None,
+    radar: RadarFile = None,
 ) -> None:
     """Gather the wheels, a model, a systemd unit and an installer for a board with no network.
 
@@ -37,6 +39,6 @@ def bundle(
     from edgerad.deploy.wheels import Board
 
     boards = [Board(machine, version) for version in dict.fromkeys(python or DEBIAN_PYTHONS)]
-    write_bundle(load_model(model), output, boards, extra or [], projects or [])
+    write_bundle(load_model(model), output, boards, extra or [], projects or [], radar)
     size_mb = sum(path.stat().st_size for path in output.rglob("*")) / 1e6
     log.info("wrote %s (%.0f MB); copy it to the board and run `sudo sh install.sh` in it", output, size_mb)

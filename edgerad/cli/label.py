@@ -70,7 +70,7 @@ def pulses_between(capture: Capture, start_s: float | None, stop_s: float | None
     if not all(0 <= time_s < math.inf for time_s in given) or given != sorted(set(given)):
         raise UsageError("--from and --to are seconds from 0; give a start that is before the end")
     first, stop = (
-        default if time_s is None else round(min(time_s * capture.radar.prf_hz, capture.stop_pulse))
+        default if time_s is None else round(min(time_s * capture.radar.pulses_per_s, capture.stop_pulse))
         for time_s, default in ((start_s, 0), (stop_s, capture.stop_pulse))
     )
     return range(first, stop)

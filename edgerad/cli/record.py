@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import log
-from edgerad.cli.run import Source, counted
+from edgerad.cli.run import RadarFile, Source, counted
 
 
 def record(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where captures and chips go.")],
     source: Source = None,
+    radar: RadarFile = None,
     seconds: Annotated[float | None, typer.Option(min=0.001, help="Stop after this much stream.")] = None,
     quota_mb: Annotated[
         int, typer.Option(min=1, metavar="MB", help="Stop when the folder holds this much.")
@@ -27,6 +28,6 @@ def record(
 
     recorder = Recorder(folder, quota_mb, seconds or math.inf)
     with stop_signals() as caught:
-        counts = recorder.run(source or DEFAULT_SOURCE, lambda: caught)
+        counts = recorder.run(source or DEFAULT_SOURCE, lambda: caught, radar)
     first, *others = recorder.paths
     log.info("wrote %s%s (%s)", first, f" and {len(others)} more" * bool(others), counted(counts, "packets"))

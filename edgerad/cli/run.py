@@ -9,13 +9,18 @@ import typer
 
 from edgerad.cli.common import Everything, Pfa, Settings, log
 from edgerad.errors import UsageError, naming
+from edgerad.roles.reader import RADAR_HELP
 from edgerad.sinks import parse_sink
 from edgerad.support.options import parse_settings
 
 Source = Annotated[
     str | None,
-    typer.Option(metavar="SCHEME://ADDRESS", help="The live input. [default: udp://127.0.0.1:4991]"),
+    typer.Option(
+        metavar="SCHEME://ADDRESS",
+        help="The live input, or - for standard input. [default: udp://127.0.0.1:4991]",
+    ),
 ]
+RadarFile = Annotated[Path | None, typer.Option("--radar", metavar="FILE", help=RADAR_HELP)]
 Control = Annotated[str | None, typer.Option(metavar="PATH", help="The socket between `run` and `swap`.")]
 _POLL_S = 0.1
 
@@ -28,6 +33,7 @@ def run(
         Path | None, typer.Option(metavar="FILE.toml", help="Settings, which options override.")
     ] = None,
     source: Source = None,
+    radar: RadarFile = None,
     output_format: Annotated[
         Literal["table", "jsonl", "csv", "none"] | None,
         typer.Option("--format", help="How records are printed. [default: table, unless there are sinks]"),
@@ -60,6 +66,7 @@ def run(
     if model is None and config is None:
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
     given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
+    given["radar"] = radar and str(radar)
     given["view"] = view_at or view or None
     given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
     changes = _with_settings(

@@ -1,5 +1,7 @@
 """What every kind of frame has in common."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 
@@ -20,3 +22,10 @@ class Frame:
     def gauges(self) -> dict[str, int]:
         """What it tells a status record of the stream."""
         return {}
+
+
+@dataclass(frozen=True)
+class Refusal(Frame):
+    """What a source gives in place of frames that it cannot make. The runtime reports it as a fault."""
+
+    cause: str

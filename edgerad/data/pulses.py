@@ -19,7 +19,11 @@ SPEED_OF_LIGHT_M_S = 299_792_458.0
 
 @dataclass(frozen=True)
 class Radar:
-    """What a source knows of a staring coherent radar. None stands for unknown."""
+    """What a source knows of a staring coherent radar. None stands for unknown.
+
+    A radar may send bursts with pauses between them. Then `prf_hz` is the rate within a burst, and the
+    pauses take no numbers: burst k begins with pulse k * `burst_pulses`.
+    """
 
     prf_hz: float
     carrier_hz: float | None = None
@@ -28,6 +32,8 @@ class Radar:
     range_step_m: float | None = None
     azimuth_deg: float | None = None
     start_utc_s: float | None = None  # POSIX time of pulse 0
+    burst_pulses: int | None = None
+    burst_period_s: float | None = None  # from the start of one burst to the start of the next
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -35,10 +41,32 @@ class Radar:
                 continue
             if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
                 raise InputError(f"{name} is {value!r}; give a finite number")
-            if value <= 0 and name in ("prf_hz", "carrier_hz", "range_step_m"):
+            if value <= 0 and name in ("prf_hz", "carrier_hz", "range_step_m", "burst_pulses"):
                 raise InputError(f"{name} is {value}; give a number above zero")
             if name == "carrier_hz" and value > MAX_CARRIER_HZ:
                 raise InputError(f"{name} is {value:g}, which no radar has; give it in Hz")
+        if (self.burst_pulses is None) != (self.burst_period_s is None):
+            raise InputError("burst_pulses and burst_period_s go together; give both")
+        if self.burst_pulses is not None and self.burst_period_s is not None:
+            if not isinstance(self.burst_pulses, int):
+                raise InputError(f"burst_pulses is {self.burst_pulses}; give a whole number")
+            if self.burst_period_s * self.prf_hz < self.burst_pulses - 0.5:
+                raise InputError(
+                    f"{self.burst_pulses} pulses at {self.prf_hz:g} Hz last longer than burst_period_s, "
+                    f"{self.burst_period_s:g} s; correct one of the three"
+                )
+
+    @property
+    def pulses_per_s(self) -> float:
+        """The mean rate, pauses included, which turns pulse numbers into time. Doppler uses `prf_hz`."""
+        if self.burst_pulses is None or self.burst_period_s is None:
+            return self.prf_hz
+        return self.burst_pulses / self.burst_period_s
+
+    @property
+    def max_speed_m_s(self) -> float | None:
+        """The fastest range rate, either way, whose Doppler does not alias."""
+        return None if self.wavelength_m is None else self.wavelength_m * self.prf_hz / 4
 
     @property
     def wavelength_m(self) -> float | None:
@@ -81,7 +109,7 @@ class Pulses(Frame):
         """
         if earlier is None or self.cell_count != earlier.cell_count:
             return None
-        if not 0 <= self.first_pulse - earlier.stop_pulse <= LONGEST_GAP_PULSES:
+        if not 0 <= self.first_pulse - earlier.stop_pulse <= max(LONGEST_GAP_PULSES, self.radar.prf_hz):
             return None
         if self.radar == earlier.radar:
             return self

@@ -69,7 +69,7 @@ class WindowVerdicts(Verdicts):
         grid = self.grid
         windows, cells = np.divmod(chosen, grid.cell_count)
         pulses = grid.first_pulse + grid.hop * windows
-        time_s = pulses / grid.radar.prf_hz
+        time_s = pulses / grid.radar.pulses_per_s
         start_utc_s = np.nan if grid.radar.start_utc_s is None else grid.radar.start_utc_s
         return {
             "pulse": pulses.tolist(),

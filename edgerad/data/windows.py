@@ -54,7 +54,7 @@ class WindowGrid:
 
     @property
     def hop_s(self) -> float:
-        return self.hop / self.radar.prf_hz
+        return self.hop / self.radar.pulses_per_s
 
 
 @dataclass(frozen=True)

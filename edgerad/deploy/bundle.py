@@ -17,6 +17,8 @@ from edgerad.deploy.wheels import Board, build_wheel, fetch_wheels
 from edgerad.errors import InputError, UsageError, naming
 from edgerad.model.loading import Model
 from edgerad.registry import plugins
+from edgerad.roles.preprocessor import Preprocessor
+from edgerad.sources.raw.description import load_radar, write_description
 
 BOARD_FILES = Path(__file__).parent / "board"
 
@@ -27,6 +29,7 @@ def write_bundle(
     boards: Sequence[Board],
     extras: Sequence[str] = (),
     projects: Sequence[str] = (),
+    radar: Path | None = None,
 ) -> None:
     """Fill a new folder, which appears only once it is complete. `projects` are folders or wheels."""
     known = distribution("edgerad").metadata.get_all("Provides-Extra") or []
@@ -35,13 +38,16 @@ def write_bundle(
     for project in projects:
         if not Path(project).exists():
             raise InputError(f"{project}: no such folder or wheel; check the path")
+    preprocessor = None if radar is None else load_radar(radar)
     with naming(folder):
         if folder.exists():
             raise InputError("it exists already; remove it or name a new folder")
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
             draft = Path(scratch, "bundle").resolve()
             (draft / "wheels").mkdir(parents=True)
-            wanted = _own_wheels(model, draft / "wheels", extras, projects)
+            wanted = _own_wheels(
+                needed_distributions(model, preprocessor), draft / "wheels", extras, projects
+            )
             for board in boards:
                 names = fetch_wheels(wanted, extras, _versions_here(), board, draft / "wheels")
                 listing = "".join(f"wheels/{name}\n" for name in names)
@@ -50,14 +56,19 @@ def write_bundle(
                 shutil.copyfile(file, draft / file.name)
             (draft / "model.onnx").write_bytes(model.content)
             (draft / "PLATFORM").write_bytes("".join(f"{board}\n" for board in boards).encode())
+            if preprocessor is not None:
+                write_description(preprocessor, draft / "radar.toml")
+                settings = (draft / "run.toml").read_bytes()
+                (draft / "run.toml").write_bytes(settings.replace(b"# radar = ", b"radar = "))
             (draft / "SHA256SUMS").write_bytes(_checksums(draft).encode())
             draft.rename(folder)
 
 
-def needed_distributions(model: Model) -> list[Distribution]:
+def needed_distributions(model: Model, preprocessor: Preprocessor | None = None) -> list[Distribution]:
     """edgerad, and whatever offers a stage that the board has to run. A plain graph needs no plugin."""
     needed = {"edgerad": distribution("edgerad")}
-    for role, stage in model.header["stages"].items():
+    radar = {"preprocessor": {"name": preprocessor.name}} if preprocessor else {}
+    for role, stage in (model.header["stages"] | radar).items():
         if role != "classifier" or stage["own_scorer"]:
             plugin = plugins().offers(role)[stage["name"]].plugin
             owners = [point.dist for point in entry_points(group="edgerad", name=plugin) if point.dist]
@@ -76,12 +87,14 @@ def origin(installed: Distribution) -> str | None:
     return f"{url}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else url
 
 
-def _own_wheels(model: Model, wheels: Path, extras: Sequence[str], projects: Sequence[str]) -> list[str]:
+def _own_wheels(
+    ours: Sequence[Distribution], wheels: Path, extras: Sequence[str], projects: Sequence[str]
+) -> list[str]:
     """Build edgerad and the plugins, and return what to ask pip for."""
     for project in projects:
         build_wheel(str(Path(project).resolve()), wheels)
     from_index = ["pip"]  # Debian's Python comes without it
-    for needed in needed_distributions(model):
+    for needed in ours:
         if any(wheels.glob(f"{re.sub(r'[-.]', '_', needed.name).lower()}-*.whl")):
             continue
         if source := origin(needed):

@@ -23,9 +23,9 @@ _LINK_CAUSES = {
     "lost_chips": _LOSS,
     "stray": "too few packets follow each other in time; {advice}, then the front-end's clock",
     "late": "packets come twice or late; {advice}, then the front-end's clock",
-    "no_context": "packets come without their context; have the front-end send it",
+    "no_context": "packets come without their context; have the front-end send it, or give --radar if raw",
     "malformed": "packets arrive but make no frame; check the front-end's packet format",
-    "unknown": "packets arrive but make no frame; check the front-end's packet format",
+    "unknown": "packets arrive but make no frame; check the front-end's packet format, or give --radar",
 }
 
 
@@ -38,7 +38,7 @@ class Health:
         self._source, self._silence_s, self._loss_advice = source, silence_s, loss_advice
         self._started_s = time.monotonic()
         self._heard_s: float | None = None
-        self._refusal, self._refused_s = "", -math.inf
+        self.refusal, self._refused_s = "", -math.inf
         self._samples = deque([(self._started_s, Counter({"cpu_ms": _cpu_ms()}))])  # of all the counts
         self._coverage: deque[tuple[float, Mapping[str, int]]] = deque()
         self._blind_from_s = math.inf  # unless something is scored before then
@@ -63,7 +63,7 @@ class Health:
 
     def refused(self, cause: str) -> None:
         self.counts["refused_frames"] += 1
-        self._refusal, self._refused_s = cause, time.monotonic()
+        self.refusal, self._refused_s = cause, time.monotonic()
 
     def tick(self, others: Mapping[str, int], output_fault: str | None = None) -> tuple[str, str | None]:
         """Once a second: take a sample for the rates, and return and log the state."""
@@ -131,7 +131,7 @@ class Health:
         if self._is_silent():
             return "silent", self._why_silent()
         if now_s - self._refused_s < LATELY_S:
-            return "refused", self._refusal
+            return "refused", self.refusal
         if lately["shed_blocks"]:
             return "overloaded", "detection falls behind and sheds frames; send fewer (see `edgerad bench`)"
         share, cause = self._unscored()

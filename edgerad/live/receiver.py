@@ -1,17 +1,22 @@
 """Reads a source in a thread of its own, and queues its frames."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from edgerad.data.frames import Frame
-from edgerad.errors import EdgeradError
+from edgerad.errors import EdgeradError, UsageError
 from edgerad.registry import plugins
 from edgerad.roles.source import Source
+from edgerad.sources.raw.description import load_radar
+from edgerad.sources.raw.streams import StreamCompressor
 from edgerad.support.shedding import SheddingQueue
 from edgerad.support.systems import require_live_system
 
 BACKLOG_BYTES = 32 * 2**20
+_WAIT_S = 0.002
 _STOP_S = 1.0  # a source that is stuck for longer is left behind
 
 
@@ -25,10 +30,14 @@ def new_source(address: str) -> Source:
 class Receiver:
     """Listens from the moment that it is made. Take its frames from `frames`."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, radar: str | Path | None = None) -> None:
         require_live_system()
         self.source = new_source(address)
+        if radar is None and self.source.needs_radar:
+            raise UsageError(f"the source {address} gives raw samples; describe the radar with --radar FILE")
+        self.source.radar = None if radar is None else load_radar(radar)
         self.source.open()
+        self._compressor = self.source.radar and StreamCompressor(self.source.radar, self.source.address)
         self.error: EdgeradError | None = None  # what ended the source, if it failed
         # An overflow sheds the whole backlog. Thinning it instead would leave no window complete.
         self.frames: SheddingQueue[Frame] = SheddingQueue(BACKLOG_BYTES, kept_bytes=0)
@@ -38,7 +47,8 @@ class Receiver:
 
     @property
     def counts(self) -> Counter[str]:
-        return Counter({**self.source.counts.copy(), **self._shed.copy()})
+        compressed = self._compressor.counts.copy() if self._compressor else {}
+        return Counter({**self.source.counts.copy(), **compressed, **self._shed.copy()})
 
     def stop(self) -> None:
         """Queue all that has arrived, then close `frames`."""
@@ -63,5 +73,7 @@ class Receiver:
             self.frames.close()
 
     def _queue(self, frames: Iterable[Frame]) -> None:
-        for frame in frames:
+        for frame in self._compressor.compressed(frames) if self._compressor else frames:
+            while self.source.can_wait and not self._stopping and self.frames.size_bytes > BACKLOG_BYTES // 8:
+                time.sleep(_WAIT_S)
             self.count_shed(self.frames.put(frame, frame.nbytes))

@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from edgerad.data.frames import Frame
+from edgerad.data.frames import Frame, Refusal
 from edgerad.data.records import Records
 from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming
 from edgerad.live.control import ControlSocket, default_control_path
@@ -68,7 +68,8 @@ class Runtime:
     def __enter__(self) -> Self:
         settings = self.settings
         with ExitStack() as stack:
-            self._receiver = Receiver(settings.source)  # first, so that nothing is missed while loading
+            # The source comes first, so that nothing is missed while loading.
+            self._receiver = Receiver(settings.source, settings.radar)
             self.source = self._receiver.source.address
             self._delivery = Delivery(self.source)
             stack.callback(self._stop)
@@ -101,6 +102,8 @@ class Runtime:
         self._thread.join(seconds)
         if not self._thread.is_alive():
             if self._receiver.source.ended and not self._receiver.error:
+                if self._health.counts["refused_frames"]:
+                    raise InputError(f"{self.source}: {self._health.refusal}")
                 return False
             raise self._receiver.error or EdgeradError(
                 f"{self.source}: detection has stopped; start it again"
@@ -203,6 +206,9 @@ class Runtime:
     def _take(self, frame: Frame) -> None:
         self._health.heard(frame)
         try:
+            if isinstance(frame, Refusal):
+                self._hot_swap.restart()
+                raise InputError(frame.cause)
             self._judge(frame)
         except EdgeradError as error:
             self._health.refused(str(error))

@@ -1,19 +1,17 @@
 """Everything that `edgerad run` can be told, from options or from one TOML file."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from edgerad.errors import InputError, UsageError, naming
+from edgerad.errors import UsageError, naming
 from edgerad.live.receiver import new_source
 from edgerad.registry import plugins
 from edgerad.sources.vita.source import DEFAULT_SOURCE
+from edgerad.support.files import read_toml
 from edgerad.support.options import Configurable, option
-
-_LARGEST_FILE_BYTES = 2**20
 
 
 def record_kinds() -> list[str]:
@@ -48,6 +46,7 @@ class ClipSettings(Configurable):
 class RunSettings(Configurable):
     model: str
     source: str = option(DEFAULT_SOURCE, "The live input, by its scheme and address")
+    radar: str | None = option(None, "The description of a radar that gives raw samples")
     pfa: float | None = option(None, "The false-alarm rate to aim for")
     decision: dict[str, Any] = option({}, "Changes to the options of the model's decision")  # noqa: RUF009
     tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
@@ -70,7 +69,7 @@ class RunSettings(Configurable):
     def from_file(cls, path: Path, changes: Mapping[str, Any] | None = None) -> Self:
         """Read a TOML file, whose paths are relative to it. `changes` add to its tables and its sinks."""
         with naming(path):
-            table = _read_toml(path)
+            table = read_toml(path)
             _anchor_paths(table, path.parent)
             changes = changes or {}
             if "model" in changes:
@@ -95,22 +94,9 @@ def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
         return Routing.from_options({key: own.pop(key) for key in ("records", "all") if key in own}), own
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        content = file.read(_LARGEST_FILE_BYTES + 1)
-    if len(content) > _LARGEST_FILE_BYTES:
-        raise InputError("it is too large for a settings file; name the TOML file")
-    try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError("it is not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"it is not valid TOML ({error}); correct that line") from error
-
-
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     sinks = table.get("sinks")
-    places = [(table, "control"), (table.get("clips"), "folder")]
+    places = [(table, "control"), (table, "radar"), (table.get("clips"), "folder")]
     places += [(sink, "path") for sink in sinks] if isinstance(sinks, list) else []
     if not str(table.get("model")).replace("-", "_").isidentifier():  # a bare name is a bundled model
         places.append((table, "model"))

@@ -16,7 +16,8 @@ class Extractor(Stage, Generic[Frames]):
     """Turns frames into features. Subclass `Extractor[Windows]` or `Extractor[Sequence[Chip]]`."""
 
     batch_samples: ClassVar[int] = 2**16  # the window samples of one call that still fit the cache
-    prf_ratio: ClassVar[float] = 1.02  # how far a capture's PRF may be from the model's, either way
+    # How far a capture's PRF may be from the model's, either way. Infinity also takes bursts of any length.
+    prf_ratio: ClassVar[float] = 1.02
 
     @property
     def min_cells(self) -> int:

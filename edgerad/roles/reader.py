@@ -19,6 +19,7 @@ log = logging.getLogger("edgerad")
 LOWEST_CARRIER_HZ = 1e6  # a smaller number was meant as MHz or GHz
 MOST_TURN_DEG = 1.5  # about a beam's width: an antenna that turns further does not stare
 _RADAR_FIELDS = ("prf_hz", "carrier_hz", "polarisation", "range_start_m", "range_step_m", "azimuth_deg")
+RADAR_HELP = "The description of a radar that gives raw samples: TOML, or its vendor's settings file."
 _POLARISATIONS = ("HH", "VV", "HV", "VH")  # in order of preference
 
 
@@ -52,6 +53,7 @@ class ReadOptions:
     tile_side: int | None = _flag(
         "--tile", "N", "The side of a scene's tiles; smaller ones take less memory."
     )
+    radar_file: Path | None = _flag("--radar", "FILE", RADAR_HELP)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if self.polarisation is not None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from edgerad.data.frames import Frame
+from edgerad.roles.preprocessor import Preprocessor
 from edgerad.support.options import Configurable, option
 
 
@@ -15,8 +16,11 @@ class Source(Configurable, ABC):
     """The runtime calls `read` in a thread of its own, and queues the frames."""
 
     name: ClassVar[str]  # the scheme, as in --source NAME://...
+    needs_radar: ClassVar[bool] = False  # it gives only `Samples`, which the radar's preprocessor compresses
+    can_wait: ClassVar[bool] = False  # its sender waits for it, so nothing is shed when detection is behind
 
     address: str = option("", "All that follows --source")
+    radar: Preprocessor | None = field(default=None, init=False)  # from --radar, set before `open`
     counts: Counter[str] = field(default_factory=Counter, init=False)  # these appear in status records
     loss_advice: str = field(default="check the link", init=False)  # shown when `lost_samples` grows
     ended: bool = field(default=False, init=False)  # set it when no frame will ever come again

@@ -5,10 +5,11 @@ import stat
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip, Stack
@@ -21,6 +22,10 @@ from edgerad.sources.chips.classes import one_spelling as one_spelling
 from edgerad.sources.chips.lists import ChipEntry as ChipEntry
 from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import chips_in, files_under
+from edgerad.sources.raw.description import description_of, load_radar
+
+if TYPE_CHECKING:
+    from edgerad.sources.raw.captures import RawCapture
 
 log = logging.getLogger("edgerad")
 T = TypeVar("T")
@@ -79,7 +84,22 @@ def open_capture(path: str | Path, options: ReadOptions | None = None) -> Captur
     """Open a capture in any format that a reader knows. Its samples are read as they are needed."""
     if not Path(path).exists() and Path(f"{path}{META}").exists():  # a SigMF pair, by its shared name
         path = f"{path}{META}"
+    if raw := open_raw_file(path, options):
+        with naming(path):
+            return raw.checked()
     return read_file(path, "sea", options)
+
+
+def open_raw_file(path: str | Path, options: ReadOptions | None = None) -> "RawCapture | None":
+    """Raw samples and what looks wrong in them, if a radar's description is given or lies beside them."""
+    path, options = Path(path), options or _NO_OPTIONS
+    with reading(path):
+        if not (description := options.radar_file or description_of(path)):
+            return None
+        from edgerad.sources.raw.captures import open_raw
+
+        _check_file(path)
+        return open_raw(path, load_radar(description), replace(options, radar_file=description))
 
 
 def open_chip(path: str | Path, options: ReadOptions | None = None) -> Chip:
@@ -120,11 +140,7 @@ def read_file(path: str | Path, task: str, options: ReadOptions | None = None) -
     """Open a file with the reader that claims it for this task."""
     path, options = path if isinstance(path, Path) else Path(path), options or _NO_OPTIONS
     with reading(path):
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError("this is not a regular file; name one")
-        if not status.st_size:
-            raise InputError("it is empty; copy it again")
+        _check_file(path)
         if reader := reader_for(path, task):
             return reader.read(path, options)
         if not (other := reader_for(path)) and is_list_name(path) and is_chip_list(path):
@@ -146,6 +162,14 @@ def reader_for(path: Path, task: str | None = None) -> Reader | None:
         if not reader.exclusive and task in (None, reader.task) and reader.claims(path):
             return reader
     return None
+
+
+def _check_file(path: Path) -> None:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("this is not a regular file; name one")
+    if not status.st_size:
+        raise InputError("it is empty; copy it again")
 
 
 def _chip_files(folder: Path, files: list[Path], options: ReadOptions | None) -> list[Path]:

@@ -1,14 +1,30 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Reading settings, and writing a file so that a failure leaves the old one whole."""
 
 import os
 import sys
+import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from edgerad.errors import InputError, naming
+from edgerad.errors import InputError, UsageError, naming
+
+LARGEST_SETTINGS_BYTES = 2**20
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        content = file.read(LARGEST_SETTINGS_BYTES + 1)
+    if len(content) > LARGEST_SETTINGS_BYTES:
+        raise InputError("it is too large for a settings file; name the TOML file")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError("it is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"it is not valid TOML ({error}); correct that line") from error
 
 
 @contextmanager

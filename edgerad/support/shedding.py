@@ -59,6 +59,10 @@ class SheddingQueue(Generic[T]):
         return self._closed and not self._items
 
     @property
+    def size_bytes(self) -> int:
+        return self._bytes
+
+    @property
     def oldest_age_s(self) -> float:
         with self._changed:
             return time.monotonic() - self._items[0][2] if self._items else 0.0

@@ -83,7 +83,7 @@ def sea(
     from edgerad_sim.sea.conditions import named_scene
     from edgerad_sim.sender import pulse_bursts
 
-    _check_destination(output, to, link)
+    check_destination(output, to, link)
     if target and clutter_only:
         raise UsageError("--clutter-only allows no --target; choose one")
     radar = {"cells": cells, "prf_hz": prf, "carrier_hz": carrier, "range_step_m": range_step}
@@ -122,7 +122,7 @@ def sar(
     from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
     from edgerad_sim.sender import chip_bursts
 
-    _check_destination(output, to, link)
+    check_destination(output, to, link)
     labels = [*VEHICLES, *(STRANGERS if strangers else ())]
     count = len(labels) * (per_class or 100)
     looks = sar_looks(link.seed, Sensor(depression, size), labels)
@@ -187,6 +187,10 @@ def demo(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other data.")] = 1000,
     speed: Annotated[float, typer.Option(help="Run at this multiple of real time.")] = 1,
+    front_end: Annotated[
+        Literal["fmcw", "fmcw-real", "chirp", "code"] | None,
+        typer.Option(help="Send the sea as this front-end's raw samples."),
+    ] = None,
 ) -> None:
     """Watch a model judge a simulated front-end, over UDP on this machine, beside the truth.
 
@@ -194,10 +198,10 @@ def demo(
     """
     from edgerad_sim.demo import run_demo
 
-    run_demo(task, model or DEMO_MODELS[task], seconds or (300 if view else 16), seed, speed, view)
+    run_demo(task, model or DEMO_MODELS[task], seconds or (300 if view else 16), seed, speed, view, front_end)
 
 
-def _check_destination(output: Path | None, to: str | None, link: Link) -> None:
+def check_destination(output: Path | None, to: str | None, link: Link) -> None:
     if (output is None) == (to is None):
         raise UsageError("give either -o, to write, or --to udp://HOST:PORT, to send")
     if output and link != Link(seed=link.seed):
@@ -208,12 +212,17 @@ def _send(bursts: Iterable["Burst"], to: str | None, link: Link, seconds: float 
     from edgerad.live import DEFAULT_PORT
     from edgerad_sim.sender import send
 
-    address, shown_s = parse_address(str(to), {"udp": DEFAULT_PORT}), 0.0
+    address = parse_address(str(to), {"udp": DEFAULT_PORT})
+    log.info("sent %d packets to %s", send(shown(bursts, address, seconds), address, link), address)
+
+
+def shown(bursts: Iterable["Burst"], to: object, seconds: float | None) -> Iterable["Burst"]:
+    """The same bursts, with a progress bar."""
+    shown_s = 0.0
 
     def advance_s(burst: "Burst") -> float:
         nonlocal shown_s
         step_s, shown_s = burst.time_s - shown_s, burst.time_s
         return step_s
 
-    count = send(progress(bursts, f"Sending to {address}", seconds, advance_s), address, link)
-    log.info("sent %d packets to %s", count, address)
+    return progress(bursts, f"Sending to {to}", seconds, advance_s)

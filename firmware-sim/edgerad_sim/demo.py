@@ -2,16 +2,20 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from edgerad import EdgeradError, Records, Sink, UsageError, load_model
 from edgerad.live import RunSettings, Runtime, stop_signals
 from edgerad_sim.demo_views import SarView, SeaView
 from edgerad_sim.link import Link
+from edgerad_sim.raw.kinds import KINDS
 
 _ANY_PORT = "127.0.0.1:0"
 _POLL_S = 0.1
@@ -32,11 +36,21 @@ class _Handover(Sink):
         self.put(records)
 
 
-def run_demo(task: str, model: str, seconds: int, seed: int, speed: float, in_browser: bool) -> None:
+def run_demo(
+    task: str,
+    model: str,
+    seconds: int,
+    seed: int,
+    speed: float,
+    in_browser: bool,
+    front_end: str | None = None,
+) -> None:
     link = Link(speed=speed)
     if (found := load_model(model).task) != task:
         raise UsageError(f"{model}: this is a {found} model; run: edgerad demo {found} --model {model}")
     view = SeaView(seconds) if task == "sea" else SarView(seconds, seed)
+    if front_end and not isinstance(view, SeaView):
+        raise UsageError("--front-end simulates the sea; leave it out for SAR")
     arrivals: SimpleQueue[Records] = SimpleQueue()
 
     def show_arrivals(wait_s: float) -> None:
@@ -49,15 +63,19 @@ def run_demo(task: str, model: str, seconds: int, seed: int, speed: float, in_br
             return
 
     page = _ANY_PORT if in_browser else None
-    settings = RunSettings(model=model, source=f"udp://{_ANY_PORT}", view=page, control=False, watch=False)
+    settings = partial(
+        RunSettings, model=model, source=f"udp://{_ANY_PORT}", view=page, control=False, watch=False
+    )
+    simulator = ("raw", front_end) if front_end else (task,)
     with (
+        _description(front_end, view) as radar,
         stop_signals() as caught,
-        Runtime(settings, [_Handover(put=arrivals.put)], everything=True) as runtime,
+        Runtime(settings(radar=radar), [_Handover(put=arrivals.put)], everything=True) as runtime,
     ):
         print(view.heading(), flush=True)
         deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S
         with _front_end(
-            "sim", task, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
+            "sim", *simulator, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
         ) as process:
             while process.poll() is None and not caught and time.monotonic() < deadline_s:
                 show_arrivals(_POLL_S)
@@ -74,6 +92,18 @@ def run_demo(task: str, model: str, seconds: int, seed: int, speed: float, in_br
     print(view.summary())
     lost = "lost_samples" if task == "sea" else "lost_chips"
     print(f"Link: {status['packets']:,} packets, with {status[lost]:,} {lost.replace('_', ' ')}.")
+
+
+@contextmanager
+def _description(front_end: str | None, view: SeaView | SarView) -> Iterator[str | None]:
+    """The file for --radar, if the front-end gives raw samples."""
+    if front_end is None or not isinstance(view, SeaView):
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        radar = KINDS[front_end](view.scene)
+        print(f"The front-end {front_end} sends {radar.length} raw samples of each pulse as VITA 49.")
+        yield str(radar.describe(Path(folder)))
 
 
 @contextmanager

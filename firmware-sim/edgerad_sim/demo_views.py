@@ -28,7 +28,7 @@ class SeaView:
         self._moves = np.arange(len(targets)) >= len(floating)
         self.flags = ["--condition", self._condition, "--cells", self._cells, "--seconds", self.seconds]
         self.flags += [f"--target={target}" for target in targets]
-        self._scene = named_scene(self._condition, targets, cells=self._cells)
+        self.scene = named_scene(self._condition, targets, cells=self._cells)
         self._row = 0
         self._in_row: list[tuple[Any, ...]] = []  # each window's detected and scored cells
         self._events: list[str] = []
@@ -36,7 +36,7 @@ class SeaView:
         self._clutter_windows = np.zeros(2, int)  # detected, scored
 
     def heading(self) -> str:
-        near_m, far_m = self._scene.range_m([0, self._cells - 1])
+        near_m, far_m = self.scene.range_m([0, self._cells - 1])
         return (
             f"A simulated sea from {near_m:.0f} m (left) to {far_m:.0f} m, for {self.seconds} s.\n"
             "Targets: o floats and < approaches at 6 m/s, each 5 dB below the clutter.\n"
@@ -53,11 +53,11 @@ class SeaView:
             return
         for pulse, same in itertools.groupby(records, lambda record: record["pulse"]):
             detected, scored = np.array([(r["detected"], r["score"] is not None) for r in same]).T
-            if (row := int(pulse / self._scene.prf_hz / _ROW_S)) != self._row and self._in_row:
+            if (row := int(pulse / self.scene.prf_hz / _ROW_S)) != self._row and self._in_row:
                 yield self._drawn_row()
             self._row = row
             self._in_row.append((detected, scored))
-            truth = self._scene.truth([pulse])[0]
+            truth = self.scene.truth([pulse])[0]
             present = truth >= 0
             self._target_windows += [detected[truth] & present, present]
             clear = (abs(np.arange(self._cells) - truth[present, None]) >= _CLEAR_CELLS).all(0) & scored
@@ -75,8 +75,8 @@ class SeaView:
         detected, scored = np.mean(self._in_row, axis=0)
         answers = np.select([detected >= 0.5, detected > 0, scored == 0], ["#", "+", "."], " ")
         truth = [" "] * self._cells
-        middle = round((self._row + 0.5) * _ROW_S * self._scene.prf_hz)
-        for cell, moves in zip(self._scene.truth([middle])[0], self._moves, strict=True):
+        middle = round((self._row + 0.5) * _ROW_S * self.scene.prf_hz)
+        for cell, moves in zip(self.scene.truth([middle])[0], self._moves, strict=True):
             if cell >= 0:
                 truth[cell] = "<" if moves else "o"
         events, self._events, self._in_row = ", ".join(self._events), [], []

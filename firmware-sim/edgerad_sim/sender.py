@@ -93,18 +93,24 @@ def with_faults(bursts: Iterable[Burst], link: Link) -> Iterator[Burst]:
     yield from sorted(delayed)
 
 
+def paced(bursts: Iterable[Burst], link: Link) -> Iterator[list[bytes]]:
+    """The packets that get through the link, each when it is due."""
+    start_s, last_due_s, paced_s = None, 0.0, 0.0
+    for time_s, packets in with_faults(bursts, link):
+        start_s = start_s or time.monotonic()
+        now_s, due_s = time.monotonic() - start_s, time_s / link.speed
+        paced_s = max(due_s, paced_s + (due_s - last_due_s) / _CATCH_UP, now_s - _BURST_S)
+        last_due_s = due_s
+        if paced_s > now_s:
+            time.sleep(paced_s - now_s)
+        yield packets
+
+
 def send(bursts: Iterable[Burst], to: Address, link: Link) -> int:
     """Send in real time, whether or not anything listens, and return the number of packets."""
-    count, start_s, last_due_s, paced_s = 0, None, 0.0, 0.0
+    count, address = 0, None
     with socket.socket(to.family, socket.SOCK_DGRAM) as udp:
-        address = None
-        for time_s, packets in with_faults(bursts, link):
-            start_s = start_s or time.monotonic()
-            now_s, due_s = time.monotonic() - start_s, time_s / link.speed
-            paced_s = max(due_s, paced_s + (due_s - last_due_s) / _CATCH_UP, now_s - _BURST_S)
-            last_due_s = due_s
-            if paced_s > now_s:
-                time.sleep(paced_s - now_s)
+        for packets in paced(bursts, link):
             try:
                 address = address or socket.getaddrinfo(to.host, to.port, to.family)[0][4]
                 for packet in packets:

@@ -74,8 +74,13 @@ if ! cmp -s model.onnx "$settings/model.onnx"; then
     install -m 644 model.onnx "$settings/.model.part"
     mv "$settings/.model.part" "$settings/model.onnx"
 fi
+for file in radar.toml radar-*; do
+    [ ! -e "$file" ] || install -C --backup=numbered -m 644 "$file" "$settings/$file"
+done
 if [ -e "$settings/run.toml" ]; then
     echo "Kept the existing $settings/run.toml."
+    [ ! -e radar.toml ] || grep -q '^radar *=' "$settings/run.toml" ||
+        echo 'To use the bundled description, add to its top: radar = "radar.toml"'
 else
     install -m 644 run.toml "$settings/run.toml"
 fi

@@ -54,7 +54,7 @@ class Clips:
             self._warn("the disk is too slow, so a clip is cut short; use a faster one")
             self.end()
         if alarm:
-            after = block.stop_pulse + self.settings.after_s * block.radar.prf_hz
+            after = block.stop_pulse + self.settings.after_s * block.radar.pulses_per_s
             self._stop_pulse = after if began else max(self._stop_pulse, min(after, self._latest_stop_pulse))
         if block.stop_pulse >= self._stop_pulse:
             self.end()
@@ -75,9 +75,11 @@ class Clips:
             self._warn("the disk is too slow, so an alarm has no clip; use a faster one")
             return False
         radar, quarter = block.radar, self._quota.limit_bytes / 4 / block.iq[0].nbytes
-        self._latest_stop_pulse = block.stop_pulse + min(_LONGEST_S * radar.prf_hz, quarter)
+        self._latest_stop_pulse = block.stop_pulse + min(_LONGEST_S * radar.pulses_per_s, quarter)
         self._queue, self._tape = SheddingQueue(TAPE_BYTES // 2, kept_bytes=0), tape
-        utc_s = None if radar.start_utc_s is None else radar.start_utc_s + block.stop_pulse / radar.prf_hz
+        utc_s = (
+            None if radar.start_utc_s is None else radar.start_utc_s + block.stop_pulse / radar.pulses_per_s
+        )
         work = (model, *tape.play(), self._queue, utc_s)
         self._writers.append(threading.Thread(target=self._write, args=work, name="clip", daemon=True))
         self._writers[-1].start()

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from edgerad.data.frames import Refusal
 from edgerad.errors import InputError, naming
 from edgerad.live.health import Health
 from edgerad.live.receiver import Receiver
@@ -42,11 +43,12 @@ class Recorder:
     def __init__(self, folder: Path, quota_mb: float, seconds: float = math.inf) -> None:
         self.paths: list[Path] = []
         self.quota, self.left_s = Quota(folder, quota_mb), seconds
+        self._cause = "no frame arrived; check that the front-end sends there"  # if nothing is recorded
 
-    def run(self, source: str, stopping: Callable[[], object]) -> dict[str, int]:
+    def run(self, source: str, stopping: Callable[[], object], radar: Path | None = None) -> dict[str, int]:
         """Record until the time or the quota is used up, or `stopping()`. Returns the receiver's counts."""
         self.quota.reserve(1)
-        receiver = Receiver(source)
+        receiver = Receiver(source, radar)
         log.info("listening on %s and recording to %s", receiver.source.address, self.quota.folder)
         try:
             with naming(self.quota.folder), ExitStack() as closing:
@@ -60,9 +62,7 @@ class Recorder:
         if receiver.error:
             raise receiver.error
         if not self.paths:
-            raise InputError(
-                f"{receiver.source.address}: no frame arrived; check that the front-end sends there"
-            )
+            raise InputError(f"{receiver.source.address}: {self._cause}")
         return receiver.counts
 
     def _follow(self, receiver: Receiver, stopping: Callable[[], object], closing: ExitStack) -> None:
@@ -72,7 +72,11 @@ class Recorder:
         while self.left_s > 0 and not receiver.frames.finished:
             if stopping() or time.monotonic() > deadline_s:
                 receiver.stop()
-            if (frame := receiver.frames.get(_POLL_S)) is not None:
+            if isinstance(frame := receiver.frames.get(_POLL_S), Refusal):
+                health.heard(frame)
+                health.refused(frame.cause)
+                self._cause = frame.cause
+            elif frame is not None:
                 health.heard(frame)
                 if (kind := type(frame)) not in writers:
                     writers[kind] = plugins().task_of(frame).part("writer")(self)

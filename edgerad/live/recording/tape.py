@@ -29,15 +29,15 @@ class Tape:
 
     def add(self, pipeline: Pipeline, block: Pulses) -> None:
         """Call this just before `pipeline` gets `block`."""
-        stretches, windower, prf_hz = self._stretches, pipeline.framer, block.radar.prf_hz
-        if not stretches or windower.next_window >= stretches[-1].first_pulse + _STRETCH_S * prf_hz:
+        stretches, windower, per_s = self._stretches, pipeline.framer, block.radar.pulses_per_s
+        if not stretches or windower.next_window >= stretches[-1].first_pulse + _STRETCH_S * per_s:
             memory, held = pipeline.snapshot(), windower.held()
             first_pulse = windower.next_window if held else block.first_pulse
             stretches.append(_Stretch(memory, first_pulse, held, [], sum(a.nbytes for a in memory.values())))
         stretches[-1].blocks.append(block)
         stretches[-1].size_bytes += block.nbytes
         while len(stretches) > 1 and (
-            stretches[1].first_pulse <= windower.next_window - self._seconds * prf_hz
+            stretches[1].first_pulse <= windower.next_window - self._seconds * per_s
             or sum(stretch.size_bytes for stretch in stretches) > TAPE_BYTES
         ):
             stretches.popleft()

@@ -72,14 +72,14 @@ class Picture:
             np.maximum(marks, columns[name] * np.uint8(LAND), out=marks)
         for pulse, row in zip(grid.first_pulses.tolist(), marks, strict=True):
             np.maximum(self._marks, row, out=self._marks)
-            if self._row_start is None or pulse - self._row_start > grid.radar.prf_hz:
+            if self._row_start is None or pulse - self._row_start > grid.radar.pulses_per_s:
                 self._row_start = pulse
-            if pulse + grid.hop - self._row_start >= ROW_S * grid.radar.prf_hz:
+            if pulse + grid.hop - self._row_start >= ROW_S * grid.radar.pulses_per_s:
                 self._add_row(self._row_start, pulse + grid.hop, self.echoes.power_db(pulse + grid.length))
 
     def _add_row(self, first_pulse: int, stop_pulse: int, power_db: Array | None) -> None:
-        prf_hz = self.last.radar.prf_hz
-        row: Item = {"from_s": first_pulse / prf_hz, "to_s": stop_pulse / prf_hz}
+        per_s = self.last.radar.pulses_per_s
+        row: Item = {"from_s": first_pulse / per_s, "to_s": stop_pulse / per_s}
         row["marks"] = _text(np.maximum.reduceat(self._marks, self._edges))
         if power_db is not None:  # in tenths of a decibel
             row["power"] = _text((10 * np.maximum.reduceat(power_db, self._edges)).astype("<i2"))

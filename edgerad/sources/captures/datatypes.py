@@ -1,23 +1,21 @@
 """Samples that lie as (pulse, cell, I/Q), as in SigMF and raw files, and SigMF's names for their types."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from edgerad.data.arrays import Array
 from edgerad.data.capture import Rows
+from edgerad.data.samples import RAW_REMEDY, value_type
 from edgerad.errors import InputError
 from edgerad.sources.containers.stores import Store
 
 
 def sample_type(datatype: object) -> np.dtype[Any]:
     """The NumPy type of I and of Q, for a SigMF datatype such as `ci16_le`."""
-    if not (match := re.fullmatch(r"c([iu]8|[iu]16|[fiu]32|f64)(?:_([lb])e)?", str(datatype))):
-        raise InputError(
-            f"the datatype {datatype!r} is not complex SigMF; use one such as ci16_le or cf32_le"
-        )
-    return np.dtype(f"{'>' if match[2] == 'b' else '<'}{match[1][0]}{int(match[1][1:]) // 8}")
+    if str(datatype).startswith("r"):
+        raise InputError(f"its samples are real ({datatype}), not complex SigMF; {RAW_REMEDY}")
+    return value_type(datatype)
 
 
 def datatype_of(dtype: np.dtype[Any]) -> str:
@@ -27,12 +25,12 @@ def datatype_of(dtype: np.dtype[Any]) -> str:
     return f"c{dtype.kind}{8 * dtype.itemsize}{'_le' * (dtype.itemsize > 1)}"
 
 
-def row_reader(store: Store, offset: int, dtype: np.dtype[Any], cell_count: int) -> Rows:
+def row_reader(store: Store, offset: int, dtype: np.dtype[Any], cell_count: int, parts: int = 2) -> Rows:
     """A capture's `read_rows`, for pulses that begin at `offset`."""
-    row_bytes = cell_count * 2 * dtype.itemsize
+    row_bytes = cell_count * parts * dtype.itemsize
 
     def read_stored(first: int, stop: int) -> Array:
-        values = np.empty((stop - first, cell_count, 2), dtype)
+        values = np.empty((stop - first, cell_count, parts), dtype)
         with store() as file:
             file.seek(offset + first * row_bytes)
             if file.readinto(values) != values.nbytes:  # type: ignore[attr-defined]

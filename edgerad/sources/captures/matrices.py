@@ -32,7 +32,7 @@ def read_matrix(
 ) -> Capture:
     """The capture among a file's `variables`. Those whose names match `down` usually lie as (pulse, cell)."""
     variables = variables or read_variables(path)
-    name, samples = _choose_samples(path, variables, options)
+    name, samples = choose_samples(path, variables, options)
     shape = samples.shape if samples.is_complex else _without_iq_axis(name, samples)
     if len(shape) > 2 or not math.prod(shape) or not shape:
         raise _refusal(f"{name} has the shape {samples.shape}", "save one (pulse, cell) matrix", samples)
@@ -81,7 +81,7 @@ def _polarisation_of(name: str) -> str | None:
     return match[1].upper() if match else None
 
 
-def _choose_samples(path: Path, variables: Variables, options: ReadOptions) -> tuple[str, Variable]:
+def choose_samples(path: Path, variables: Variables, options: ReadOptions) -> tuple[str, Variable]:
     large = {name: variable for name, variable in variables.items() if variable.is_large}
     found = complex_among(large) or large or dict(variables)
     if options.variable:
@@ -108,6 +108,8 @@ def _without_iq_axis(name: str, samples: Variable) -> tuple[int, ...]:
 
 def _refusal(cause: str, remedy: str, *arrays: Variable) -> InputError:
     """The error for arrays that are no capture. If they look like chips, it says so too."""
+    if any(len(array.shape) > 2 or not array.is_complex for array in arrays):
+        remedy += ", give --radar FILE if these are raw samples"
     if any(_is_squarish(array.shape) or may_be_stack(array.shape) for array in arrays):
         return WrongTaskError(f"{cause}; {remedy}, or use a sar model or recipe if this is SAR imagery")
     return InputError(f"{cause}; {remedy}")

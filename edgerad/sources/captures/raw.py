@@ -28,7 +28,9 @@ def read_raw(path: Path, options: ReadOptions) -> Capture:
             "--prf HZ": options.prf_hz,
         }
         missing = " and ".join(flag for flag, value in needed.items() if not value)
-        raise InputError(f"raw I/Q does not describe itself; give {missing}")
+        raise InputError(
+            f"raw I/Q does not describe itself; give {missing}, or --radar FILE for a radar's raw samples"
+        )
     if options.orientation == "cell-pulse":
         raise InputError("raw I/Q is read pulse after pulse; save other layouts as .npy")
     size, dtype, offset = path.stat().st_size, sample_type(datatype), options.header_bytes or 0

@@ -13,6 +13,7 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture, Origin, Rows
 from edgerad.data.pulses import MAX_CELLS
+from edgerad.data.samples import value_type
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.captures.datatypes import row_reader, sample_type
@@ -33,7 +34,14 @@ log = logging.getLogger("edgerad")
 
 META, DATA, STATE, COLLECTION = ".sigmf-meta", ".sigmf-data", ".state.npz", ".sigmf-collection"
 MAX_ARCHIVE_MEMBERS = 1024
-RADAR_FIELDS = ("polarisation", "range_start_m", "range_step_m", "azimuth_deg")
+RADAR_FIELDS = (
+    "polarisation",
+    "range_start_m",
+    "range_step_m",
+    "azimuth_deg",
+    "burst_period_s",
+    "burst_pulses",
+)
 
 
 def read_sigmf(path: Path, options: ReadOptions) -> Capture:
@@ -126,20 +134,21 @@ def _capture(
     header, captures = document["global"], document["captures"] or [{}]
     if header.get("core:datatype") is None:
         raise InputError("its metadata lacks core:datatype; add that field")
-    dtype, cell_count = (
-        sample_type(header["core:datatype"]),
-        count_in(header, "core:num_channels", 1, least=1),
-    )
+    # For a preprocessor, a row is one raw sample of each receiver, and may be real.
+    dtype = (value_type if options.radar_file else sample_type)(header["core:datatype"])
+    parts = 1 + header["core:datatype"].startswith("c")
+    cell_count = count_in(header, "core:num_channels", 1, least=1)
     if cell_count > MAX_CELLS:
         raise InputError(f"core:num_channels claims {cell_count:,} range cells; keep to {MAX_CELLS:,}")
     # Each segment's samples may follow a header, which shifts all the later ones.
     shifts = list(accumulate(count_in(entry, "core:header_bytes", 0) for entry in captures))
     size -= shifts[-1] + count_in(header, "core:trailing_bytes", 0)
-    row_count = _row_count(header, size, cell_count * 2 * dtype.itemsize)
+    row_count = _row_count(header, size, cell_count * parts * dtype.itemsize)
     within = [captures[0], *(entry for entry in captures[1:] if row_of(header, entry) < row_count)]
     if any(row_of(header, entry) > row_count for entry in captures) and not header.get("edgerad:open"):
         log.warning("%s: it lists segments past its %d pulses, so it may be cut short", name, row_count)
-    stated: Fields = {field: real_in(header, f"edgerad:{field}") for field in RADAR_FIELDS[1:]}
+    stated: Fields = {field: real_in(header, f"edgerad:{field}") for field in RADAR_FIELDS[1:-1]}
+    stated["burst_pulses"] = count_in(header, "edgerad:burst_pulses", 0) or None
     stated["polarisation"] = text_in(header, "edgerad:polarisation")
     stated["prf_hz"] = real_in(header, "core:sample_rate", positive=True)
     radar = options.radar(name, carrier_hz=real_in(captures[0], "core:frequency") or None, **stated)
@@ -148,7 +157,7 @@ def _capture(
     for entry, shift in zip(within[1:], shifts[1:], strict=False):
         starts |= {row_of(header, entry): shift} if entry.get("core:header_bytes") else {}
     read_rows = _joined(
-        {row: row_reader(store, offset + by, dtype, cell_count) for row, by in starts.items()}
+        {row: row_reader(store, offset + by, dtype, cell_count, parts) for row, by in starts.items()}
     )
     spans = spans_of(name, document, segments, cell_count)
     capture = Capture(name, radars[0][1], cell_count, segments, read_rows, spans, later_radars=radars[1:])

@@ -43,12 +43,12 @@ def segments_of(
         if stated := time_in(entry):
             time_s, step_s = stated
             if clock is None:
-                radar = replace(radar, start_utc_s=time_s - (pulse + lead) / radar.prf_hz)
+                radar = replace(radar, start_utc_s=time_s - (pulse + lead) / radar.pulses_per_s)
                 radars = [(first, replace(r, start_utc_s=radar.start_utc_s)) for first, r in radars]
-            elif late_s := _lateness_s(clock, pulse, time_s, step_s, radar.prf_hz):
-                moved = max(expected, pulse + round(late_s * radar.prf_hz))
+            elif late_s := _lateness_s(clock, pulse, time_s, step_s, radar.pulses_per_s):
+                moved = max(expected, pulse + round(late_s * radar.pulses_per_s))
                 if moved == expected:
-                    radar = replace(radar, start_utc_s=time_s - moved / radar.prf_hz)
+                    radar = replace(radar, start_utc_s=time_s - moved / radar.pulses_per_s)
                 origin, pulse = origin + pulse - moved, moved
             clock = pulse + lead, time_s, step_s
         if segments and (carrier_hz := real_in(entry, "core:frequency")):
@@ -68,12 +68,12 @@ def segments_of(
 
 
 def _lateness_s(
-    clock: tuple[int, float, float], pulse: int, time_s: float, step_s: float, prf_hz: float
+    clock: tuple[int, float, float], pulse: int, time_s: float, step_s: float, per_s: float
 ) -> float:
     """How much later a pulse's stated time is than its number implies; 0 if clocks could differ so."""
     last_pulse, last_s, last_step_s = clock
-    elapsed_s = (pulse - last_pulse) / prf_hz
-    tolerance_s = max(min(step_s, last_step_s), CLOCK_JITTER_S, 1.5 / prf_hz) + CLOCK_DRIFT * abs(elapsed_s)
+    elapsed_s = (pulse - last_pulse) / per_s
+    tolerance_s = max(min(step_s, last_step_s), CLOCK_JITTER_S, 1.5 / per_s) + CLOCK_DRIFT * abs(elapsed_s)
     late_s = time_s - last_s - elapsed_s
     return late_s if abs(late_s) >= tolerance_s else 0
 

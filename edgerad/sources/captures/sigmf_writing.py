@@ -87,7 +87,7 @@ def metadata(
         if own.carrier_hz is not None:
             entry["core:frequency"] = own.carrier_hz
         if own.start_utc_s is not None:
-            moment = datetime.fromtimestamp(own.start_utc_s + segment.first_pulse / radar.prf_hz, UTC)
+            moment = datetime.fromtimestamp(own.start_utc_s + segment.first_pulse / radar.pulses_per_s, UTC)
             entry["core:datetime"] = f"{moment:%Y-%m-%dT%H:%M:%S.%f}Z"
         captures.append(entry)
     ends = [(span.first_pulse, span.first_pulse + span.pulse_count) for span in spans]

@@ -142,9 +142,9 @@ class Setup:
         )
         if version != VERSION:
             raise InputError(f"a radar context packet has version {version}")
-        carrier_hz, *geometry = map(or_none, known)
+        carrier_hz, start_m, step_m, azimuth_deg = map(or_none, known)
         polarisation = letters.rstrip(b"\0").decode("ascii", "replace") or None
-        radar = Radar(prf_hz, carrier_hz, polarisation, *geometry)
+        radar = Radar(prf_hz, carrier_hz, polarisation, start_m, step_m, azimuth_deg)
         return cls(radar, (seconds, picoseconds), word, cells, per_packet, bool(flags & FRESH_FLAG))
 
 
@@ -154,6 +154,8 @@ class PulsePacker:
     def __init__(
         self, radar: Radar, cell_count: int, dtype: DTypeLike, mtu: int = 1500, *, fresh: bool = False
     ) -> None:
+        if radar.burst_pulses:
+            raise InputError("the wire's profile of range cells has no bursts; send the raw samples instead")
         word = format_word(dtype, COMPLEX_FORMATS)
         per_packet = min(_payload_bytes(mtu) // (2 * COMPLEX_FORMATS[word].itemsize), cell_count)
         origin = _timestamp(time.time() if radar.start_utc_s is None else radar.start_utc_s)

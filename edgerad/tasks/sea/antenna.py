@@ -18,7 +18,7 @@ class Antenna:
         radar, before = block.radar, self._staring or block.radar
         moved = None not in (radar.azimuth_deg, before.azimuth_deg) and not radar.points_like(before)
         self._turning = (moved or self._turning) and self._stared_s < SHORTEST_STARE_S
-        self._stared_s = (0 if moved else self._stared_s) + len(block.iq) / radar.prf_hz
+        self._stared_s = (0 if moved else self._stared_s) + len(block.iq) / radar.pulses_per_s
         self._staring = radar if moved or before.azimuth_deg is None else before
         if self._turning:
             raise InputError(

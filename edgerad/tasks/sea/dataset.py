@@ -14,7 +14,7 @@ from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.task import Data
 from edgerad.sources import find_captures, open_capture, pairs_once
-from edgerad.tasks.sea.task import check_radar
+from edgerad.tasks.sea.rates import NEAR_RATIO, check_radar
 
 log = logging.getLogger("edgerad")
 
@@ -45,11 +45,16 @@ def pulse_at(capture: Capture, share: float) -> int:
 
 
 def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
-    extractor = recipe.new_stage("extractor")
+    extractor, prf_hz = recipe.new_stage("extractor"), captures[0].radar.prf_hz
     needed = recipe.folds * (recipe.window + MIN_WINDOWS_IN_FOLD * recipe.hop)
     for capture in captures:
         with naming(capture.name):
-            check_radar(extractor, captures[0].radar.prf_hz, capture.radar, capture.cell_count)
+            check_radar(extractor, prf_hz, recipe.window, capture.radar, capture.cell_count)
+            if not 1 / NEAR_RATIO <= capture.radar.prf_hz / prf_hz <= NEAR_RATIO:
+                raise InputError(
+                    f"its PRF is {capture.radar.prf_hz:g} Hz, far from the first capture's {prf_hz:g} Hz; "
+                    "train a model on captures of this PRF alone"
+                )
             if capture.pulse_count < needed:
                 raise InputError(
                     f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "

@@ -140,7 +140,7 @@ def sea_outcome(model: Model, capture: Capture) -> SeaOutcome:
             features[sound & (truth == TARGET)],
             features[sound & (truth == CLUTTER)][::clutter_step].copy(),
         )
-        parts.append((grid.first_pulses / capture.radar.prf_hz, truth, *verdict, *kept))
+        parts.append((grid.first_pulses / capture.radar.pulses_per_s, truth, *verdict, *kept))
         started = time.process_time()
     time_s, truth, score, detected, target, clutter = map(np.concatenate, zip(*parts, strict=True))
     target = target[:: 1 + len(target) // KEPT_FEATURES]

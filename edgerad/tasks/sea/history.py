@@ -17,7 +17,7 @@ class History:
         """Keep `block`. Old ones go when there are too many, but no pulse from `needed_from` on."""
         self._blocks.append(block)
         self._bytes += block.nbytes
-        stale = block.stop_pulse - HISTORY_S * block.radar.prf_hz
+        stale = block.stop_pulse - HISTORY_S * block.radar.pulses_per_s
         while (oldest := self._blocks[0]) is not block and oldest.stop_pulse <= needed_from:
             if self._bytes <= HISTORY_BYTES and oldest.stop_pulse > stale:
                 break

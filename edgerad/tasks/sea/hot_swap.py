@@ -1,5 +1,6 @@
 """Changes the model of a live stream of pulses between two windows, so that none is lost or repeated."""
 
+import logging
 import math
 import threading
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,9 @@ from edgerad.live.hot_swap import HotSwap
 from edgerad.live.recording.tape import Tape
 from edgerad.tasks.sea.antenna import Antenna
 from edgerad.tasks.sea.history import History
+from edgerad.tasks.sea.rates import aliasing
+
+log = logging.getLogger("edgerad")
 
 
 @dataclass
@@ -39,6 +43,7 @@ class PulseHotSwap(HotSwap):
     def __init__(self, model: Model, tracking: Tracking | None = None, tape_s: float | None = None) -> None:
         self.model, self._tracking, self._tape_s = model, tracking, tape_s
         self._antenna, self._lock = Antenna(), threading.RLock()
+        self._warning: str | None = None
         self._next: _Stretch | None = None
         self.restart()
 
@@ -49,8 +54,11 @@ class PulseHotSwap(HotSwap):
                 if self._history or self._next:
                     self.restart()
                 self.pipeline.check(frame)
+                if (warning := aliasing(frame.radar)) and warning != self._warning:
+                    log.warning("%s", warning)
+                self._warning = warning
             self._antenna.check(frame)
-            self._history.add(frame, self.pipeline.framer.next_window - self.pipeline.model.hop)
+            self._history.add(frame, self.pipeline.framer.next_window - self.pipeline.framer.hop)
             if self._next is None:
                 return list(self._current.judge([frame]))
             return self._hand_over(self._next, frame)
@@ -66,7 +74,7 @@ class PulseHotSwap(HotSwap):
         """Warm `model` on the latest pulses, beside the old one. It takes over with the next block."""
         new = self._new_stretch(model)
         with self._lock:
-            history, judged_until = self._history, self.pipeline.framer.next_window - self.pipeline.model.hop
+            history, judged_until = self._history, self.pipeline.framer.next_window - self.pipeline.framer.hop
             inherits = self._next is None and new.pipeline.meanings() == self.pipeline.meanings()
         if latest is not None:
             new.pipeline.check(latest)
@@ -75,7 +83,8 @@ class PulseHotSwap(HotSwap):
         with self._lock:
             if history is not self._history:  # the stream began again meanwhile
                 new = self._new_stretch(model)
-            new.first_window = self._seam(model.hop)
+            hop = new.pipeline.framer.window_for(latest.radar)[1] if isinstance(latest, Pulses) else model.hop
+            new.first_window = self._seam(hop)
             new.pipeline.framer.seams.add(new.first_window)
             self.pipeline.framer.seams = {self._current.first_window, new.first_window}
             self.model, self._next = model, new
@@ -92,7 +101,7 @@ class PulseHotSwap(HotSwap):
         """The first window on a grid of `hop` that starts after every window given out so far."""
         owed = max(self.pipeline.framer.next_window, self._current.first_window)
         latest = owed // hop * hop
-        given = owed - self.pipeline.model.hop if owed > self._current.first_window else owed - 1
+        given = owed - self.pipeline.framer.hop if owed > self._current.first_window else owed - 1
         return latest if latest > given else latest + hop
 
     def _hand_over(self, new: _Stretch, block: Pulses) -> list[WindowVerdicts]:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgerad import Array, Capture, InputError, ReadOptions, UsageError, open_capture, progress
+from edgerad.sources import open_raw_file
 from edgerad.tasks.sea.faults import LARGEST_SAMPLE
+from edgerad.tasks.sea.setting_up import draw_raw
 
 MOST_COLUMNS = 800
 MOST_OUTLINES = 500
@@ -34,13 +36,13 @@ def doppler_time(capture: Capture, cell: int) -> Picture:
     """One cell's Doppler spectrum. Positive frequencies are closing."""
     if not 0 <= cell < capture.cell_count:
         raise UsageError(f"{capture.name}: it has no cell {cell}; choose from 0 to {capture.cell_count - 1}")
-    taper = np.hanning(DOPPLER_BINS + 1)[:-1]
+    taper = np.hanning((bins := capture.radar.burst_pulses or DOPPLER_BINS) + 1)[:-1]
 
     def spectrum(windows: Array) -> Array:
         return np.fft.fftshift(np.abs(np.fft.fft(windows[..., 0] * taper)) ** 2, 1)
 
-    decibels = _averaged(capture, slice(cell, cell + 1), DOPPLER_BINS, spectrum)
-    lowest_hz = -capture.radar.prf_hz * (DOPPLER_BINS + 1) / (2 * DOPPLER_BINS)
+    decibels = _averaged(capture, slice(cell, cell + 1), bins, spectrum)
+    lowest_hz = -capture.radar.prf_hz * (bins // 2 + 0.5) / bins
     extent = (*_seconds(capture), lowest_hz, lowest_hz + capture.radar.prf_hz)
     return Picture(f"Doppler and time, cell {cell}", decibels, extent, "Doppler (Hz)")
 
@@ -64,8 +66,11 @@ def draw(axes: Any, picture: Picture) -> None:
 
 
 def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -> None:
-    """A capture's two pictures, with its labelled targets outlined."""
-    capture = open_capture(path, options)
+    """A capture's two pictures, with its labelled targets outlined. Raw samples have their own."""
+    raw = open_raw_file(path, options)
+    if raw and cell is None:
+        return draw_raw(figure, raw)
+    capture = raw.capture if raw else open_capture(path, options)
     above, below = figure.subplots(2, sharex=True)
     powers, targets = range_time(capture), [span for span in capture.spans if span.label == "target"]
     if cell is None:
@@ -74,7 +79,7 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -
     draw(below, doppler_time(capture, cell))
     above.autoscale(False)
     for span in targets[:MOST_OUTLINES]:
-        start_s, length_s = np.divide((span.first_pulse, span.pulse_count), capture.radar.prf_hz)
+        start_s, length_s = np.divide((span.first_pulse, span.pulse_count), capture.radar.pulses_per_s)
         above.broken_barh([(start_s, length_s)], (span.cell - 0.5, span.cell_count), fc="none", ec="red")
     if step_m := capture.radar.range_step_m:
         start_m = capture.radar.range_start_m or 0.0
@@ -83,7 +88,7 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -
 
 
 def _seconds(capture: Capture) -> tuple[float, float]:
-    return capture.first_pulse / capture.radar.prf_hz, capture.stop_pulse / capture.radar.prf_hz
+    return capture.first_pulse / capture.radar.pulses_per_s, capture.stop_pulse / capture.radar.pulses_per_s
 
 
 def _averaged(capture: Capture, cells: slice, length: int, power: Callable[[Array], Array]) -> Array:

@@ -13,10 +13,10 @@ class PulseWriter(Writer):
     _recording: Recording | None = None
 
     def add(self, frame: Pulses) -> None:
-        prf_hz, recorder, recording = frame.radar.prf_hz, self.recorder, self._recording
-        if recorder.left_s < len(frame.iq) / prf_hz:
-            frame = frame.between(0, frame.first_pulse + max(1, round(recorder.left_s * prf_hz)))
-        recorder.left_s = round(recorder.left_s - len(frame.iq) / prf_hz, 9)
+        per_s, recorder, recording = frame.radar.pulses_per_s, self.recorder, self._recording
+        if recorder.left_s < len(frame.iq) / per_s:
+            frame = frame.between(0, frame.first_pulse + max(1, round(recorder.left_s * per_s)))
+        recorder.left_s = round(recorder.left_s - len(frame.iq) / per_s, 9)
         if recording and (not recording.takes(frame) or recording.size_bytes > LARGEST_FILE_BYTES):
             self.close()
         if self._recording is None:

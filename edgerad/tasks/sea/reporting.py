@@ -7,6 +7,7 @@ import numpy as np
 
 from edgerad import Capture, Fault, InputError, Pipeline, progress
 from edgerad.data.verdicts import FAULT_NAMES, WindowVerdicts
+from edgerad.tasks.sea.rates import aliasing
 
 log = logging.getLogger("edgerad")
 
@@ -20,20 +21,22 @@ _REMEDIES = {
 
 
 def judged(pipeline: Pipeline, capture: Capture) -> Iterator[WindowVerdicts]:
-    model = pipeline.model
-    if capture.stop_pulse - capture.first_pulse < model.window:
+    length, hop = pipeline.framer.window_for(capture.radar)
+    if capture.stop_pulse - capture.first_pulse < length:
         raise InputError(
-            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {model.window}; "
+            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {length}; "
             "give a longer capture"
         )
     faults = np.zeros((len(Fault), capture.cell_count), np.int64)
-    windows = capture.pulse_count / model.hop
+    windows = capture.pulse_count / hop
     for verdicts in progress(pipeline.run(capture), capture.name, windows, lambda v: len(v.features)):
         if verdicts.grid.faults.any():
             faults += (verdicts.grid.faults == np.arange(len(Fault))[:, None, None]).sum(1)
         else:
             faults[Fault.NONE] += verdicts.grid.count
         yield verdicts
+    if warning := aliasing(capture.radar):
+        log.warning("%s: %s", capture.name, warning)
     for fault, remedy in _REMEDIES.items():
         if fault == Fault.NO_REFERENCE and faults[Fault.NONE].any():  # some warming up is usual
             continue

@@ -21,7 +21,7 @@ def sensitivity(model: Model, capture: Capture) -> dict[int, float]:
     iq = np.concatenate([block.iq[:, :cells].astype(np.float32) for block in stretch.blocks()])
     samples = iq.view(np.complex64)[..., 0]
     clutter = samples[:, free[0]].copy()
-    echo = _floating_echo(np.arange(len(samples)) / capture.radar.prf_hz) * np.nanstd(clutter)
+    echo = _floating_echo(np.arange(len(samples)) / capture.radar.pulses_per_s) * np.nanstd(clutter)
     found = {}
     for level_db in LEVELS_DB:
         samples[:, free[0]] = clutter + echo * 10 ** (level_db / 20)

@@ -12,7 +12,7 @@ from edgerad.data.capture import Capture
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.verdicts import WindowVerdicts
 from edgerad.data.windows import Fault, Windows
-from edgerad.errors import InputError, naming
+from edgerad.errors import naming
 from edgerad.model.loading import Model
 from edgerad.pipeline.inference import Inference, Results
 from edgerad.pipeline.pipeline import Pipeline
@@ -21,6 +21,7 @@ from edgerad.roles.extractor import Extractor
 from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Task
 from edgerad.sources import find_captures, open_capture
+from edgerad.tasks.sea.rates import check_radar
 from edgerad.tasks.sea.reporting import judged
 from edgerad.tasks.sea.windowing import Windower
 
@@ -75,10 +76,10 @@ class SeaTask(Task):
         return inference.one_by_one(items, judged)
 
     def check(self, frame: Pulses, expects: Expects, extractor: Extractor[Any]) -> None:
-        check_radar(extractor, expects["prf_hz"], frame.radar, frame.cell_count)
+        check_radar(extractor, expects["prf_hz"], expects["window"], frame.radar, frame.cell_count)
 
     def new_framer(self, expects: Expects) -> Windower:
-        return Windower(expects["window"], expects["hop"])
+        return Windower(expects["window"], expects["hop"], expects["prf_hz"])
 
     def features(self, extractor: Extractor[Windows], batch: Windows) -> Array | None:
         """(window, cell, feature), NaN where a window has a fault."""
@@ -115,17 +116,3 @@ class SeaTask(Task):
 
     def show(self, feed: "Feed", frame: Pulses, batches: Sequence[WindowVerdicts]) -> None:
         feed.add_pulses(frame, batches)
-
-
-def check_radar(extractor: Extractor[Any], model_prf_hz: float, radar: Radar, cell_count: int) -> None:
-    """Refuse pulses whose features would not mean what they meant in training."""
-    if not 1 / extractor.prf_ratio <= radar.prf_hz / model_prf_hz <= extractor.prf_ratio:
-        raise InputError(
-            f"its PRF is {radar.prf_hz:g} Hz, but the model is for {model_prf_hz:g} Hz; "
-            "train a model on captures of this PRF alone"
-        )
-    if cell_count < extractor.min_cells:
-        raise InputError(
-            f"it has too few range cells ({cell_count}), as the extractor {extractor.name} compares each "
-            f"cell with its neighbours; give a capture of {extractor.min_cells} cells or more"
-        )

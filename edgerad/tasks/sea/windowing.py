@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgerad import Array, Fault, Framer, Pulses, Windows
+from edgerad import Array, Fault, Framer, Pulses, Radar, Windows
 from edgerad.tasks.sea.antenna import Antenna
 from edgerad.tasks.sea.faults import MOST_LOST_SHARE, fill_lost, sensor_faults, unusable_samples
+from edgerad.tasks.sea.rates import fitted_window
 
 BATCH_SAMPLES = 2**20
 
@@ -19,12 +20,17 @@ class Windower(Framer):
     Windows in a gap of the stream come out with the fault LOST_PULSES.
     """
 
-    def __init__(self, length: int, hop: int) -> None:
-        self.length, self.hop = length, hop
+    def __init__(self, length: int, hop: int, prf_hz: float | None = None) -> None:
+        self.length, self.hop = self._trained = length, hop
+        self._prf_hz = prf_hz  # that the length and the hop were chosen for
         self._held: list[Pulses] = []
         self.next_window = 0  # the first pulse of the window that comes out next
         self.antenna = Antenna()
         self.seams: set[int] = set()  # a batch never holds windows from both sides of these pulses
+
+    def window_for(self, radar: Radar) -> tuple[int, int]:
+        """The length and the hop that a stream from this radar is cut by."""
+        return fitted_window(*self._trained, self._prf_hz or radar.prf_hz, radar)
 
     def continues(self, frame: Pulses) -> bool:
         """Whether the block belongs to the stream so far."""
@@ -48,6 +54,7 @@ class Windower(Framer):
                 nothing = np.zeros((*shape, 2), block.iq.dtype)
                 yield from self._take(Pulses(nothing, first, block.radar, np.ones(shape, bool)))
         else:
+            self.length, self.hop = self.window_for(block.radar)
             self._held, self.next_window = [], -(-block.first_pulse // self.hop) * self.hop
         yield from self._take(block)
 

@@ -1,0 +1,151 @@
+"""Files of raw samples as streams of bytes: SigMF, bare samples, and arrays of up to four axes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate, permutations
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edgerad.data.arrays import Array
+from edgerad.data.capture import Capture, Segment
+from edgerad.data.samples import SampleStream, value_type
+from edgerad.errors import InputError
+from edgerad.roles.preprocessor import Axis, Preprocessor
+from edgerad.roles.reader import NoPrfError, Reader, ReadOptions
+from edgerad.sources.captures.datatypes import datatype_of, row_reader
+from edgerad.sources.captures.matrices import choose_samples
+from edgerad.sources.captures.raw import DATATYPES
+from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE
+from edgerad.sources.containers import has_arrays, read_variables
+from edgerad.sources.containers.stores import in_file
+from edgerad.sources.containers.variables import Variable
+
+_ORDER: tuple[Axis, ...] = ("burst", "pulse", "receiver", "sample")
+
+
+class RawFile(NamedTuple):
+    stream: SampleStream
+    pieces: Sequence[Segment]  # in bytes: where each lies in `read`, where in the stream, and its size
+    read: Callable[[int, int], Array]  # (first, stop) -> uint8
+
+
+def open_samples(path: Path, preprocessor: Preprocessor, options: ReadOptions) -> RawFile:
+    for reader in (SIGMF, SIGMF_ARCHIVE):
+        if reader.claims(path):
+            return _sigmf(reader, path, preprocessor, options)
+    if has_arrays(path):
+        return _array(choose_samples(path, read_variables(path), options)[1], preprocessor)
+    stream = SampleStream(options.datatype or DATATYPES.get(path.suffix.lower()))
+    return _bare(preprocessor.parts_of(path), stream, options.header_bytes or 0)
+
+
+def _sigmf(reader: Reader, path: Path, preprocessor: Preprocessor, options: ReadOptions) -> RawFile:
+    """The usual reader takes each sample for a pulse, and each receiver for a range cell."""
+    options = ReadOptions(variable=options.variable, radar_file=options.radar_file)
+    try:
+        capture: Capture = reader.read(path, options)
+    except NoPrfError:
+        capture = reader.read(path, replace(options, prf_hz=preprocessor.sample_rate_hz))
+    if capture.radar.range_step_m:
+        raise InputError("it holds range cells already; leave out --radar")
+    row, radar = capture.read_rows(0, 1), capture.radar
+    datatype = "rc"[row.shape[2] - 1] + datatype_of(row.dtype)[1:]
+
+    def read_rows(first: int, stop: int) -> Array:
+        return capture.read_rows(first, stop).astype(row.dtype.newbyteorder("<"), copy=False)
+
+    stream = SampleStream(datatype, radar.prf_hz, radar.carrier_hz, radar.start_utc_s, capture.cell_count)
+    pieces = [Segment(*(count * row.nbytes for count in segment[:3])) for segment in capture.segments]
+    return RawFile(stream, pieces, _by_bytes(read_rows, row.nbytes))
+
+
+def _bare(parts: Sequence[Path], stream: SampleStream, skipped: int) -> RawFile:
+    readers = [row_reader(in_file(part), 0, np.dtype(np.uint8), 1, 1) for part in parts]
+    starts = list(accumulate((part.stat().st_size for part in parts), initial=-skipped))
+
+    def read(first: int, stop: int) -> Array:
+        found = [
+            reader(max(first - start, 0), min(stop, end) - start).ravel()
+            for reader, start, end in zip(readers, starts, starts[1:], strict=False)
+            if start < stop and first < end
+        ]
+        return found[0] if len(found) == 1 else np.concatenate(found)
+
+    return RawFile(stream, [Segment(0, 0, max(starts[-1], 0))], read)
+
+
+def _array(variable: Variable, preprocessor: Preprocessor) -> RawFile:
+    """An array as the bytes that it would have in the order (burst, pulse, receiver, sample)."""
+    shape = variable.shape
+    has_pairs = not variable.is_complex and len(shape) > 1 and shape[-1] == 2
+    has_pairs &= not str(preprocessor.datatype).startswith("r")
+    order = _axis_order(shape[:-1] if has_pairs else shape, preprocessor) + [len(shape) - 1] * has_pairs
+
+    def read_rows(first: int, stop: int) -> Array:
+        index = tuple(slice(first, stop) if axis == order[0] else slice(None) for axis in range(len(shape)))
+        values = np.stack([part.transpose(order) for part in variable.read(index)], axis=-1)
+        part = value_type(datatype_of(values.real.dtype))
+        return np.ascontiguousarray(values, f"<c{2 * part.itemsize}" if values.dtype.kind == "c" else part)
+
+    row = read_rows(0, 1)
+    datatype = "rc"[variable.is_complex or has_pairs] + datatype_of(row.real.dtype)[1:]
+    stream = SampleStream(datatype, is_array=True)
+    return RawFile(stream, [Segment(0, 0, shape[order[0]] * row.nbytes)], _by_bytes(read_rows, row.nbytes))
+
+
+def _by_bytes(read_rows: Callable[[int, int], Array], row_bytes: int) -> Callable[[int, int], Array]:
+    def read(first: int, stop: int) -> Array:
+        row, skipped = divmod(first, row_bytes)
+        return (
+            read_rows(row, -(-stop // row_bytes)).reshape(-1).view(np.uint8)[skipped : skipped + stop - first]
+        )
+
+    return read
+
+
+def _axis_order(shape: tuple[int, ...], described: Preprocessor) -> list[int]:
+    """The array's axes, slowest in time first. Axes of length 1 come last."""
+    sizes = {"receiver": described.receivers, "sample": described.samples_per_pulse}
+    sizes |= {"pulse": described.burst_pulses * described.turns} if described.burst_pulses else {}
+    long = [axis for axis, size in enumerate(shape) if size > 1]
+    if not math.prod(shape) or not long:
+        raise InputError(f"its array has the shape {shape}; save the samples in it")
+    if described.axes:
+        if len(described.axes) != len(shape) or len(set(described.axes)) != len(shape):
+            raise InputError(
+                f"its array has the shape {shape}; name each axis once in the description's axes"
+            )
+        long, choices = list(range(len(shape))), [described.axes]
+    elif len(long) == 1:
+        return long + [axis for axis in range(len(shape)) if axis not in long]
+    else:
+        names = [name for name in _ORDER if name != "receiver" or described.receivers > 1]
+        choices = list(permutations(names[len(names) > len(long) :]))
+
+    def fits(names: Sequence[Axis]) -> bool:
+        """Without an axis of bursts, the pulses may be of any number of them."""
+        wanted = [None if name == "pulse" and "burst" not in names else sizes.get(name) for name in names]
+        complete = len(names) == len(long) and ("burst" not in names or "pulse" in sizes)
+        return complete and all(size in (None, shape[axis]) for size, axis in zip(wanted, long, strict=True))
+
+    choices = [names for names in choices if fits(names)]
+    if not choices:
+        raise InputError(
+            f"its array has the shape {shape}, but the radar's description has {described.samples_per_pulse} "
+            f"samples a pulse, {described.receivers} receivers and {described.burst_pulses or 'no'} pulses a "
+            "burst; correct samples_per_pulse, receivers, or burst_pulses and burst_period_s"
+        )
+    # Where sizes are equal, samples that come last are NumPy's habit, and samples that come first MATLAB's.
+    plain = [names for names in choices if list(names) == sorted(names, key=_ORDER.index)]
+    if len(choices) > 1 and not (
+        plain and choices[0][0] == "burst" and all(c[0] == "burst" for c in choices)
+    ):
+        raise InputError(
+            f"the axes of its array, {shape}, could be read in several ways; "
+            f"add one such as axes = {list(choices[0])} to the radar's description"
+        )
+    ordered = [long[choices[0].index(name)] for name in _ORDER if name in choices[0]]
+    return ordered + [axis for axis in range(len(shape)) if axis not in ordered]

@@ -1,0 +1,108 @@
+"""Signs that raw samples are not what their description says, whatever the waveform."""
+
+import numpy as np
+
+from edgerad import Array, Finding
+
+_LARGEST, _SMALLEST = 1e15, 1e-15
+_SHORTEST_PULSE, _FEWEST_PULSES = 16, 16
+_WHITENING_LINES = 4  # a repeating signal's spectrum is lines, and whitening must not flatten them
+_SIGNIFICANT = 8.0  # standard deviations of the correlation of noise
+_WEAK_SHARE, _AS_STRONG = 0.2, 0.8  # of the best correlation: what shows a repeat, and what rivals the best
+_LEAKAGE_BINS, _CLEAR_LINE = 3, 1000.0  # a line stands this far above the others, and no farther below 0 Hz
+_CLIPPED_SHARE = 0.005
+_OVERRULE = "or set checks = false if the description is right"
+
+
+def not_numbers(samples: Array) -> list[Finding]:
+    """Bytes that are read as the wrong type give absurd floats."""
+    sizes = np.abs(samples.view(np.float32))
+    absurd = np.count_nonzero(~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes > 0)))
+    if absurd > sizes.size // 100:
+        return [Finding("type", "many samples are absurdly large, small or not numbers; correct datatype")]
+    return []
+
+
+def wrong_length(samples: Array) -> list[Finding]:
+    """Whether (pulse, receiver, sample) repeats at another length than its rows have.
+
+    It looks at the envelope, since Doppler turns the phase from one pulse to the next.
+    """
+    count, receivers, length = samples.shape
+    if count < _FEWEST_PULSES or not np.isfinite(samples).all():
+        return []
+    series = samples.ravel() - samples.mean()
+    sharpened = np.abs(
+        np.fft.ifft(whitened(np.fft.fft(series, norm="ortho"), _WHITENING_LINES * count), norm="ortho")
+    )
+    spectrum = whitened(np.fft.rfft(sharpened - sharpened.mean(), norm="ortho"), _WHITENING_LINES * count)
+    correlation = np.fft.irfft(np.abs(spectrum) ** 2, len(series), norm="ortho")[: len(series) // 4 + 1]
+    if not correlation[0] > 0:
+        return []
+    correlation /= correlation[0]
+    correlation[:_SHORTEST_PULSE] = 0
+    best = correlation.max()
+    if best < _SIGNIFICANT / np.sqrt(len(series)):
+        return []
+    peaks = np.flatnonzero(correlation >= _AS_STRONG * best)
+    found = int(common if (common := np.gcd.reduce(peaks)) >= _SHORTEST_PULSE else peaks[0])
+    # Strong targets of different speeds can cancel at any one multiple of the length, but not at most.
+    multiples = np.flatnonzero(np.abs(correlation[::length]) >= _WEAK_SHARE * best)
+    step = int(np.gcd.reduce(multiples[multiples > 2]))
+    is_borne_out = step and receivers % step == 0 and len(multiples) >= _WEAK_SHARE * (count // 4)
+    is_peak = correlation[length : receivers * length + 1 : length].max() >= _AS_STRONG * best
+    if (is_borne_out or is_peak) and not (peaks[0] < length and length % peaks[0] == 0):
+        return []
+    text = (
+        f"the samples repeat every {found}, but the radar's description has a pulse length of {length}; "
+        f"correct samples_per_pulse, receivers or datatype, {_OVERRULE}"
+    )
+    return [Finding("length", text)]
+
+
+def taking_turns(samples: Array) -> list[Finding]:
+    """Whether the leakage of FMCW (pulse, sample) differs by turns, as it does between antennas."""
+    count = len(samples) // 12 * 12
+    if not count:
+        return []
+    leakage = np.fft.fft(samples[:count])[:, :_LEAKAGE_BINS]
+    lines = (np.abs(np.fft.fft(leakage, axis=0)) ** 2).sum(axis=1)
+    for turns in (4, 3, 2):
+        if lines[count // turns] > max(_CLEAR_LINE * np.median(lines), lines[0] / _CLEAR_LINE):
+            text = (
+                f"the leakage repeats every {turns} pulses, as if antennas took turns; "
+                f"correct the receivers and transmitters in the radar's description, {_OVERRULE}"
+            )
+            return [Finding("turns", text)]
+    return []
+
+
+def clipping(samples: Array) -> list[Finding]:
+    values = samples.view(np.float32)
+    low, high = values.min(), values.max()
+    share = (np.count_nonzero(values == low) + np.count_nonzero(values == high)) / values.size
+    if share > _CLIPPED_SHARE and low < high:
+        text = f"{share:.1%} of the samples are clipped, which makes false echoes; lower the receiver's gain"
+        return [Finding("clipping", text, fatal=False)]
+    return []
+
+
+def swapped(sign: str, swap_iq: bool) -> Finding:
+    remedy = f"set swap_iq = {str(not swap_iq).lower()} in the radar's description"
+    return Finding("swap", f"{sign}, so I and Q seem swapped; {remedy}, {_OVERRULE}")
+
+
+def misplaced(sign: str, sample: int) -> Finding:
+    remedy = (
+        'set range_zero = "leakage" in the radar\'s description, or "first" if pulses do begin at sample 0'
+    )
+    return Finding("start", f"{sign} at sample {sample} of the pulse; {remedy}")
+
+
+def whitened(spectrum: Array, bins: int) -> Array:
+    """A spectrum divided by its root mean square over about so many neighbouring bins."""
+    starts = np.linspace(0, len(spectrum), max(len(spectrum) // bins, 1), endpoint=False).astype(int)
+    sizes = np.diff(starts, append=len(spectrum))
+    levels = np.sqrt(np.add.reduceat(np.abs(spectrum).astype(np.float64) ** 2, starts) / sizes)
+    level = np.interp(np.arange(len(spectrum)), starts + (sizes - 1) / 2, levels)
+    return spectrum * (1 / (level + 1e-30)).astype(np.float32)

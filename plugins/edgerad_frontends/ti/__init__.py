@@ -1,0 +1,1 @@
+"""Texas Instruments' mmWave chips, with the DCA1000 capture card."""

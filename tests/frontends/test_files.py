@@ -1,0 +1,240 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import edgerad
+from rawdata import CHIRP, FMCW, cells_of, chirps, compressed, describe, fmcw_scene, front_end, noise, opened
+
+TI = """% a comment
+sensorStop
+channelCfg {mask} 3 0
+adcCfg {bits} 1
+adcbufCfg -1 0 {swap} 1 1
+profileCfg 0 77 60 6 40 0 0 30 1 64 2000 0 0 30
+chirpCfg 0 0 0 0 0 0 0 1
+chirpCfg 1 1 0 0 0 0 0 2
+frameCfg 0 1 32 0 20 1 0
+"""
+
+
+def ti_cube(receivers):
+    """Counts (frame, chirp, receiver, sample): leakage, and an echo whose bin tells the chirp's turn."""
+    turns = np.arange(64) / 64
+    echoes = np.exp(2j * np.pi * np.array([[20], [30]] * 32) * turns) + 8 * np.exp(2j * np.pi * 0.6 * turns)
+    cube = 100 * echoes[:, None] * np.exp(1j * np.arange(receivers))[:, None] + 3 * noise(
+        (5, 64, receivers, 64)
+    )
+    return cube.round()
+
+
+def ti_files(folder, receivers=4, lanes=2, swap=0, bits=2):
+    cube = ti_cube(receivers)
+    parts = np.stack([cube.imag, cube.real] if swap else [cube.real, cube.imag], -1)
+    if lanes == 2:
+        words = parts.reshape(-1, 2, 2).transpose(0, 2, 1)
+    else:
+        words = np.pad(parts, [(0, 0), (0, 0), (0, 4 - receivers), (0, 0), (0, 0)]).transpose(0, 1, 3, 4, 2)
+    (words.astype(int) % 2 ** (12 + 2 * bits)).astype("<u2").tofile(folder / "adc.bin")
+    text = TI.format(mask=2**receivers - 1, swap=swap, bits=bits)
+    (folder / "chip.cfg").write_text(text, "utf-8-sig", newline="\r\n")
+    return folder / "adc.bin", folder / "chip.cfg"
+
+
+def test_a_ti_configuration_gives_the_radar(tmp_path):
+    radar = edgerad.load_radar(ti_files(tmp_path)[1]).radar()
+    assert radar.carrier_hz == pytest.approx(77e9 + 30e6 * (6 + 16))
+    assert (radar.prf_hz, radar.burst_pulses, radar.burst_period_s) == (5000, 32, 0.02)
+    assert radar.range_step_m == pytest.approx(299_792_458 / (2 * 30e6 * 32))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [{}, {"lanes": 4}, {"receivers": 2}, {"receivers": 3, "lanes": 4}, {"swap": 1}, {"bits": 0}],
+    ids=str,
+)
+def test_every_ti_layout_gives_the_cells_of_the_same_samples_in_an_array(tmp_path, layout):
+    path, _ = ti_files(tmp_path, **layout)
+    radar = describe(tmp_path, {"base": "chip.cfg", "transmitter": 1, "receiver": 1})
+    cells = cells_of(capture := opened(path, radar))
+    assert capture.radar.range_m(np.abs(cells).mean(0).argmax()) == pytest.approx(
+        30 * capture.radar.range_step_m
+    )
+    np.save(tmp_path / "cube.npy", ti_cube(layout.get("receivers", 4)))
+    plain = describe(tmp_path, {"base": "chip.cfg", "transmitter": 1, "receiver": 1, "swap_iq": False})
+    expected = np.abs(cells_of(opened(tmp_path / "cube.npy", plain))) * (16 if "bits" in layout else 1)
+    np.testing.assert_allclose(np.abs(cells), expected, atol=0.05 * expected.min(0).max() / 100)
+
+
+def test_a_ti_recording_that_was_split_and_stopped_anywhere_is_one_capture(tmp_path):
+    path, radar = ti_files(tmp_path)
+    content = path.read_bytes()[: 1456 * 200]
+    (tmp_path / "a_Raw_0.bin").write_bytes(content[:100_000])
+    (tmp_path / "a_Raw_1.bin").write_bytes(content[100_000:])
+    np.testing.assert_array_equal(
+        cells_of(opened(tmp_path / "a_Raw_0.bin", radar)), cells_of(opened(path, radar))[:142]
+    )
+    with pytest.raises(edgerad.InputError, match=r"give a_Raw_0\.bin"):
+        opened(tmp_path / "a_Raw_1.bin", radar)
+
+
+def test_a_packet_that_the_ti_recorder_filled_with_zeros_blanks_its_pulse(tmp_path):
+    path, radar = ti_files(tmp_path)
+    words = np.fromfile(path, "<i2")
+    words[728 * 10 : 728 * 11] = 0
+    words.tofile(path)
+    assert np.flatnonzero(~cells_of(opened(path, radar)).any(1)).tolist() == [7]
+
+
+def test_an_infineon_folder_needs_no_flag(tmp_path, cli):
+    kit = front_end("infineon")
+    path, config = kit.write(tmp_path, 0.2), kit.describe(tmp_path)
+    (found,) = edgerad.find_captures(tmp_path)
+    np.testing.assert_array_equal(cells_of(edgerad.open_capture(found)), cells_of(opened(path, config)))
+    assert cli("convert", path, "-o", tmp_path / "cells").status == 0
+    assert edgerad.open_capture(tmp_path / "cells").radar == opened(path, config).radar
+
+
+def save_sigmf(folder, samples, captures=({"core:sample_start": 0},), **fields):
+    samples.astype(np.complex64).tofile(folder / "a.sigmf-data")
+    header = {"core:datatype": "cf32_le", "core:sample_rate": 128_000} | {
+        f"core:{k}": v for k, v in fields.items()
+    }
+    (folder / "a.sigmf-meta").write_text(
+        json.dumps({"global": header, "captures": captures, "annotations": []})
+    )
+    return folder / "a.sigmf-meta"
+
+
+def test_the_same_samples_give_the_same_cells_however_they_are_saved(tmp_path):
+    from scipy.io import savemat
+
+    samples = fmcw_scene(96).astype(np.complex64)
+    expected, bursts = compressed(tmp_path, samples)[1], {"burst_pulses": 32, "burst_period_s": 0.1}
+    samples.tofile(tmp_path / "a.cf32")
+    samples.astype(">c8").tofile(tmp_path / "a.anything")
+    np.save(tmp_path / "pairs.npy", samples[..., None].view(np.float32))
+    np.save(tmp_path / "cube.npy", samples.reshape(3, 32, 128))
+    savemat(tmp_path / "cube.mat", {"adc": samples.reshape(3, 32, 128).T})
+    for name, keys in {
+        "a.cf32": {},
+        "a.anything": {"datatype": "cf32_be"},
+        "pairs.npy": {},
+        "cube.npy": bursts,
+        "cube.mat": bursts,
+        save_sigmf(tmp_path, samples).name: {},
+    }.items():
+        np.testing.assert_array_equal(cells_of(opened(tmp_path / name, describe(tmp_path, **keys))), expected)
+    both = save_sigmf(tmp_path, np.stack([0 * samples + noise(samples.shape), samples], -1), num_channels=2)
+    np.testing.assert_array_equal(
+        cells_of(opened(both, describe(tmp_path, receivers=2, receiver=1))), expected
+    )
+
+
+def test_a_gap_in_a_sigmf_stream_costs_only_the_pulses_that_it_touches(tmp_path):
+    samples = fmcw_scene(300).astype(np.complex64)
+    later = {"core:sample_start": 20_000, "core:global_index": 20_300}
+    first = {"core:sample_start": 0, "core:global_index": 0, "core:datetime": "2024-01-01T00:00:00Z"}
+    capture = opened(
+        save_sigmf(tmp_path, np.delete(samples, slice(20_000, 20_300)), [first, later]), describe(tmp_path)
+    )
+    assert capture.radar.start_utc_s == 1_704_067_200
+    np.testing.assert_array_equal(
+        cells_of(capture), np.delete(compressed(tmp_path, samples)[1], [156, 157, 158], 0)
+    )
+
+
+@pytest.mark.parametrize("waveform", ["chirp", "fmcw"])
+def test_leakage_gives_range_0_and_keeps_it_through_dropped_samples(tmp_path, waveform):
+    rate_hz = CHIRP["sample_rate_hz"]
+    keys = FMCW if waveform == "fmcw" else CHIRP | {"prf_hz": rate_hz / 256}
+    samples = fmcw_scene(6000) if waveform == "fmcw" else 300 * chirps(0) + 20 * chirps(400, 3)
+    samples = samples if waveform == "fmcw" else np.tile(samples, (24, 1)) + noise((6144, 256))
+    stream = np.delete(samples.ravel()[77:], slice(450_000, 450_333)).astype(np.complex64)
+    stream.tofile(tmp_path / "a.cf32")
+    with pytest.raises(edgerad.InputError, match='set range_zero = "leakage"'):
+        opened(tmp_path / "a.cf32", describe(tmp_path, keys))
+    capture = opened(tmp_path / "a.cf32", describe(tmp_path, keys, range_zero="leakage"))
+    assert len(capture.segments) == 2
+    assert capture.pulse_count > 0.4 * len(samples)
+    whole = {row.tobytes() for row in compressed(tmp_path, samples.astype(np.complex64), keys)[1]}
+    assert all(row.tobytes() in whole for row in cells_of(capture))
+
+
+@pytest.mark.parametrize("command", ["infer", "train"])
+@pytest.mark.parametrize("kind", ["fmcw", "fmcw-real", "ti", "cube"])
+def test_raw_samples_without_a_description_are_refused(cli, tmp_path, command, kind):
+    path = tmp_path / "cube.npy" if kind == "cube" else front_end(kind).write(tmp_path, 0.2)
+    np.save(tmp_path / "cube.npy", noise((4, 32, 128)))
+    result = cli(command, "sea", path, *(["-o", tmp_path / "a.onnx"] if command == "train" else []))
+    assert (result.status, result.out) == (1, "")
+    assert "--radar" in result.err
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"samples_per_pulse": 125, "prf_hz": 1024, "duration_s": 1 / 1024}, "repeat every 128"),
+        ({"samples_per_pulse": 64, "prf_hz": 2000, "duration_s": 5e-4}, "repeat every 128"),
+        ({"samples_per_pulse": 256, "prf_hz": 500, "duration_s": 2e-3}, "repeat every 128"),
+        ({"sample_rate_hz": 256_000}, "correct sample_rate_hz"),
+        ({"swap_iq": True}, "swap_iq = false"),
+        ({"datatype": "rf32_le"}, "correct datatype"),
+        ({"receivers": 2}, "correct receivers"),
+        ({"samples_per_pulse": 200}, "last longer than a pulse"),
+        ({"bandwidth_hz": None}, "bandwidth_hz has no default"),
+        ({"bandwidth_hz": -1}, "above zero"),
+        ({"carrier_hz": 9.4}, "carrier_hz"),
+        ({"waveform": "noise"}, "choose from"),
+        ({"prf": 1}, "no option 'prf'"),
+        ({"range_min_m": 5000}, "no range cell is left"),
+        ({"burst_pulses": 64}, "give both"),
+    ],
+)
+def test_a_description_that_does_not_fit_is_refused(cli, tmp_path, changes, cause):
+    result = cli("infer", "sea", save_sigmf(tmp_path, fmcw_scene()), "--radar", describe(tmp_path, **changes))
+    assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
+    assert cause in result.err
+
+
+def test_swapped_chirps_wrong_types_and_wrong_antennas_are_refused(tmp_path):
+    with pytest.raises(edgerad.InputError, match="swap_iq = true"):
+        compressed(tmp_path, 1j * (20 * chirps(400, 3) + noise((256, 256))).conj(), CHIRP)
+    path, radar = ti_files(tmp_path)
+    with pytest.raises(edgerad.InputError, match="correct datatype"):
+        opened(path, describe(tmp_path, datatype="cf32_le"))
+    with pytest.raises(edgerad.InputError, match="receivers"):
+        opened(path, describe(tmp_path, {"base": "chip.cfg", "receivers": 1}))
+    with pytest.raises(edgerad.InputError, match="antennas took turns"):
+        compressed(tmp_path, fmcw_scene() * np.exp(0.3j * (np.arange(512) % 2))[:, None])
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(edgerad.InputError, match="not whole bursts"):
+        opened(path, radar)
+
+
+def test_inspect_draws_and_says_what_looks_wrong(cli, tmp_path):
+    samples = 1j * fmcw_scene().conj()
+    path = save_sigmf(tmp_path, samples.real.clip(-250, 250) + 1j * samples.imag.clip(-250, 250))
+    result = cli("inspect", path, "--radar", describe(tmp_path), "--picture", tmp_path / "a.png")
+    assert result.status == 0
+    assert "I and Q seem swapped" in " ".join(result.out.split())
+    assert "clipped" in result.out
+    assert (tmp_path / "a.png").stat().st_size > 10_000
+    sound = cli("inspect", save_sigmf(tmp_path, fmcw_scene()), "--radar", describe(tmp_path), "--json")
+    assert json.loads(sound.out)["looks_wrong"] == []
+
+
+WORDS = st.sampled_from(["0", "-1", "1", "3", "0.5", "999999999", "x", ""])
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.dictionaries(st.integers(0, 60), WORDS, max_size=3))
+def test_no_damage_to_a_ti_configuration_gives_more_than_a_message(tmp_path, damage):
+    words = TI.format(mask=15, swap=0, bits=2).replace("\n", " \n ").split(" ")[6:]
+    (tmp_path / "a.cfg").write_text(" ".join(damage.get(at, word) for at, word in enumerate(words)))
+    try:
+        assert edgerad.load_radar(tmp_path / "a.cfg").ranges_m[2] > 0
+    except edgerad.InputError as error:
+        assert str(error).startswith(str(tmp_path / "a.cfg"))
