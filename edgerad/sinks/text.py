@@ -7,15 +7,14 @@ import logging
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from edgerad.data.records import Records
 from edgerad.errors import naming
 from edgerad.roles.sink import Sink
 from edgerad.sinks.appending import AppendedFile, first_line
+from edgerad.sinks.columns import each_once, joined
 from edgerad.support.options import option
 from edgerad.support.tables import aligned
 from edgerad.support.text import shown
@@ -90,17 +89,10 @@ class JsonLinesSink(TextSink):
         return r'\{"'
 
     def lines(self, records: Records, with_header: bool) -> str:
-        # Encoding column by column takes a third of the time of encoding record by record.
-        members: list[str] = []
-        varying: list[list[str]] = []
-        for name, column in records.columns.items():
-            key = json.dumps(name).replace("%", "%%")
-            if varying and column.count(column[0]) == len(column):
-                members.append(f"{key}: {json.dumps(column[0]).replace('%', '%%')}")
-            else:
-                members.append(f"{key}: %s")
-                varying.append(_each_once(_json_values, column))
-        return "".join(map(f"{{{', '.join(members)}}}\n".__mod__, zip(*varying, strict=True)))
+        before = [
+            f"{', ' if place else '{'}{json.dumps(name)}: " for place, name in enumerate(records.columns)
+        ]
+        return joined(records, before, "}\n", json.dumps, null="null")
 
 
 @dataclass(kw_only=True)
@@ -113,14 +105,9 @@ class CsvSink(TextSink):
         return re.escape(",".join(records.columns)) + r"\s*$"
 
     def lines(self, records: Records, with_header: bool) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        if with_header:
-            writer.writerow(records.columns)
-        writer.writerows(
-            zip(*(_each_once(_csv_values, column) for column in records.columns.values()), strict=True)
-        )
-        return text.getvalue()
+        header = ",".join(map(_csv_quoted, records.columns)) + "\r\n"
+        before = ["", *[","] * (len(records.columns) - 1)]
+        return header * with_header + joined(records, before, "\r\n", _csv_value, null="")
 
 
 @dataclass(kw_only=True)
@@ -136,7 +123,7 @@ class TableSink(TextSink):
 
     def lines(self, records: Records, with_header: bool) -> str:
         columns = {
-            name: [name] * with_header + _each_once(lambda values: [*map(shown, values)], column)
+            name: [name] * with_header + each_once(shown, column)
             for name, column in records.columns.items()
             if name not in _NOT_IN_TABLES
         }
@@ -144,27 +131,12 @@ class TableSink(TextSink):
         return "\n".join(aligned(columns, self._widths, right=columns.keys() - {"input"})) + "\n"
 
 
-def _each_once(encode: Callable[[list[Any]], list[str]], column: list[Any]) -> list[str]:
-    """`encode(column)`. Times, ranges and names repeat, so a value that does is encoded only once."""
-    kinds = set(map(type, column)) - {type(None)}
-    if len(kinds) > 1 or kinds & {list, dict} or 2 * len(distinct := [*set(column)]) > len(column):
-        return encode(column)
-    return [*map(dict(zip(distinct, encode(distinct), strict=True)).__getitem__, column)]
-
-
-def _json_values(column: list[Any]) -> list[str]:
-    if {list, dict} & set(map(type, column)):
-        return list(map(json.dumps, column))
-    return json.dumps(column, separators=("\n", ":"))[1:-1].split("\n")
-
-
-def _csv_values(column: list[Any]) -> list[str]:
-    return [*map(_csv_value, column)]
-
-
 def _csv_value(value: object) -> str:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value)
-    return "" if value is None else str(value)
+        return _csv_quoted(f"'{value}" if value.startswith(_FORMULA_STARTS) else value)
+    return "" if value is None else _csv_quoted(json.dumps(value))
+
+
+def _csv_quoted(text: str) -> str:
+    csv.writer(line := io.StringIO()).writerow([text, ""])  # alone, an empty field would be quoted
+    return line.getvalue().removesuffix(",\r\n")

@@ -78,9 +78,7 @@ def aligned(
     columns: Mapping[str, list[str]], widths: dict[str, int], right: Collection[str] = ()
 ) -> list[str]:
     """Columns of text as lines. `widths` grows to fit, so that a later call lines up with this one."""
-    padded = []
     for name, cells in columns.items():
-        width = widths[name] = max(widths.get(name, 0), *map(len, cells))
-        pad = str.rjust if name in right else str.ljust
-        padded.append([pad(cell, width) for cell in cells])
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
+        widths[name] = max(widths.get(name, 0), max(map(len, cells)))
+    layout = "  ".join(f"%{'' if name in right else '-'}{widths[name]}s" for name in columns)
+    return [layout % row for row in zip(*columns.values(), strict=True)]

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import resource
 import subprocess
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 import edgerad
 from edgerad import Records
-from edgerad.sinks.text import JsonLinesSink
+from edgerad.sinks.text import CsvSink, JsonLinesSink
 from samples import chips, status, track
 
 VALUES = (
@@ -86,3 +87,16 @@ def test_a_full_disk_leaves_whole_lines(tmp_path):
 def test_a_missing_folder_shows_at_the_start(opened, tmp_path):
     with pytest.raises(edgerad.InputError, match=r"nowhere/log\.csv: No such file"):
         opened(f"csv={tmp_path}/nowhere/log.csv")
+
+
+@given(
+    st.lists(
+        st.tuples(st.none() | st.floats(allow_nan=False, allow_infinity=False), st.text('a,"\r\n null')),
+        min_size=1,
+    )
+)
+def test_csv_reads_back_as_it_was(pairs):
+    records = Records.from_dicts("chip", [{"a,b": number, "label": f"x{text}"} for number, text in pairs])
+    header, *found = csv.reader(io.StringIO(CsvSink().lines(records, with_header=True), newline=""))
+    assert header == ["a,b", "label"]
+    assert [(float(number) if number else None, text[1:]) for number, text in found] == pairs
