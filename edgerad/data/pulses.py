@@ -89,10 +89,25 @@ class Radar:
 class Pulses(Frame):
     """Consecutive pulses as the receiver gave them. A jump in `first_pulse` between blocks is a gap."""
 
-    iq: Array  # (pulse, cell, I/Q) of any real type, with the receiver's gain and offset
+    iq: Array  # (pulse, cell, I/Q) of any real type, with the receiver's gain and offset; or complex
     first_pulse: int
     radar: Radar
     lost: Array | None = None  # (pulse, cell), True where a sample never arrived
+
+    def __post_init__(self) -> None:
+        iq = np.asarray(self.iq)
+        if iq.ndim == 2 and iq.dtype.kind == "c":
+            iq = np.ascontiguousarray(iq)[..., None].view(iq.real.dtype)
+        if iq.ndim != 3 or iq.dtype.kind not in "iuf":
+            raise InputError(
+                f"the samples are {iq.dtype} of the shape {iq.shape}; "
+                "give complex (pulse, cell) or real (pulse, cell, I/Q)"
+            )
+        if not isinstance(self.first_pulse, int | np.integer):
+            raise InputError(
+                f"first_pulse is {self.first_pulse!r}; give the whole number of pulses before it"
+            )
+        object.__setattr__(self, "iq", iq)
 
     @property
     def stop_pulse(self) -> int:

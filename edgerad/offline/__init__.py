@@ -2,9 +2,11 @@
 
 from edgerad.offline.comparison import Comparison, classifier_variants, compare, make_splits
 from edgerad.offline.evaluation import Evaluation, evaluate
+from edgerad.offline.exported import from_export
 from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of
 from edgerad.offline.plugin_check import check_plugin
 from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
+from edgerad.offline.skill import Skill, beats_chance
 from edgerad.offline.task import OfflineTask, Split
 
 __all__ = [
@@ -15,11 +17,14 @@ __all__ = [
     "Graph",
     "OfflineTask",
     "Recipe",
+    "Skill",
     "Split",
+    "beats_chance",
     "check_plugin",
     "classifier_variants",
     "compare",
     "evaluate",
+    "from_export",
     "graph_of",
     "load_recipe",
     "make_splits",

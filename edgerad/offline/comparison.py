@@ -125,7 +125,7 @@ def _trial(noise: bool, trial: tuple[str, Recipe | Model, Split]) -> Evaluation[
     if isinstance(candidate, Recipe):
         try:
             with naming(name):
-                candidate = fit_model(candidate, gather(candidate, split.train))
+                candidate = fit_model(candidate, gather(candidate, split.train), judged=False)
         except EdgeradError as error:
             return error
     return evaluate(candidate, split.test, noise=noise)

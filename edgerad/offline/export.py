@@ -2,20 +2,42 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.training import Fitted
-from edgerad.errors import ModelError
+from edgerad.data.training import Fitted, TrainingSet
+from edgerad.errors import ModelError, naming
 from edgerad.model import modelfile
 from edgerad.model.scorer import OnnxScorer, score_features
 from edgerad.model.self_check import SelfCheck, self_check_features
+from edgerad.offline.exported import from_export, has_model_form
 from edgerad.offline.graph import IR_VERSION
 from edgerad.offline.recipe import Recipe
+from edgerad.roles.classifier import Classifier
 
 CHECKED_ROWS = 256
+
+
+def in_model_form(recipe: Recipe, fitted: Fitted, data: TrainingSet, rows: Array) -> Fitted:
+    """A plugin may return an export as it is: with labels first, or both classes' scores for one."""
+    fitted.graph.ir_version = min(fitted.graph.ir_version, IR_VERSION)
+    if type(recipe.new_stage("classifier")).load is not Classifier.load:
+        return fitted  # its own board half reads the graph
+    if has_model_form(fitted.graph) and not (
+        data.one_score and OnnxScorer(fitted.graph.SerializeToString())(rows[:1]).shape[1] == 2
+    ):
+        return fitted
+    with naming(f"the graph of the classifier {recipe.classifier['name']}"):
+        adapted = from_export(fitted.graph, data, fitted.predict)
+    return replace(fitted, graph=adapted.graph, predict=adapted.predict)
+
+
+def as_saved(values: Any) -> Any:
+    """As a model file gives them back, with lists for arrays."""
+    return json.loads(json.dumps(values, default=lambda value: value.tolist()))
 
 
 def board_scorer(recipe: Recipe, fitted: Fitted) -> Callable[[Array], Array]:
@@ -55,7 +77,7 @@ def model_bytes(
     proto.opset_import.extend(onnx.helper.make_opsetid(*entry) for entry in operator_sets)
     metadata = {
         modelfile.FORMAT_KEY: str(modelfile.FORMAT_VERSION),
-        modelfile.HEADER_KEY: json.dumps(header, default=lambda value: value.tolist()),
+        modelfile.HEADER_KEY: json.dumps(as_saved(header)),
         modelfile.REFERENCE_KEY: SelfCheck(frame, features, scores).to_text(),
     }
     onnx.helper.set_model_props(proto, metadata)

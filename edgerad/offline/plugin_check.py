@@ -9,6 +9,7 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.verdicts import Verdicts
 from edgerad.offline.recipe import Recipe, load_recipe
+from edgerad.offline.skill import NoSkillError
 from edgerad.offline.task import Data
 from edgerad.offline.training import fit_model, gather
 
@@ -16,9 +17,9 @@ from edgerad.offline.training import fit_model, gather
 def check_plugin(recipe: str | PathLike[str], data: Data = (), *, classifier: str | None = None) -> None:
     """Train the recipe, on `data` or on made-up data, and raise AssertionError at the first broken contract.
 
-    The contracts: shapes and types; a graph that agrees with its estimator and loads; the same model
-    from the same seed; no look ahead; the same results however frames are batched; all memory in
-    `state`; and a faulty cell that spoils no other.
+    The contracts: shapes and types; a graph that agrees with its estimator, loads and beats chance; the
+    same model from the same seed; no look ahead; the same results however frames are batched; all memory
+    in `state`; and a faulty cell that spoils no other.
 
     >>> check_plugin("dml-eocsvm", classifier="cart")
     """
@@ -26,9 +27,13 @@ def check_plugin(recipe: str | PathLike[str], data: Data = (), *, classifier: st
     offline = chosen.job.offline()
     training = gather(chosen, data or offline.made_up_data(chosen))
     offline.check_extractor(chosen, training)
-    model = fit_model(chosen, training)
-    require(fit_model(chosen, training).content == model.content, "seed: two trainings gave different models")
+    model = fit_model(chosen, training, judged=False)
     offline.check_model(model, training)
+    try:
+        again = fit_model(chosen, training)
+    except NoSkillError as error:
+        raise AssertionError(f"skill: {error}") from error
+    require(again.content == model.content, "seed: two trainings gave different models")
 
 
 def check_features(recipe: Recipe, frames: Any, leading: tuple[int, ...]) -> None:

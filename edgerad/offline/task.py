@@ -1,20 +1,22 @@
 """The half of a task that trains and measures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from edgerad.data.arrays import Array
-from edgerad.data.training import TrainingSet
+from edgerad.data.training import Examples, TrainingSet
 from edgerad.errors import UsageError
 from edgerad.model.loading import Model
 from edgerad.offline.evaluation import Evaluation
 from edgerad.offline.recipe import Recipe
+from edgerad.offline.skill import Skill
 from edgerad.pipeline.inference import Inference
+from edgerad.roles.decision import Decision
 from edgerad.roles.reader import ReadOptions
 
 Data = Sequence[Any]  # paths, or a task's inputs in memory, such as captures or (chip, label) pairs
-
+Scoring = Callable[[TrainingSet], Sequence[Examples]]  # the fitted graph's scores of any set
 
 TRAINING_SHARE = 0.7  # of what `compare` is given, when there is no test data
 
@@ -43,6 +45,17 @@ class OfflineTask(ABC):
     def folds(self, recipe: Recipe, data: TrainingSet) -> Iterator[tuple[TrainingSet, TrainingSet]]:
         """(to fit, held out) for each block of the data, which a decision is calibrated on."""
         return iter(())
+
+    def skill(
+        self,
+        recipe: Recipe,
+        data: TrainingSet,
+        decision: Decision[Any],
+        score: Scoring,
+        held_out: Sequence[Examples],
+    ) -> Skill | None:
+        """How the calibrated model did on the `held_out` scores or, if there are none, on `score(data)`."""
+        return None
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         """What a model trained on this expects of its input, as JSON values."""

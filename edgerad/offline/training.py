@@ -1,7 +1,9 @@
 """Training: data -> features -> fit -> calibration on what was not fitted -> one model."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,14 +14,17 @@ from edgerad.data.training import Examples, Fitted, TrainingSet
 from edgerad.errors import InputError, naming, needs_extra
 from edgerad.model.loading import Model
 from edgerad.model.scorer import score_features
-from edgerad.offline.export import board_scorer, checked_scorer, model_bytes
+from edgerad.offline.export import as_saved, board_scorer, checked_scorer, in_model_form, model_bytes
 from edgerad.offline.recipe import ROLES, Recipe
+from edgerad.offline.skill import NoSkillError
 from edgerad.offline.task import Data
 from edgerad.roles.classifier import Classifier
 from edgerad.roles.decision import Decision
 from edgerad.roles.reader import ReadOptions
 from edgerad.support.progress import progress
 from edgerad.support.workers import Workers
+
+log = logging.getLogger("edgerad")
 
 
 def gather(
@@ -33,8 +38,8 @@ def gather(
     return recipe.job.offline().gather(recipe, data, empty, read_options or ReadOptions())
 
 
-def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
-    """The same recipe and data give the same bytes."""
+def fit_model(recipe: Recipe, data: TrainingSet, *, judged: bool = True) -> Model:
+    """The same recipe and data give the same bytes. If `judged`, a model at chance is refused."""
     decision = recipe.new_stage("decision")
     decision.classes = data.classes
     needs_calibration = type(decision).calibrate is not Decision.calibrate
@@ -51,7 +56,31 @@ def fit_model(recipe: Recipe, data: TrainingSet) -> Model:
         elif splits:
             held_out += _scored(scorer, splits[-1][1])
         header = _header(recipe, data, fitted) | {"calibration": decision.calibrate(held_out)}
+        if judged:
+            _judge(recipe, data, header, scorer, held_out)
         return Model(model_bytes(recipe, fitted, scorer, header))
+
+
+def _judge(
+    recipe: Recipe,
+    data: TrainingSet,
+    header: dict[str, Any],
+    scorer: Callable[[Array], Array],
+    held_out: Sequence[Examples],
+) -> None:
+    """Say how the model did, and refuse it if that is no better than chance."""
+    decision = recipe.new_stage("decision")
+    decision.classes, decision.calibration = data.classes, as_saved(header["calibration"])
+    skill = recipe.job.offline().skill(recipe, data, decision, partial(_scored, scorer), held_out)
+    if skill is None:
+        return
+    where = "on held-out data" if held_out else "on its training data, as its decision holds none out"
+    if skill.problem:
+        raise NoSkillError(
+            f"the model is no better than chance, so it was not saved ({where}: {skill.summary}); "
+            f"{skill.problem}"
+        )
+    log.info("%s: %s", where, skill.summary)
 
 
 def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], Array]]:
@@ -63,6 +92,7 @@ def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], A
         raise InputError("too little of it can be used, as its samples are faulty or blank; check the data")
     fitted = recipe.new_stage("classifier").fit(data)
     alike = [rows for rows in samples if rows.shape[1] == samples[0].shape[1]]  # widths may vary by radar
+    fitted = in_model_form(recipe, fitted, data, samples[0])
     return fitted, checked_scorer(recipe, fitted, np.concatenate(alike))
 
 

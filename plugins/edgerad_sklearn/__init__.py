@@ -1,8 +1,16 @@
 """General classifiers for sea and SAR features: scikit-learn's, and graphs trained elsewhere."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from edgerad import Classifier, hookimpl
+from edgerad import Classifier, Extractor, hookimpl
+
+
+@hookimpl
+def register_extractors() -> Iterable[type[Extractor[Any]]]:
+    from edgerad_sklearn.pixels import Pixels
+
+    return [Pixels]
 
 
 @hookimpl

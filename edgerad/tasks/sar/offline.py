@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Chip, Extraction, Inference, Model, Pipeline, ReadOptions, TrainingSet, UsageError
+from edgerad.data.training import Examples
 from edgerad.offline.overlap import sampled_keys
 from edgerad.offline.plugin_check import check_features, require, results, same
 from edgerad.offline.recipe import Recipe
-from edgerad.offline.task import Data, OfflineTask, Split
+from edgerad.offline.skill import Skill
+from edgerad.offline.task import Data, OfflineTask, Scoring, Split
+from edgerad.roles.decision import Decision
 from edgerad.tasks.sar.dataset import chips_apart, split_chips, with_chips
 from edgerad.tasks.sar.evaluation import SarEvaluation, evaluate_chips
+from edgerad.tasks.sar.skill import recognition_skill
 
 
 class OfflineSar(OfflineTask):
@@ -37,6 +41,16 @@ class OfflineSar(OfflineTask):
                 held[np.array_split(np.flatnonzero(data.chip_classes == index), recipe.folds)[fold]] = True
             if held.any():
                 yield _some_chips(data, ~held), _some_chips(data, held)
+
+    def skill(
+        self,
+        recipe: Recipe,
+        data: TrainingSet,
+        decision: Decision[Any],
+        score: Scoring,
+        held_out: Sequence[Examples],
+    ) -> Skill:
+        return recognition_skill(held_out or score(data), len(data.classes))
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]

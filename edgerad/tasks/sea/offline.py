@@ -1,6 +1,6 @@
 """The half of the task `sea` that trains and measures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Capture, Inference, InputError, Model, ReadOptions, TrainingSet, UsageError
+from edgerad.data.training import Examples
 from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.offline.plugin_check import check_features
 from edgerad.offline.recipe import Recipe
-from edgerad.offline.task import TRAINING_SHARE, Data, OfflineTask, Split
+from edgerad.offline.skill import Skill
+from edgerad.offline.task import TRAINING_SHARE, Data, OfflineTask, Scoring, Split
+from edgerad.roles.decision import Decision
 from edgerad.tasks.sea.dataset import check_captures, open_captures, pulse_at, sequences
 from edgerad.tasks.sea.evaluation import SeaEvaluation, evaluate_captures
 from edgerad.tasks.sea.plugin_check import check_stream, first_block, made_up_capture
+from edgerad.tasks.sea.skill import TONE_WINDOWS, detection_skill
 
 
 class OfflineSea(OfflineTask):
@@ -57,6 +61,25 @@ class OfflineSea(OfflineTask):
             # A target that is labelled in one block alone leaves that fold's fit nothing to learn it from.
             if not recipe.cross_fit or _has_target(to_fit) == _has_target(data):
                 yield to_fit, replace(data, captures=held_out)
+
+    def skill(
+        self,
+        recipe: Recipe,
+        data: TrainingSet,
+        decision: Decision[Any],
+        score: Scoring,
+        held_out: Sequence[Examples],
+    ) -> Skill:
+        first = data.captures[0]
+        hop = first.radar.burst_pulses or recipe.hop
+        start = ((first.stop_pulse - recipe.window) // hop - TONE_WINDOWS) * hop
+
+        def scored(capture: Capture) -> Sequence[Examples]:
+            return score(replace(data, captures=[capture]))
+
+        return detection_skill(
+            decision, held_out or score(data), first.between(start, first.stop_pulse), scored
+        )
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         return {"prf_hz": data.captures[0].radar.prf_hz, "window": recipe.window, "hop": recipe.hop}

@@ -69,6 +69,7 @@ class SeaTask(Task):
                 from edgerad.tasks.sea.resuming import resume
 
                 resume(pipeline, opened, opened.state_path)
+            pipeline.framer.numbering.forget()
             for block in opened.blocks():
                 yield from pipeline.push(block)
 

@@ -9,6 +9,7 @@ import numpy as np
 from edgerad import Array, Fault, Framer, Pulses, Radar, Windows
 from edgerad.tasks.sea.antenna import Antenna
 from edgerad.tasks.sea.faults import MOST_LOST_SHARE, fill_lost, sensor_faults, unusable_samples
+from edgerad.tasks.sea.numbering import Numbering
 from edgerad.tasks.sea.rates import fitted_window
 
 BATCH_SAMPLES = 2**20
@@ -25,7 +26,7 @@ class Windower(Framer):
         self._prf_hz = prf_hz  # that the length and the hop were chosen for
         self._held: list[Pulses] = []
         self.next_window = 0  # the first pulse of the window that comes out next
-        self.antenna = Antenna()
+        self.antenna, self.numbering = Antenna(), Numbering()
         self.seams: set[int] = set()  # a batch never holds windows from both sides of these pulses
 
     def window_for(self, radar: Radar) -> tuple[int, int]:
@@ -39,6 +40,7 @@ class Windower(Framer):
     def cut(self, frames: Sequence[Pulses]) -> Iterator[Windows]:
         (block,) = frames
         self.antenna.check(block)
+        self.numbering.check(block, self.length)
         return self.push(block)
 
     def held(self) -> list[Pulses]:

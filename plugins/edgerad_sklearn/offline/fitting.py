@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import SVC, NuSVC
 
 from edgerad import Array, Fitted, InputError, ModelError, OnnxScorer, TrainingSet, UsageError
-from edgerad.offline import OPSET, Graph
-from edgerad_sklearn.offline.graphs import as_matrix, find_scores
+from edgerad.offline import OPSET, from_export
 
 log = logging.getLogger("edgerad")
 
@@ -42,30 +41,9 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
     use_probabilities = hasattr(estimator, "predict_proba") and not isinstance(estimator, LINEAR)
     if not use_probabilities and not hasattr(estimator, "decision_function"):
         raise UsageError(f"{type(estimator).__name__} gives labels only as it is set; make it give scores")
-    columns, signs = _score_columns(data, use_probabilities)
-
-    def predict(features: Array) -> Array:
-        method = pipeline.predict_proba if use_probabilities else pipeline.decision_function
-        return method(features).reshape(len(features), -1)[:, columns] * signs
-
-    model = _export(pipeline, rows.shape[1])
-    # onnxruntime's two-class SVM gives its decision first, and then the negative of it.
-    decision_first = isinstance(estimator, SVC | NuSVC) and len(data.classes) == 2
-    graph = Graph()
-    scores = graph.include(model, "features")(find_scores(model, model.graph.output[-1].name)[0])
-    places = [0] * len(columns) if decision_first else columns
-    chosen = graph("Gather", as_matrix(graph, scores), places, axis=1)
-    model = graph.model(rows.shape[1], scores=graph("Mul", chosen, np.array(signs, float)))
-    return Fitted(model, predict, {"estimator": type(estimator).__name__, "examples": len(rows)})
-
-
-def _score_columns(data: TrainingSet, probabilities: bool) -> tuple[list[int], list[int]]:
-    """The estimator's columns and their signs: one for the target at sea, and one for each SAR class."""
-    if data.one_score:
-        return [-1], [1]
-    if len(data.classes) == 2 and not probabilities:
-        return [-1, -1], [-1, 1]
-    return list(range(len(data.classes))), [1]
+    predict = pipeline.predict_proba if use_probabilities else pipeline.decision_function
+    fitted = from_export(_export(pipeline, rows.shape[1]), data, predict)
+    return replace(fitted, notes={"estimator": type(estimator).__name__, "examples": len(rows)})
 
 
 def _drawn(data: TrainingSet, most: int) -> tuple[Array, Array]:
