@@ -9,9 +9,10 @@ from edgerad.data.arrays import Array
 from edgerad.data.chips import Chip
 from edgerad.data.pulses import Pulses
 from edgerad.errors import InputError
+from edgerad.sources.sequencing import BACKLOG_S, HOLD_S, MAX_HELD_BYTES, TAKEOVER_S
 from edgerad.sources.vita import profile
 from edgerad.sources.vita.chips import ChipCollector
-from edgerad.sources.vita.pulses import MAX_HELD_BYTES, Packets, PulseStream
+from edgerad.sources.vita.pulses import Packets, PulseStream
 
 COUNTS = (
     "packets",
@@ -24,8 +25,6 @@ COUNTS = (
     "lost_chips",
     "restarts",
 )
-TAKEOVER_S = 0.25  # how long a stream must be silent before another replaces it
-BACKLOG_S = 1.5  # how long packets wait for their context, or for a takeover
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
 MAX_SETUPS = 16
 
@@ -37,7 +36,7 @@ class Assembler:
     new stream, which has its own pulse numbers.
     """
 
-    def __init__(self, hold_s: float = 0.02) -> None:
+    def __init__(self, hold_s: float = HOLD_S) -> None:
         self.hold_s = hold_s
         self.counts = Counter(dict.fromkeys(COUNTS, 0))
         self._chips = ChipCollector(self.counts)
@@ -51,7 +50,11 @@ class Assembler:
     @property
     def pending(self) -> bool:
         """Whether anything is waiting, so that `flush` should be called if nothing more arrives."""
-        return bool(self._backlog) or self._chips.pending or bool(self._stream and self._stream.pending)
+        return (
+            bool(self._backlog)
+            or self._chips.pending
+            or bool(self._stream and self._stream.sequencer.pending)
+        )
 
     def feed(self, data: Array, sizes: Array, now_s: float) -> list[Pulses | Chip]:
         """Take datagrams, one to a row of uint8 `data`, and return the frames that are ready.
@@ -154,7 +157,7 @@ class Assembler:
             self._count_dropped(packets.headers[~used])
         self._backlog.clear()
         self._stream, self._backlog_bytes, self._change_announced = new, 0, None
-        new.counts = self.counts
+        new.sequencer.counts = self.counts
         return last
 
     def _trim_backlog(self, now_s: float) -> None:
