@@ -47,7 +47,7 @@ class Run:
         self.process, self.folder, self.chunks = process, folder, []
         if not (first := process.stderr.readline()).startswith("edgerad: listening on"):
             sys.exit(first)
-        self.address = edgerad.parse_address(first.split()[3], {"udp": 0})
+        self.address = edgerad.parse_address(first.split()[3], {"udp": 0, "dca1000": 0})
         self.reader = threading.Thread(target=self.read)
         self.reader.start()
 
@@ -82,9 +82,17 @@ class Run:
 
 
 @contextmanager
-def running(model, *flags):
+def running(model, *flags, scheme="udp"):
     with tempfile.TemporaryDirectory() as folder:
-        words = ["run", model, "--source", "udp://127.0.0.1:0", "--control", f"{folder}/control", *flags]
+        words = [
+            "run",
+            model,
+            "--source",
+            f"{scheme}://127.0.0.1:0",
+            "--control",
+            f"{folder}/control",
+            *flags,
+        ]
         words += ["--format", "jsonl", "--sink", f"jsonl={folder}/status.jsonl,records=status"]
         line = ["taskset", "-c", str(RUNTIME_CORE), sys.executable, "-m", "edgerad", *words]
         with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

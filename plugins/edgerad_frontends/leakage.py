@@ -9,6 +9,7 @@ from edgerad import Array
 
 _DELAYS = 24  # points across the leakage's span that stand for all of it
 _MOST_REFERENCES, _CORRECTED_CELLS = 16, 32
+_NEGLIGIBLE = 1e-9  # of the leakage's power: lower sidelobes are left
 _RIDGE = 1e-7  # of the leakage's power: what is weaker in the references is taken for other echoes
 
 
@@ -32,9 +33,13 @@ class Canceller:
         known = _parts(bins[:, self._references]).astype(np.float64)
         gram = known.T @ known
         solver = np.linalg.solve(gram + _RIDGE * np.trace(gram) * np.eye(len(gram)), known.T)
-        reach = _CORRECTED_CELLS * gate.step
-        after = slice(max(clear, gate.start), min(clear + reach, gate.stop))
-        before = slice(max(count - reach, after.stop, after.start), gate.stop)  # bins wrap round
+        # Bins wrap round, so the last cells lie just before the leakage.
+        power = (np.abs(bins) ** 2).max(axis=0)
+        matter, reach = np.flatnonzero(power > _NEGLIGIBLE * power.max()), _CORRECTED_CELLS * gate.step
+        stop = int(matter[matter < min(clear + reach, (clear + count) // 2)].max(initial=0)) + 1
+        after = slice(max(clear, gate.start), min(stop, gate.stop))
+        start = int(matter[matter >= max(count - reach, stop)].min(initial=count))
+        before = slice(max(start, gate.start), gate.stop)
         for cells in (after, before):
             if cells.start < cells.stop:
                 self._corrections.append((cells, solver @ _parts(bins[:, cells])))
