@@ -1,6 +1,8 @@
 """Range compression beside a bare FFT, and a TI file to tracks beside the openradar package's chain.
 
-python benchmarks/raw.py [FILE.bin FILE.cfg]     else 30 s from the simulator. For the peer: pip install openradar
+python benchmarks/raw.py [FILE.bin FILE.cfg]     else 30 s from the simulator
+
+For the peer: pip install openradar
 """
 
 import sys
@@ -49,10 +51,8 @@ def compression(kind, cells, folder):
         best_s(lambda: fft(samples, norm="ortho", out=out)),
         best_s(lambda: preprocessor.compress(pulses)),
     )
-    per_sample = 1e9 / samples.size
-    print(
-        f"| `{kind}` | {front_end.length} | {own_s * per_sample:.1f} | {bare_s * per_sample:.1f} | {own_s / bare_s:.1f} |"
-    )
+    own_ns, bare_ns = 1e9 * own_s / samples.size, 1e9 * bare_s / samples.size
+    print(f"| `{kind}` | {front_end.length} | {own_ns:.1f} | {bare_ns:.1f} | {own_s / bare_s:.1f} |")
 
 
 def peer_chain(path, preprocessor):

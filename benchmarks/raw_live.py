@@ -11,11 +11,11 @@ import time
 from pathlib import Path
 
 import numpy as np
-from live import OTHER_CORES, running
 
 from edgerad_sim.raw.kits import MmWave
 from edgerad_sim.raw.wire import DCA1000_BYTES
 from edgerad_sim.sea.conditions import named_scene
+from live import OTHER_CORES, running
 
 LOOP_S = 1.82  # 91 bursts, which are whole packets
 BATCH = 40  # packets in one system call, which the kernel splits
@@ -71,8 +71,9 @@ def main(folder, seconds):
     print(
         f"{8e-6 * count * DCA1000_BYTES / took_s:.0f} Mbit/s for {took_s:.0f} s, {status['cells']} cells: "
         f"{count - status['packets']} of {count:,} packets and {pulses - status['pulses']} pulses missing, "
-        f"{status['shed_blocks']} blocks shed, {status['refused_frames']} refused, {status['windows']:,} windows "
-        f"scored; {load:.0%} of a core; {quarters} MB by quarter, peak {peak_mb:.0f}; {status['ended']}"
+        f"{status['shed_blocks']} blocks shed, {status['refused_frames']} refused, "
+        f"{status['windows']:,} windows scored; {load:.0%} of a core; "
+        f"{quarters} MB by quarter, peak {peak_mb:.0f}; {status['ended']}"
     )
 
 

@@ -2,8 +2,9 @@
 
 python benchmarks/raw_round_trip.py CAPTURE...
 
-Each cell becomes a point at its own delay, on the grid of bins and then 0.4 off it. The gate keeps the same cells.
-Pd is at Pf 0.01, from the cells that are three or more from the target, since a taper spreads an echo.
+Each cell becomes a point at its own delay, on the grid of bins and then 0.4 off it. The gate keeps
+the same cells. Pd is at Pf 0.01, from the cells that are three or more from the target,
+since a taper spreads an echo.
 """
 
 import json
