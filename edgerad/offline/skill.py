@@ -7,6 +7,7 @@ from edgerad.errors import ModelError
 LEAST_SKILL = 0.1  # a fit that has learned nothing of use often gets this far, through chance likenesses
 SURE_SKILL = 0.25  # enough, however few the examples
 STANDARD_ERRORS = 1.645  # the usual one-sided test at 5%
+NO_SKILL = "it is no better than chance"
 
 
 class NoSkillError(ModelError):
@@ -16,7 +17,7 @@ class NoSkillError(ModelError):
 @dataclass(frozen=True)
 class Skill:
     summary: str  # such as "91.2% of 300 chips right, where chance is 33.3%"
-    problem: str = ""  # if it is no better than chance: the likely causes and their remedy
+    problem: str = ""  # why it must not be saved, and the remedy
 
 
 def beats_chance(found: float, chance: float, standard_error: float) -> bool:

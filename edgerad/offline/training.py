@@ -76,10 +76,7 @@ def _judge(
         return
     where = "on held-out data" if held_out else "on its training data, as its decision holds none out"
     if skill.problem:
-        raise NoSkillError(
-            f"the model is no better than chance, so it was not saved ({where}: {skill.summary}); "
-            f"{skill.problem}"
-        )
+        raise NoSkillError(f"no model was saved ({where}: {skill.summary}): {skill.problem}")
     log.info("%s: %s", where, skill.summary)
 
 

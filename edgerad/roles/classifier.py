@@ -36,6 +36,7 @@ class Classifier(Stage):
     """
 
     needs_extractor: ClassVar[str | None] = None  # set if only one extractor's features mean anything to it
+    learns: ClassVar[bool] = True  # False if its graph was trained elsewhere, perhaps on other features
 
     @abstractmethod
     def fit(self, data: TrainingSet) -> Fitted:

@@ -10,7 +10,7 @@ from edgerad import Classifier, Fitted, TrainingSet, UsageError, naming, option
 class OutsideGraph(Classifier):
     """Wrap an ONNX classifier of the extractor's features. The training data only calibrates it."""
 
-    name = "onnx"
+    name, learns = "onnx", False
     tasks = ("sea", "sar")
 
     path: str = option("", "The ONNX file. It is copied into the model, which never reads it again")

@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 import edgerad
 import toys
 from edgerad.offline import check_plugin, graph_of
+from edgerad.tasks.sar.skill import recognition_skill
 
 
 def wrap(cli, folder, recipe, data, model, *words):
@@ -63,6 +64,24 @@ def test_an_image_network_is_wrapped_on_plain_pixels(cli, chips, tmp_path):
 @pytest.mark.parametrize("weights", [np.roll(ROW_SUMS, 1, 1), np.ones((16, 1)) * [1, 0, 0]])
 def test_classes_out_of_order_or_always_the_commonest_are_not_saved(cli, chips, tmp_path, weights):
     assert "no better than chance" in wrap(cli, tmp_path, "pixels", chips, linear(weights), *SMALL).err
+
+
+def test_a_wrapped_graph_that_beats_chance_by_accident_is_not_saved():
+    truth = np.arange(200) % 10
+    features = np.eye(10)[truth] + np.random.default_rng(0).normal(0, 0.1, (200, 10))
+    data = edgerad.TrainingSet("sar", [*"abcdefghij"], 0, (), examples=[edgerad.Examples(features, truth)])
+    three_right = [edgerad.Examples(features[:, [0, 1, 2, 4, 5, 6, 7, 8, 9, 3]], truth)]
+    assert "far worse than naming the nearest" in recognition_skill(three_right, data, learns=False).problem
+    assert not recognition_skill(three_right, data, learns=True).problem
+
+
+def test_a_target_that_shows_only_now_and_then_is_no_reason_to_refuse(toy_recipe):
+    iq = toys.noise(12_800, target=2)
+    hidden = np.arange(len(iq)) // 128 % 4 > 0
+    iq[hidden, 2] = 100 + 0.7 * (toys.noise(12_800, seed=1)[hidden, 2] - 100)  # in a wave's shadow
+    capture = edgerad.Capture.from_array(iq, toys.RADAR, [edgerad.Span("target", 2, 0, len(iq))])
+    model = edgerad.train(toy_recipe, [capture])
+    assert [record["cell"] for record in edgerad.infer(model, capture)].count(2) == 25
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ class OfflineSar(OfflineTask):
         score: Scoring,
         held_out: Sequence[Examples],
     ) -> Skill:
-        return recognition_skill(held_out or score(data), len(data.classes))
+        return recognition_skill(held_out or score(data), data, recipe.new_stage("classifier").learns)
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]

@@ -9,12 +9,14 @@ from edgerad.data.arrays import Array
 from edgerad.data.capture import CLUTTER, TARGET, Capture
 from edgerad.data.training import Examples
 from edgerad.data.windows import WindowGrid
-from edgerad.offline.skill import Skill, beats_chance
+from edgerad.offline.skill import NO_SKILL, Skill, beats_chance
 from edgerad.roles.decision import Decision
 
 TONE_WINDOWS, TONE_CELLS = 48, 32  # the part of a capture that a tone is added to
 # A detector may have learned one kind of target, so it need see only one of these.
 TONES = [*product((10, 0), (0.2, -0.1, 0.02))]  # dB above the cell's clutter, and cycles a pulse
+# A target that is often hidden by waves gives a small area, yet a Pd this far above Pf is of use.
+CLEAR_PD, CLEAR_RATIO = 0.05, 3
 SCORE_REMEDY = "the score must rise for a target, and a wrapped graph must know this recipe's features"
 
 
@@ -32,10 +34,11 @@ def detection_skill(
     if is_target.any() and is_clutter.any():
         area, passed = _ranking(score[is_target], score[is_clutter])
         pd = float(detected[is_target].mean())
+        passed |= pd > CLEAR_PD + CLEAR_RATIO * pf
         return Skill(
             f"Pd {pd:.2f} in {is_target.sum():,} target windows, at {summary}; "
             f"area under the ROC {area:.2f}, where chance is 0.5",
-            "" if passed else f"check the labelled target's cell and time; {SCORE_REMEDY}",
+            "" if passed else f"{NO_SKILL}; check the labelled target's cell and time; {SCORE_REMEDY}",
         )
     summary += "; no target is labelled there, so Pd is not known"
     area, passed = 0.0, False
@@ -47,7 +50,7 @@ def detection_skill(
         if passed:
             return Skill(summary)
     summary += f", but a strong tone that was added went unseen (area under the ROC {area:.2f})"
-    return Skill(summary, SCORE_REMEDY)
+    return Skill(summary, f"{NO_SKILL}; {SCORE_REMEDY}")
 
 
 def _judged(
