@@ -59,4 +59,4 @@ def test_by_default_a_bundle_is_for_debian_12_and_13(cli, tmp_path, monkeypatch)
 def test_every_dependency_has_a_lowest_version_to_test():
     lowest = lowest_versions()
     assert None not in lowest.values()
-    assert Version(lowest["skl2onnx"]) >= Version("1.20")  # 1.19 fails beside the newest onnx
+    assert Version(lowest["skl2onnx"]) >= Version("1.20")  # 1.19 cannot export a decision tree
