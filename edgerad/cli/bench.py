@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from edgerad.cli.common import Format, ModelName, print_tables
+from edgerad.cli.run import RadarFile
 from edgerad.data.pulses import MAX_CELLS
 from edgerad.errors import UsageError
 from edgerad.model.loading import load_model
@@ -23,6 +24,7 @@ def bench(
     side: Annotated[
         int | None, typer.Option(min=16, max=1024, metavar="PIXELS", help="A SAR chip's side. [default: 128]")
     ] = None,
+    radar: RadarFile = None,
     seconds: Annotated[float, typer.Option(min=0.01, max=600, help="The length of each trial.")] = 2.0,
     output_format: Format = "table",
 ) -> None:
@@ -32,7 +34,11 @@ def bench(
     """
     loaded = load_model(model)
     capacity = loaded.job.part("capacity")
-    given = {name: value for name, value in {"cells": cells, "prf": prf, "side": side}.items() if value}
+    given = {
+        name: value
+        for name, value in {"cells": cells, "prf": prf, "side": side, "radar": radar}.items()
+        if value
+    }
     for name in given.keys() - inspect.signature(capacity).parameters.keys():
         raise UsageError(f"{model} takes {loaded.job.takes}, which have no --{name}; leave it out")
     print_tables(capacity(loaded, seconds, **given), output_format)

@@ -1,60 +1,79 @@
-"""How much this machine keeps up with, from the CPU time that the real stages take on made-up input."""
+"""Times the real runtime, with its socket and threads, while another process sends it made-up input."""
 
+import logging
+import multiprocessing
 import os
+import socket
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-import numpy as np
-
-from edgerad.live import Assembler
+from edgerad.errors import EdgeradError
+from edgerad.live import RunSettings, Runtime, udp_address
 from edgerad.model.loading import Model
-from edgerad.pipeline.pipeline import Pipeline
-from edgerad.pipeline.tracking import Tracking
-from edgerad.sinks.text import JsonLinesSink
 
-# The rest of a core is for what is not timed here: the socket, waking threads, cold caches and swaps.
-USABLE_LOAD = 0.5
-STEPS = ("packets", "model", "records")
+log = logging.getLogger("edgerad")
+
+USABLE_LOAD = 0.7  # the rest of a core is for swaps, clips, the view and a busier sea
+STEPS = {"packets": "receiver", "model": "detection", "records": "sink jsonl"}  # and the thread of each
+Bursts = Callable[[], Iterator[tuple[float, list[bytes]]]]  # without end: seconds from the start, and packets
+_POLL_S, _PATIENCE_S = 0.02, 60.0
 
 
-class Trial:
-    """Takes packets to records as `edgerad run` does, and adds up each step's CPU seconds."""
+@contextmanager
+def trial(model: Model, bursts: Bursts | None = None, **settings: Any) -> Iterator[Runtime]:
+    """A quiet runtime that writes its records to nowhere, and is sent `bursts` over loopback."""
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        (path := Path(folder, "model.onnx")).write_bytes(model.content)
+        sink = {"name": "jsonl", "path": os.devnull, "records": [model.job.kind, "track", "status"]}
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)
+        settings = {"source": "udp://:0", "sinks": [sink], "control": False, **settings}
+        runtime = stack.enter_context(Runtime(RunSettings(model=str(path), **settings)))
+        if bursts is not None:
+            work = bursts, udp_address(runtime.source), os.getpid()
+            (sender := multiprocessing.get_context("spawn").Process(target=_send, args=work)).start()
+            stack.callback(sender.join)
+            stack.callback(sender.kill)
+        yield runtime
 
-    def __init__(self, model: Model) -> None:
-        self.cpu_s = dict.fromkeys(STEPS, 0.0)
-        self.wire_bytes = 0
-        self._assembler, self._tracking = Assembler(), Tracking({})
-        self._pipeline = Pipeline(model, self._tracking if model.job.has_tracks else None)
-        self._sink = JsonLinesSink(path=os.devnull)
 
-    @property
-    def total_s(self) -> float:
-        return sum(self.cpu_s.values())
+def cpu_s_for_each(runtime: Runtime, counter: str, warm: float, timed: float) -> dict[str, float]:
+    """Each step's processor seconds, and all of them as `load`, for one of a status counter.
 
-    def feed(self, packets: list[bytes], now_s: float) -> None:
-        sizes = np.array([len(packet) for packet in packets])
-        rows = np.array(packets).view(np.uint8).reshape(len(packets), -1)
-        self.wire_bytes += int(sizes.sum())
-        with self._timing("packets"):
-            frames = self._assembler.feed(rows, sizes, now_s)
-        with self._timing("model"):
-            batches = [verdicts for frame in frames for verdicts in self._pipeline.push(frame)]
-        with self._timing("records"):
-            for verdicts in batches:
-                self._sink.write(verdicts.records("bench"))
-            for events in self._tracking.take("bench"):
-                self._sink.write(events)
+    The timing begins once it has reached `warm`, and lasts for `timed` more.
+    """
+    start_count, start = _reach(runtime, counter, warm)
+    count, end = _reach(runtime, counter, start_count + timed)
+    return {step: (end[step] - start[step]) / (count - start_count) for step in end}
 
-    def restart_clocks(self) -> None:
-        self.cpu_s = dict.fromkeys(STEPS, 0.0)
-        self.wire_bytes = 0
 
-    def close(self) -> None:
-        self._sink.close()
+def _reach(runtime: Runtime, counter: str, count: float) -> tuple[int, dict[str, float]]:
+    heard, heard_s = 0, time.monotonic()
+    while (status := runtime.status())[counter] < count:
+        if status[counter] > heard:
+            heard, heard_s = status[counter], time.monotonic()
+        if status["state"] == "refused" or time.monotonic() > heard_s + _PATIENCE_S:
+            raise EdgeradError(f"the stream: {status['fault']}")
+        runtime.wait(_POLL_S)
+    clocks = {"load": time.process_time() - time.thread_time()}  # this thread only watches
+    if hasattr(time, "pthread_getcpuclockid"):  # macOS has none
+        threads = {thread.name: thread.ident or 0 for thread in threading.enumerate()}
+        steps = {step: time.pthread_getcpuclockid(threads[name]) for step, name in STEPS.items()}
+        clocks = {step: time.clock_gettime(clock) for step, clock in steps.items()} | clocks
+    return status[counter], clocks
 
-    @contextmanager
-    def _timing(self, step: str) -> Iterator[None]:
-        start_s = time.process_time()
-        yield
-        self.cpu_s[step] += time.process_time() - start_s
+
+def _send(bursts: Bursts, address: tuple[str, int], parent: int) -> None:
+    start_s = time.monotonic()
+    with socket.socket(type=socket.SOCK_DGRAM) as udp:
+        for time_s, packets in bursts():
+            if os.getppid() != parent:  # it was killed
+                return
+            time.sleep(max(0.0, start_s + time_s - time.monotonic()))
+            for packet in packets:
+                udp.sendto(packet, address)

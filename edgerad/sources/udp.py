@@ -15,7 +15,7 @@ from edgerad.sources.datagrams import BATCH, DatagramReader
 from edgerad.support.addresses import listening_socket, parse_address
 
 SOCKET_BYTES = 32 * 2**20
-GATHER_S, LONGEST_GATHER_S = 0.004, 0.02
+SHORTEST_GATHER_S, USUAL_GATHER_S, LONGEST_GATHER_S = 0.004, 0.01, 0.02
 _GATHERED_PACKETS = 64  # what the smallest socket buffer holds with room to spare
 _AMPLE_SOCKET_BYTES = 4 * 2**20
 _POLL_S = 0.2
@@ -23,8 +23,9 @@ _LAST_READS = 128  # enough to empty the largest socket buffer, yet an end to a 
 
 
 def gather_s(read_cost_s: float, packets_per_s: float) -> float:
-    """How long packets collect between reads. A read's cost is mostly fixed, so slow boards read less."""
-    return max(GATHER_S, min(10 * read_cost_s, _GATHERED_PACKETS / packets_per_s, LONGEST_GATHER_S))
+    """How long packets collect between reads. A read's cost is mostly fixed, so reads are kept few."""
+    wanted_s = max(USUAL_GATHER_S, 10 * read_cost_s)
+    return max(SHORTEST_GATHER_S, min(wanted_s, _GATHERED_PACKETS / packets_per_s, LONGEST_GATHER_S))
 
 
 @dataclass(kw_only=True)
@@ -55,7 +56,7 @@ class UdpSource(Source):
             self.new_assembler(),
         )
         self._waiter.register(self._udp, select.POLLIN)
-        self.counts, self._cost_s, self._pause_s = self._assembler.counts, 0.0, GATHER_S
+        self.counts, self._cost_s, self._pause_s = self._assembler.counts, 0.0, SHORTEST_GATHER_S
 
     def read(self) -> Iterator[Frame]:
         pending = self._assembler.pending

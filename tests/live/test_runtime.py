@@ -228,8 +228,8 @@ def test_stuck_and_failing_sinks_hold_nothing_up(toy_model, monkeypatch, caplog)
 
 
 def test_a_slow_board_reads_less_often_unless_packets_would_pile_up():
-    cases = [(1e-4, 1_000), (1e-3, 1_000), (1e-2, 1_000), (1e-3, 8_000)]
-    assert [gather_s(*case) for case in cases] == pytest.approx([0.004, 0.01, 0.02, 0.008])
+    cases = [(1e-4, 1_000), (1e-3, 1_000), (1e-2, 1_000), (1e-3, 8_000), (1e-4, 50_000)]
+    assert [gather_s(*case) for case in cases] == pytest.approx([0.01, 0.01, 0.02, 0.008, 0.004])
 
 
 def test_systemd_hears_of_readiness_and_life(toy_model, monkeypatch, tmp_path):

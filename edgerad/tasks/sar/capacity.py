@@ -1,30 +1,29 @@
 """How many chips a second this machine keeps up with."""
 
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 
 from edgerad import Array, Chip, Model, Pipeline, Table
-from edgerad.deploy.capacity import USABLE_LOAD, Trial
+from edgerad.deploy.capacity import USABLE_LOAD, cpu_s_for_each, trial
 from edgerad.sources.vita.profile import chip_packets
 from edgerad.tasks.sar.task import CHIP_BATCH
+
+SHORTEST_INTERVAL_S, LINK_PIXELS_A_SECOND = 0.02, 1e6  # live chips are sent slowly enough to arrive singly
 
 
 def sar_capacity(model: Model, seconds: float, side: int = 128) -> list[Table]:
     """The time for a chip of `side` pixels that comes by itself over the wire, and for one in a batch."""
     chips = [Chip(pixels) for pixels in _speckled_blocks(min(CHIP_BATCH, 1 + 2**22 // side**2), side)]
-    with closing(Trial(model)) as trial:
-        trial.feed(chip_packets(chips[0], 0.0), 0.0)
-        trial.restart_clocks()
-        count = 0
-        while trial.total_s < seconds / 2:
-            count += 1
-            trial.feed(chip_packets(chips[count % len(chips)], count), count)
-    live_s = trial.total_s / count
     pipeline, count, start_s = Pipeline(model), 0, time.process_time()
     while (spent_s := time.process_time() - start_s) < seconds / 2 or not count:
         count += len(pipeline.classify(chips).records("bench"))
+    interval_s = max(SHORTEST_INTERVAL_S, 10 * spent_s / count, side**2 / LINK_PIXELS_A_SECOND)
+    with trial(model, partial(_one_by_one, chips, interval_s)) as runtime:
+        live_s = cpu_s_for_each(runtime, "chips", 2, max(seconds / 2 / interval_s, 2))["load"]
     rows = [
         {"fed": fed, "ms_a_chip": round(1000 * chip_s, 3), "chips_a_second": round(1 / chip_s)}
         for fed, chip_s in (("live, one by one", live_s), ("from memory, in batches", spent_s / count))
@@ -35,6 +34,13 @@ def sar_capacity(model: Model, seconds: float, side: int = 128) -> list[Table]:
         Table(f"One core for {model.id} on chips of {side} x {side}", rows),
         Table("Capacity", [{"chips_a_second": most}], note),
     ]
+
+
+def _one_by_one(chips: list[Chip], interval_s: float) -> Iterator[tuple[float, list[bytes]]]:
+    for number, chip in enumerate(cycle(chips)):
+        packets = chip_packets(chip, number)
+        for start in range(0, len(packets), 64):  # what the smallest socket buffer holds
+            yield (number + start / len(packets)) * interval_s, packets[start : start + 64]
 
 
 def _speckled_blocks(count: int, side: int) -> Array:

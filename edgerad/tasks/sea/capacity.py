@@ -1,25 +1,39 @@
 """How many range cells this machine keeps up with."""
 
+import itertools
 import math
-from contextlib import closing
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from edgerad import Model, Pipeline, Table, naming, progress
+from edgerad import Model, Pipeline, Table, UsageError, naming, progress
 from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
-from edgerad.deploy.capacity import USABLE_LOAD, Trial
-from edgerad.sources.udp import GATHER_S
+from edgerad.deploy.capacity import USABLE_LOAD, cpu_s_for_each, trial
 from edgerad.sources.vita.profile import PulsePacker
+from edgerad.tasks.sea.raw_capacity import raw_capacity
 
 CELL_COUNTS = (64, 256, 1024, 4096, MAX_CELLS)
 MAX_WINDOW_SAMPLES = 2**23  # bounds the memory that a trial takes
-WARM_UP_WINDOWS = 4
+WARM_UP_S = 1.0
+BURST_S = 0.002  # the sender packs this much at a time
 
 
 def sea_capacity(
-    model: Model, seconds: float, cells: int | None = None, prf: float | None = None
+    model: Model,
+    seconds: float,
+    cells: int | None = None,
+    prf: float | None = None,
+    radar: Path | None = None,
 ) -> list[Table]:
     """The load at one size of stream or at a ladder of them, and the size that USABLE_LOAD allows."""
+    if radar is not None:
+        if cells or prf:
+            raise UsageError(
+                "the radar's description gives its cells and its PRF; leave out --cells and --prf"
+            )
+        return [raw_capacity(model, seconds, radar)]
     prf_hz = prf or model.prf_hz
     ladder = [count for count in CELL_COUNTS if count * model.window <= MAX_WINDOW_SAMPLES]
     rows = []
@@ -45,24 +59,23 @@ def cells_within(load: float, counts: list[float], loads: list[float]) -> int:
 
 
 def _stream_load(model: Model, cells: int, prf_hz: float, seconds: float) -> dict[str, float]:
-    """Time `seconds` of int16 noise, in the small bursts that the receiver gathers."""
     radar = Radar(prf_hz, 9.4e9, "HH", 0.0, 15.0, 0.0, 0.0)
-    packer, rng = PulsePacker(radar, cells, np.int16), np.random.default_rng(0)
-    burst = min(math.ceil(GATHER_S * prf_hz), model.hop)
-    noise = rng.normal(0, 200, (burst * cells + 2**19, 2)).astype(np.int16)
+    block = Pulses(np.zeros((1, cells, 2), np.int16), 0, radar)
     with naming("the stream"):
-        Pipeline(model).check(Pulses(noise[None, :cells], 0, radar))
-    warm = model.window + WARM_UP_WINDOWS * model.hop
-    timed = math.ceil(seconds * prf_hz / model.hop) * model.hop
-    with closing(Trial(model)) as trial:
-        trial.feed(packer.context(), 0.0)
-        for first in range(0, warm + timed, burst):
-            if warm <= first < warm + burst:
-                trial.restart_clocks()
-            start = rng.integers(2**19)
-            iq = noise[start : start + burst * cells].reshape(burst, cells, 2)
-            trial.feed(packer.packets(Pulses(iq, first, radar)), first / prf_hz)
-    timed_s = timed / prf_hz
-    shares = {**trial.cpu_s, "load": trial.total_s}
-    link = {"link_mbit_s": round(8e-6 * trial.wire_bytes / timed_s)}
-    return {"cells": cells, **{step: round(cpu_s / timed_s, 4) for step, cpu_s in shares.items()}, **link}
+        Pipeline(model).check(block)
+    with trial(model, partial(_noise, radar, cells)) as runtime:
+        timed = max(seconds * prf_hz, model.hop)
+        cpu_s = cpu_s_for_each(runtime, "pulses", model.window + WARM_UP_S * prf_hz, timed)
+    pulse_bytes = sum(map(len, PulsePacker(radar, cells, np.int16).packets(block)))
+    shares = {step: round(prf_hz * seconds, 4) for step, seconds in cpu_s.items()}
+    return {"cells": cells, **shares, "link_mbit_s": round(8e-6 * pulse_bytes * prf_hz)}
+
+
+def _noise(radar: Radar, cells: int) -> Iterator[tuple[float, list[bytes]]]:
+    packer, rng = PulsePacker(radar, cells, np.int16), np.random.default_rng(0)
+    burst = math.ceil(BURST_S * radar.prf_hz)
+    noise = rng.normal(0, 200, (burst * cells + 2**19, 2)).astype(np.int16)
+    for first in itertools.count(0, burst):
+        start = rng.integers(2**19)
+        block = Pulses(noise[start : start + burst * cells].reshape(burst, cells, 2), first, radar)
+        yield first / radar.prf_hz, ([] if first else packer.context()) + packer.packets(block)
