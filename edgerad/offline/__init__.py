@@ -3,7 +3,7 @@
 from edgerad.offline.comparison import Comparison, classifier_variants, compare, make_splits
 from edgerad.offline.evaluation import Evaluation, evaluate
 from edgerad.offline.exported import from_export
-from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of
+from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of, read_outside_model
 from edgerad.offline.plugin_check import check_plugin
 from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
 from edgerad.offline.skill import Skill, beats_chance
@@ -28,5 +28,6 @@ __all__ = [
     "graph_of",
     "load_recipe",
     "make_splits",
+    "read_outside_model",
     "recipe_of",
 ]

@@ -1,4 +1,4 @@
-"""The bundled recipes, and the models trained from them on simulated data."""
+"""The bundled recipes, and the models made from them. Only `ships` has seen measured data."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""Training and export. A board never imports this package."""

@@ -1,0 +1,164 @@
+"""Training batches: crops of labelled pictures at other scales and angles, with more of what is hard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from edgerad import Array
+from edgerad_scenes.offline import looks
+from edgerad_scenes.scaling import white_level
+
+SIDE = 256  # of a crop, in pixels
+ZOOMS, ZOOM_SHARES = ((0.25, 0.6), (0.6, 1.5), (1.5, 2.4)), (0.17, 0.77, 0.06)  # ranges, and how often
+MOST_TURN = 0.4  # radians, beside flips and quarter turns; a box is only estimated after a turn
+LEAST_SIDE = 2.5  # pixels: a box that shrinks below this on its longer side is not taught
+LEAST_SHOWN = 0.55  # nor is one with less of its area in the crop
+CLUTTER_WEIGHT = 5.0  # how much more often a picture full of land is drawn than one of open sea
+
+
+@dataclass(frozen=True)
+class Labelled:
+    pixels: Array  # uint8 (row, column), on the detector's scale
+    boxes: Array  # (box, 4): left, top, right, bottom
+    classes: Array  # (box,) indices
+
+
+class Source:
+    """A labelled picture, with what is worth working out once."""
+
+    def __init__(self, labelled: Labelled) -> None:
+        self.picture = Image.fromarray(labelled.pixels)
+        self.classes = labelled.classes
+        self.centres = (labelled.boxes[:, :2] + labelled.boxes[:, 2:]) / 2
+        self.shapes = np.array([_ellipse(labelled.pixels, box) for box in labelled.boxes]).reshape(-1, 2, 2)
+        sample = labelled.pixels[::3, ::3] + 0.5
+        self.product_gain = 255 / min(white_level(sample), float(sample.max()))
+        blocks = np.array(self.picture.reduce(8), np.float32)
+        sea = np.percentile(blocks, 10)
+        for left, top, right, bottom in np.maximum(labelled.boxes // 8 + [-1, -1, 2, 2], 0).astype(int):
+            blocks[top:bottom, left:right] = sea
+        bright = blocks > 1.6 * sea + 25
+        self.clutter = np.argwhere(bright)[:, ::-1] * 8.0 + 4  # (place, 2) column, row
+        self.weight = (1 + CLUTTER_WEIGHT * min(bright.mean() / 0.08, 1)) * (1 + len(self.classes)) ** 0.4
+        self.weight *= max(labelled.pixels.size / 512**2, 1) ** 0.5
+
+    def somewhere(self, random: np.random.Generator) -> Array:
+        """A place worth looking at: a target, bright clutter, or anywhere."""
+        draw = random.random()
+        places = self.centres if draw < 0.7 else self.clutter if draw < 0.92 else ()
+        return places[random.integers(len(places))] if len(places) else random.random(2) * self.picture.size
+
+
+def _ellipse(pixels: Array, box: Array) -> Array:
+    """S of the ellipse x' S^-1 x = 1 that touches the sides of the box and leans as its bright pixels do.
+
+    After a linear map A the box's half sides are the roots of the diagonal of A S A'.
+    """
+    left, top, right, bottom = np.maximum(box, 0).astype(int)
+    power = pixels[top:bottom, left:right].astype(float) ** 2
+    lean = 0.0
+    if min(power.shape) > 2:
+        weights = np.maximum(power - power.mean(), 0).ravel() + 1e-3
+        spread = np.cov(np.indices(power.shape).reshape(2, -1), aweights=weights, ddof=0)
+        lean = np.clip(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1]), -0.9, 0.9)
+    halves = (box[2:] - box[:2]) / 2
+    return np.outer(halves, halves) * [[1, lean], [lean, 1]]
+
+
+class Crops:
+    """A batch depends only on the seed and its number, so a resumed run sees what an unbroken one would."""
+
+    def __init__(self, pictures: Sequence[Labelled], seed: int) -> None:
+        self._seed = seed
+        self._sources = [Source(picture) for picture in pictures]
+        weights = np.cumsum([source.weight for source in self._sources])
+        self._shares = weights / weights[-1]
+        self._textures = looks.Textures(np.random.default_rng(seed))
+
+    def batch(self, number: int, size: int) -> tuple[Array, Array]:
+        """Brightness (crop, 1, row, column), and (box, 6): crop, class or -1, left, top, right, bottom."""
+        random = np.random.default_rng([self._seed, number])
+        pixels, truth = np.empty((size, 1, SIDE, SIDE), np.float32), []
+        for index in range(size):
+            for top, bottom, left, right in _panels(random):
+                panel, classes, boxes = self._panel(right - left, bottom - top, random)
+                np.clip(panel, 0, 1, out=pixels[index, 0, top:bottom, left:right])
+                truth.append(np.c_[np.full(len(boxes), index), classes, boxes + np.tile([left, top], 2)])
+        return pixels, np.concatenate(truth).astype(np.float32)
+
+    def _panel(self, width: int, height: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
+        source = self._sources[np.searchsorted(self._shares, random.random())]
+        zoom = looks.log_uniform(random, *ZOOMS[random.choice(len(ZOOMS), p=ZOOM_SHARES)])
+        pixels, classes, boxes = _cut(source, np.array([width, height]), zoom, random)
+        if random.random() < 0.25:  # as it would be scaled if it were a product, not a picture
+            pixels = np.minimum((pixels + 0.5 / 255) * source.product_gain, 1)
+        if zoom < 0.6:  # shrinking a clipped picture dims what a coarser radar would still show as white
+            pixels *= 1 + random.uniform(0, 2.5) * pixels
+        if random.random() < (0.5 if zoom < 0.6 else 0.12):
+            for box in boxes[(classes >= 0) & (random.random(len(boxes)) < 0.6)][:4]:
+                looks.add_sidelobes(pixels, box, random)
+        if random.random() < 0.04:
+            looks.add_breakwater(pixels, random)
+        pixels = looks.relight(pixels, self._textures, random)
+        if random.random() < (0.35 if zoom < 0.6 else 0.07):
+            classes, boxes = self._cover(pixels, classes, boxes, random)
+        return pixels, classes, boxes
+
+    def _cover(
+        self, pixels: Array, classes: Array, boxes: Array, random: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """Hides one side of the pixels under no-data or a town, and returns the labels that remain."""
+        angle, (height, width) = random.uniform(0, 2 * np.pi), pixels.shape
+        offset = random.uniform(-0.2, 0.4) * min(height, width)
+
+        def beyond(columns: Array, rows: Array) -> Array:
+            return (columns - width / 2) * np.cos(angle) > offset - (rows - height / 2) * np.sin(angle)
+
+        town = self._textures.piece(self._textures.towns, pixels.shape, random)
+        level = looks.log_uniform(random, 0.12, 0.7) if random.random() < 0.6 else 0
+        np.copyto(pixels, town * level, where=beyond(np.arange(width), np.arange(height)[:, None]))
+        corners = beyond(boxes[:, [0, 0, 2, 2]], boxes[:, [1, 3, 1, 3]]).sum(1)
+        return np.where(corners > 1, -1, classes)[corners < 4], boxes[corners < 4]
+
+
+def _panels(random: np.random.Generator) -> list[tuple[int, ...]]:
+    """Top, bottom, left and right of one, two or four panels. Small ones spend fewer pixels on empty sea."""
+    rows, columns = (
+        [0, int(random.integers(80, SIDE - 80)), SIDE] if random.random() < 0.45 else [0, SIDE] for _ in "yx"
+    )
+    return [
+        (*rows[y : y + 2], *columns[x : x + 2]) for y in range(len(rows) - 1) for x in range(len(columns) - 1)
+    ]
+
+
+def _cut(source: Source, size: Array, zoom: float, random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Pixels, classes and boxes of a zoomed, turned and flipped piece of `size` (width, height)."""
+    turn = random.uniform(-MOST_TURN, MOST_TURN) if random.random() < 0.35 else 0.0
+    turned = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    turned = (turned * random.choice([-1, 1], 2))[:: random.choice([-1, 1])]
+    zooms = zoom * looks.log_uniform(random, 0.87, 1.15) ** np.array([1, -1])
+    whole, reach = np.array(source.picture.size), abs(turned.T) @ size / 2 / zooms
+    centre = source.somewhere(random) + turned.T @ (random.uniform(-0.4, 0.4, 2) * size) / zooms
+    inset = np.minimum(reach * (0.7 if turn else 1), whole / 2)
+    centre = np.clip(centre, inset, whole - inset)
+    low, high = np.maximum(np.floor(centre - reach), 0), np.minimum(np.ceil(centre + reach), whole)
+    # Zooming comes first and apart, because only `resize` averages the pixels that it drops.
+    zoomed = np.maximum(np.ceil((high - low) * zooms), 1)
+    method = Image.Resampling.NEAREST if zoom > 0.6 and random.random() < 0.2 else Image.Resampling.BICUBIC
+    picture = source.picture.resize((int(zoomed[0]), int(zoomed[1])), method, (*low, *high))
+    zooms = zoomed / (high - low)
+    origin = np.round((centre - low) * zooms - turned.T @ size / 2)
+    method = Image.Resampling.BILINEAR if turn else Image.Resampling.NEAREST
+    picture = picture.transform(
+        tuple(size), Image.Transform.AFFINE, np.c_[turned.T, origin].ravel().tolist(), method
+    )
+
+    centres = ((source.centres - low) * zooms - origin) @ turned.T
+    mapping = turned * zooms
+    halves = np.sqrt(np.einsum("ij,bjk,ik->bi", mapping, source.shapes, mapping))
+    boxes = np.clip(np.c_[centres - halves, centres + halves], 0, np.tile(size - 1e-3, 2))
+    shown = (boxes[:, 2:] - boxes[:, :2]).prod(1) / np.maximum(4 * halves.prod(1), 1e-6)
+    classes = np.where((shown > LEAST_SHOWN) & (2 * halves.max(1) > LEAST_SIDE), source.classes, -1)
+    return np.asarray(picture) * np.float32(1 / 255), classes[shown > 0], boxes[shown > 0]

@@ -1,0 +1,41 @@
+"""Scores a detector on labelled scenes that it did not learn from, for the choice of its threshold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+
+from edgerad import Array, Classifier, Examples, Fitted, LabelledScene, OnnxScorer, TrainingSet, progress
+from edgerad_scenes.boxes import SCORE, overlap
+
+LEAST_OVERLAP = 0.5  # of a box with the target that it finds
+
+
+def fitted_detector(
+    stage: Classifier,
+    model: onnx.ModelProto,
+    data: TrainingSet,
+    unseen: Sequence[LabelledScene],
+    classes: Sequence[str],
+    **notes: Any,
+) -> Fitted:
+    """`classes` names the indices that the model gives."""
+    find = stage.load(OnnxScorer(model.SerializeToString()))
+    held_out = [
+        _judged(find(data.features_of(scene.tile())), scene.boxes)
+        for scene in progress(unseen, "Calibrating", len(unseen))
+    ]
+    return Fitted(model, find, {"classes": list(classes), **notes}, held_out=held_out)
+
+
+def _judged(boxes: Array, targets: Array) -> Examples:
+    """Each box's score, true where it is the best on a target of any class; then 0 for each missed target."""
+    boxes = boxes[np.argsort(-boxes[:, SCORE], kind="stable")]
+    free, true = np.ones(len(targets), bool), np.zeros(len(boxes), int)
+    for index, overlaps in enumerate(overlap(boxes[:, None], targets[None])):
+        if (overlaps * free).max(initial=0) >= LEAST_OVERLAP:
+            free[(overlaps * free).argmax()], true[index] = False, 1
+    return Examples(
+        np.r_[boxes[:, SCORE], np.zeros(free.sum())][:, None], np.r_[true, np.ones(free.sum(), int)]
+    )

@@ -1,0 +1,100 @@
+"""Brings any pixels to a detector's scale: amplitude from 0 to 1, clipped as in a display picture."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from edgerad import Array
+
+SEA_PERCENTILE = 25  # the sea is the dark part of a scene, even one that is mostly land
+WHITE_OVER_SEA = 12.0  # the amplitude that is shown as white, in units of the sea's
+BRIGHT_PERCENTILE = 99  # white is at least this percentile, so that land keeps its texture
+CLIPPED_PIXELS = 6  # a scene was clipped already if this many sampled pixels share its highest value
+CLIPPED_OVER_SEA = 40.0  # its maker's white is then kept, up to this many times the sea
+LOWEST_VALUE = -200  # a value below this is a fill, such as -9999, and no measurement in any unit
+HIGHEST_DB = 130  # no product in decibels goes above this
+DB_SPECKLE = 0.14  # neighbours in decibels differ by less than this share of their level, amplitudes by more
+POWER_SEA = 0.03  # a sea below this in floats is backscatter in power; as an amplitude it would be -30 dB
+PICTURE_SPAN_DB = 45.0  # taken to lie between black and white in an 8-bit picture of decibels
+AMPLITUDE_EXPONENTS = {"magnitude": 1.0, "power": 0.5, "quarter-power": 2.0}
+
+
+def has_data(pixels: Array, nodata: float | None) -> Array:
+    """False for the stated value, for NaN and fills, and for 0 in all but a display picture."""
+    valid = np.ones(pixels.shape, bool) if pixels.dtype == np.uint8 else pixels != 0
+    if nodata is not None:
+        valid &= pixels != nodata
+    if pixels.dtype.kind in "fc":
+        valid &= np.isfinite(pixels)
+    if pixels.dtype.kind in "fi":
+        valid &= pixels > LOWEST_VALUE
+    return valid
+
+
+def white_level(amplitudes: Array, over_sea: float = WHITE_OVER_SEA) -> float:
+    """The amplitude to show as white."""
+    sea, bright = np.percentile(amplitudes, [SEA_PERCENTILE, BRIGHT_PERCENTILE])
+    return float(max(over_sea * sea, bright) or amplitudes.max() or 1)
+
+
+def guess_scale(values: Array) -> str:
+    """The unit of valid pixels, given in the order of their rows."""
+    if values.dtype.kind in "uc":
+        return "magnitude"
+    values = values.astype(float) if values.dtype.kind == "i" else values
+    lowest, sea, highest = np.percentile(values, [0.1, SEA_PERCENTILE, 100])
+    if lowest < -1 and highest < HIGHEST_DB:  # removing the noise leaves only slightly negative powers
+        return "db"
+    if (
+        1 < highest < min(HIGHEST_DB, 4 * sea)
+        and np.median(abs(np.diff(values, append=0))) < DB_SPECKLE * sea
+    ):
+        return "db"
+    return "power" if sea < POWER_SEA else "magnitude"
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """One for a whole scene, so that a pixel's brightness does not depend on its tile."""
+
+    scale: str  # "db", or a key of AMPLITUDE_EXPONENTS
+    nodata: float | None
+    white: float = 1.0  # in amplitude
+
+    @classmethod
+    def of(cls, sample: Array, nodata: float | None, scale: str | None) -> Self:
+        """From pixels spread over the scene. A `scale` of None is guessed."""
+        if sample.dtype == np.uint8 and scale in (None, "magnitude"):
+            return cls("magnitude", nodata, 255.0)
+        values = sample[has_data(sample, nodata)]
+        if not len(values):
+            return cls("magnitude", nodata)
+        scale = "magnitude" if values.dtype.kind == "c" else scale or guess_scale(values)
+        amplitudes = cls(scale, nodata)._amplitudes(values)
+        highest = float(amplitudes.max())
+        if highest and np.count_nonzero(amplitudes == highest) >= CLIPPED_PIXELS:
+            return cls(scale, nodata, min(highest, white_level(amplitudes, CLIPPED_OVER_SEA)))
+        return cls(scale, nodata, white_level(amplitudes))
+
+    def brightness(self, pixels: Array) -> Array:
+        """float32 from 0 to 1, and 0 where there is no data."""
+        amplitudes = self._amplitudes(pixels)
+        amplitudes /= np.float32(self.white)
+        np.clip(amplitudes, 0, 1, out=amplitudes)
+        if pixels.dtype.kind in "fc" or self.nodata or self.scale == "db":  # otherwise it is 0 already
+            amplitudes[~has_data(pixels, self.nodata)] = 0
+        return amplitudes
+
+    def _amplitudes(self, pixels: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):  # of fills, which are then set to 0
+            values = (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32, order="C")
+            if self.scale == "db":
+                values *= np.float32(
+                    np.log(10) / 20 * (PICTURE_SPAN_DB / 255 if pixels.dtype == np.uint8 else 1)
+                )
+                return np.exp(np.minimum(values, 40, out=values), out=values)
+            if self.scale != "magnitude":
+                np.maximum(values, 0, out=values)
+                values **= AMPLITUDE_EXPONENTS[self.scale]
+            return values
