@@ -48,6 +48,7 @@ class Sequencer:
             slack,
         )
         self._held: list[Held] = []
+        self._is_next = False  # whether all that is held is just what comes next, as it nearly always is
         self._recent = np.full(RECENT, np.iinfo(np.int64).min // 2)
 
     @property
@@ -63,13 +64,19 @@ class Sequencer:
 
     def add(self, first: Array, stop: Array, payload: Array, arrived_s: float) -> None:
         """Hold packets that are still to come, in their order of arrival."""
-        believed = self._believe(first // self._step)
+        touches = self.started and not self._held and first[0] == self.next and not stop[-1] % self._unit
+        self._is_next = bool(touches and (first[1:] == stop[:-1]).all())
+        if self._is_next:
+            believed, last = np.ones(len(first), bool), int(first[-1]) // self._step
+            self._recent = np.arange(last + 1 - RECENT, last + 1)
+        else:
+            believed = self._believe(first // self._step)
         self._held.append(Held(first, stop, believed, np.full(len(first), arrived_s), payload))
-        if believed.any():
+        if self._is_next or believed.any():
             self.heard_s = arrived_s
 
     def start_at(self, place: int) -> None:
-        self.next, self.started = place, True
+        self.next, self.started, self._is_next = place, True, False
         kept = (held.only(self.is_to_come(held.first)) for held in self._held)
         self._held = [held for held in kept if len(held.first)]
 
@@ -77,6 +84,9 @@ class Sequencer:
         """The distinct packets, in order, that nothing is missing before or that have waited `hold_s`."""
         if not self._held:
             return None
+        if self._is_next:
+            self.next = int(self._held[0].stop[-1])
+            return self._held.pop()
         held = self._held[0] if len(self._held) == 1 else self._joined()
         if held.payload.nbytes > MAX_HELD_BYTES:
             now_s = np.inf
