@@ -49,6 +49,8 @@ def print_tables(tables: Iterable[Table], output_format: str) -> None:
 def decision_options(pfa: float | None, settings: list[str] | None) -> dict[str, Any]:
     """What --pfa and --set change in a trained model, where only the decision can change."""
     changes = {key.removeprefix("decision."): value for key, value in parse_settings(settings or []).items()}
+    if "tracker.masks_m" in changes:  # the name that `run`'s settings give them
+        changes["masks_m"] = changes.pop("tracker.masks_m")
     return changes if pfa is None else changes | {"pfa": pfa}
 
 

@@ -1,6 +1,7 @@
 """The windows that are cut from pulses, and the faults that leave one without a score."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -22,6 +23,7 @@ class Fault(IntEnum):
     SATURATED = 3
     LOST_PULSES = 4
     NO_REFERENCE = 5  # the samples are sound, but the stages have nothing to compare them with yet
+    MASKED = 6
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class WindowGrid:
     hop: int
     faults: Array  # (window, cell) of Fault
     lost_share: Array  # (window, cell): the share of pulses that never arrived and were filled in
+    # What the extractor measured beside the features, for the decision: each (window, cell), of floats.
+    measured: dict[str, Array] = field(default_factory=dict, kw_only=True)
 
     @property
     def count(self) -> int:
@@ -70,7 +74,8 @@ class Windows(WindowGrid):
 
     @property
     def grid(self) -> WindowGrid:
-        return WindowGrid(self.radar, self.first_pulse, self.length, self.hop, self.faults, self.lost_share)
+        where = self.radar, self.first_pulse, self.length, self.hop
+        return WindowGrid(*where, self.faults, self.lost_share, measured=self.measured)
 
     def cut(self, span: Array) -> Array:
         """View an array over the span, (pulse, ...), as (window, pulse, ...) without copying."""
@@ -89,5 +94,15 @@ class Windows(WindowGrid):
             first_pulse=self.first_pulse + start * self.hop,
             faults=self.faults[start:stop],
             lost_share=self.lost_share[start:stop],
+            measured={},
             iq=self.iq[start * self.hop : (min(stop, self.count) - 1) * self.hop + self.length],
         )
+
+
+def joined_measurements(grids: Sequence[WindowGrid]) -> dict[str, Array]:
+    """What was measured in consecutive runs of windows, as one. NaN where a run has no such measurement."""
+    names = dict.fromkeys(name for grid in grids for name in grid.measured)
+    return {
+        name: np.concatenate([grid.measured.get(name, np.full(grid.faults.shape, np.nan)) for grid in grids])
+        for name in names
+    }

@@ -122,8 +122,8 @@ class Runtime:
 
     def _prepare(self, model: Model) -> None:
         settings, delivery = self.settings, self._delivery
-        if settings.tracker != {"name": "none"}:
-            self._tracking = Tracking(settings.tracker)
+        if settings.tracker_options != {"name": "none"}:
+            self._tracking = Tracking(settings.tracker_options)
         with naming("clips"):
             clips = ClipSettings.from_options(settings.clips) if settings.clips else None
         self._new_hot_swap = partial(
@@ -155,7 +155,7 @@ class Runtime:
                 with naming(name):
                     content = modelfile.read_bytes(model_path(name)) if content is None else content
                     model = Model(content)
-                    known = model.new_decision().options()
+                    known = {*model.new_decision().options(), *model.job.input_options}
                     lasting = self.settings.decision_options | self._options
                     model.set_options({**{key: lasting[key] for key in lasting if key in known}, **changes})
                     self._install(model)
@@ -165,7 +165,7 @@ class Runtime:
                 refusal = ModelError(f"{cause} ({self._hot_swap.model.id} goes on)")
                 log.warning("refused %s", refusal)
                 raise refusal from error
-            if dropped := self._options.keys() - known.keys():
+            if dropped := self._options.keys() - known:
                 log.warning(
                     "the model %s has no option %s, so that is not used", model.id, ", ".join(dropped)
                 )

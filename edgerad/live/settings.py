@@ -63,7 +63,13 @@ class RunSettings(Configurable):
 
     @property
     def decision_options(self) -> dict[str, Any]:
-        return self.decision if self.pfa is None else self.decision | {"pfa": self.pfa}
+        """Masks may be written under [tracker], but they act before the model's stages."""
+        named = {"masks_m": self.tracker.get("masks_m"), "pfa": self.pfa}
+        return self.decision | {key: value for key, value in named.items() if value is not None}
+
+    @property
+    def tracker_options(self) -> dict[str, Any]:
+        return {key: value for key, value in self.tracker.items() if key != "masks_m"}
 
     @classmethod
     def from_file(cls, path: Path, changes: Mapping[str, Any] | None = None) -> Self:

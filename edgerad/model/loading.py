@@ -61,12 +61,21 @@ class Model:
         """Change the decision's options from those that it was trained with, and check them."""
         self.decision_options = dict(decision_options)
         self.new_decision()
+        self.expects = self.header["input"] | self.input_options()
+        self.job.new_framer(self.expects)
+
+    def input_options(self) -> dict[str, Any]:
+        """Those of `decision_options` that act on the input, such as masks."""
+        return {key: value for key, value in self.decision_options.items() if key in self.job.input_options}
 
     def new_extractor(self) -> Extractor[Any]:
         return self._new_stage("extractor")
 
     def new_decision(self) -> Decision[Any]:
-        decision = self._new_stage("decision", **self.decision_options)
+        own = {
+            key: value for key, value in self.decision_options.items() if key not in self.job.input_options
+        }
+        decision = self._new_stage("decision", **own)
         decision.classes, decision.calibration = self.classes, self.header["calibration"]
         return decision
 
@@ -91,17 +100,20 @@ class Model:
 
     def _new_stage(self, role: str, **changes: Any) -> Any:
         saved = self.header["stages"][role]
-        installed = plugins().find(role, saved["name"]).version
-        if installed != saved["version"]:
+        stage = plugins().find(role, saved["name"])
+        if not (stage.oldest_version or stage.version) <= saved["version"] <= stage.version:
             raise ModelError(
-                f"it needs version {saved['version']} of the {role} {saved['name']}, but {installed} is "
+                f"it needs version {saved['version']} of the {role} {saved['name']}, but {stage.version} is "
                 "installed; install the matching plugin or train it again"
             )
         return plugins().create(role, saved["name"], saved["options"] | changes)
 
     def _replay(self, saved: SelfCheck) -> None:
         extractor = self.new_extractor()
-        if not alike(self_check_features(self.job, extractor, saved.frame, self.expects), saved.features):
+        unchanged = extractor.version == self.header["stages"]["extractor"]["version"]
+        if unchanged and not alike(
+            self_check_features(self.job, extractor, saved.frame, self.expects), saved.features
+        ):
             raise ModelError(
                 f"the extractor {extractor.name} no longer gives the features that it gave in training; "
                 "install the matching plugin or train it again"

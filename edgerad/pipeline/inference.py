@@ -1,7 +1,7 @@
 """Runs a model over many inputs. A bad input's error takes its place in the results, and the rest go on."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -36,6 +36,12 @@ class Inference:
         job = self.model.job
         if self.tracker is not None and not job.has_tracks:
             raise UsageError(f"the model {self.model.id} takes {job.takes}, which have no tracks")
+        if self.tracker and (
+            moved := {key: self.tracker[key] for key in job.input_options if key in self.tracker}
+        ):
+            model = Model(self.model.content, self.model.decision_options | moved)
+            tracker = {key: value for key, value in self.tracker.items() if key not in moved}
+            return replace(self, model=model, tracker=tracker).records(inputs)
         return job.infer(self, expanded(inputs, lambda path: job.find(path, self.read_options)))
 
     def one_by_one(self, items: Sequence[Any], run: Run) -> Results:

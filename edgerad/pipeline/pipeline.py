@@ -92,9 +92,11 @@ class Pipeline:
     def meanings(self) -> dict[str, str]:
         """All that each stage's memory depends on, apart from the samples."""
         model = self.model
+        extractor = model.header["stages"]["extractor"] | {"version": self.extractor.version}
+        options = self.decision.options() | model.input_options()
         return {
-            "extractor": json.dumps([model.header["stages"]["extractor"], model.window, model.hop]),
-            "decision": json.dumps([model.digest, self.decision.options()]),
+            "extractor": json.dumps([extractor, model.window, model.hop]),
+            "decision": json.dumps([model.digest, options, self.decision.version]),
         }
 
     def _stages(self) -> dict[str, Stage]:

@@ -48,6 +48,8 @@ class Task(ABC):
     kind: ClassVar[str]  # of its records
     has_tracks: ClassVar[bool] = False
     scores_rows: ClassVar[bool] = True  # its features are rows that are scored one by one, and not a picture
+    # Options that are set beside the decision's, but reach `check` and `new_framer`, in `expects`.
+    input_options: ClassVar[tuple[str, ...]] = ()
     # What only some commands need, as "module:name", imported on first use. docs/tasks.md lists the keys.
     parts: ClassVar[Mapping[str, str]] = {}
 

@@ -52,15 +52,16 @@ def sea(
         str,
         typer.Option(
             metavar="NAME",
-            help="calm, moderate, rough, high, land, rain, falloff, interference, rising or clipping.",
+            help="calm, moderate, rough, high, glassy, land, rain, squall, falloff, interference, rising, "
+            "clipping, gain, offsets, spur or sidelobes.",
         ),
     ] = "moderate",
     target: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CELL[,DB[,M/S[,FROM[,TO]]]]",
-            help="A target: its cell, power against the clutter, range rate, and first and last second. "
-            "Repeatable. By default one floats and one approaches.",
+            metavar="CELL[,DB[,M/S[,FROM[,TO[,LENGTH]]]]]",
+            help="A target: its cell, power against the clutter, range rate, first and last second, and "
+            "length in metres. Repeatable. By default one floats and one approaches.",
         ),
     ] = None,
     clutter_only: Annotated[bool, typer.Option("--clutter-only", help="No targets.")] = False,

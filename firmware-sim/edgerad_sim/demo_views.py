@@ -10,6 +10,7 @@ import numpy as np
 
 from edgerad import Records
 from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
+from edgerad_sim.sea import Land
 from edgerad_sim.sea.conditions import named_scene
 
 _ROW_S = 0.5
@@ -19,18 +20,22 @@ _CLEAR_CELLS = 3  # a detection this far from every target is a false alarm
 class SeaView:
     """A waterfall of range against time, the truth on the left and detections on the right."""
 
-    _cells, _condition = 24, "moderate"
+    _cells, _condition = 36, "land"
 
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds
-        floating = [f"5,-5,0,{start_s},{start_s + 8}" for start_s in range(3, seconds + 3, 20)]
-        targets = floating + [f"21,-5,-6,{start_s}" for start_s in range(2, seconds + 2, 60)]
-        self._moves = np.arange(len(targets)) >= len(floating)
+        kinds = {
+            "o": [f"4,-5,0,{start_s},{start_s + 8}" for start_s in range(3, seconds + 3, 20)],
+            "<": [f"16,-5,-6,{start_s}" for start_s in range(2, seconds + 2, 60)],
+            "=": [f"22,25,2,{start_s},{start_s + 30},45" for start_s in range(1, seconds + 1, 60)],
+        }
+        targets = [target for each in kinds.values() for target in each]
+        self._marks = np.array([mark for mark, each in kinds.items() for _ in each])
         self.flags = ["--condition", self._condition, "--cells", self._cells, "--seconds", self.seconds]
         self.flags += [f"--target={target}" for target in targets]
         self.scene = named_scene(self._condition, targets, cells=self._cells)
         self._row = 0
-        self._in_row: list[tuple[Any, ...]] = []  # each window's detected and scored cells
+        self._in_row: list[tuple[Any, ...]] = []  # each window's detected, scored and land cells
         self._events: list[str] = []
         self._target_windows = np.zeros((2, len(targets)), int)  # detected, present
         self._clutter_windows = np.zeros(2, int)  # detected, scored
@@ -40,7 +45,8 @@ class SeaView:
         return (
             f"A simulated sea from {near_m:.0f} m (left) to {far_m:.0f} m, for {self.seconds} s.\n"
             "Targets: o floats and < approaches at 6 m/s, each 5 dB below the clutter.\n"
-            "Detections: # in most windows of the row, + in some, . no score yet.\n\n"
+            "A ship, ===, is 45 m long and 25 dB above it. The shore, ^, is not masked.\n"
+            "Detections: # in most windows of the row, + in some, ^ taken for land, . no score yet.\n\n"
             f"time   {'truth':{self._cells}}   detected"
         )
 
@@ -52,11 +58,13 @@ class SeaView:
         if records.kind != "window":
             return
         for pulse, same in itertools.groupby(records, lambda record: record["pulse"]):
-            detected, scored = np.array([(r["detected"], r["score"] is not None) for r in same]).T
+            detected, scored, land = np.array(
+                [(r["detected"], r["score"] is not None, r.get("land", False)) for r in same]
+            ).T
             if (row := int(pulse / self.scene.prf_hz / _ROW_S)) != self._row and self._in_row:
                 yield self._drawn_row()
             self._row = row
-            self._in_row.append((detected, scored))
+            self._in_row.append((detected, scored, land))
             truth = self.scene.truth([pulse])[0]
             present = truth >= 0
             self._target_windows += [detected[truth] & present, present]
@@ -65,20 +73,25 @@ class SeaView:
 
     def summary(self) -> str:
         lines = [self._drawn_row(), ""] if self._in_row else [""]
-        for name, kind in ("Floating", ~self._moves), ("Approaching", self._moves):
-            found, present = self._target_windows[:, kind].sum(1)
-            lines.append(f"{name} target: detected in {_share(found, present)} windows.")
-        lines.append(f"False alarms away from both: {_share(*self._clutter_windows)} windows.")
+        for name, mark in ("Floating target", "o"), ("Approaching target", "<"), ("Ship", "="):
+            found, present = self._target_windows[:, self._marks == mark].sum(1)
+            lines.append(f"{name}: detected in {_share(found, present)} windows.")
+        lines.append(f"False alarms away from them: {_share(*self._clutter_windows)} windows.")
         return "\n".join(lines)
 
     def _drawn_row(self) -> str:
-        detected, scored = np.mean(self._in_row, axis=0)
-        answers = np.select([detected >= 0.5, detected > 0, scored == 0], ["#", "+", "."], " ")
-        truth = [" "] * self._cells
+        detected, scored, land = np.mean(self._in_row, axis=0)
+        answers = np.select(
+            [detected >= 0.5, detected > 0, scored == 0, land > 0.5], ["#", "+", ".", "^"], " "
+        )
+        truth, shore = np.full(self._cells, " "), Land()
+        truth[self.scene.share_of_swath(shore.start, shore.end)] = "^"
         middle = round((self._row + 0.5) * _ROW_S * self.scene.prf_hz)
-        for cell, moves in zip(self.scene.truth([middle])[0], self._moves, strict=True):
+        for cell, mark, target in zip(
+            self.scene.truth([middle])[0], self._marks, self.scene.targets, strict=True
+        ):
             if cell >= 0:
-                truth[cell] = "<" if moves else "o"
+                truth[cell + self.scene.parts(target).astype(int)] = mark
         events, self._events, self._in_row = ", ".join(self._events), [], []
         return f"{self._row * _ROW_S:4.1f}  |{''.join(truth)}| |{''.join(answers)}| {events}".rstrip()
 

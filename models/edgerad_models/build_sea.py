@@ -1,8 +1,9 @@
 """Trains the bundled `sea` model on simulated seas of random character, without targets.
 
-Land, rain, interference, fall-off with range and a rising sea are left out, so that they can test it.
+Land, rain, the radar's own faults, fall-off and a rising sea are left out, so that they can test it.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import edgerad
 from edgerad_sim.sea import Receiver, Scene, Sea, SeaSimulator
 
 _SCENES, _CELLS, _PULSES = 48, 16, 36_864
+_GLASSY_SHARE = 0.2  # of the seas are so calm that they look like lines
 
 
 def random_scene(rng: np.random.Generator) -> Scene:
@@ -29,6 +31,13 @@ def random_scene(rng: np.random.Generator) -> Scene:
         spike_speed_m_s=rng.uniform(-0.6, 0.6),
         spike_spread_m_s=rng.uniform(0.08, 0.5),
     )
+    if rng.random() < _GLASSY_SHARE:
+        sea = replace(
+            sea,
+            spread_m_s=rng.uniform(0.08, 0.2),
+            orbital_m_s=rng.uniform(0.02, 0.1),
+            spike_share=rng.uniform(0.01, 0.15),
+        )
     receiver = Receiver(phase_error_deg=rng.uniform(0, 6))
     return Scene(sea, cells=_CELLS, receiver=receiver)
 

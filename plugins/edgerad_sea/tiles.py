@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from edgerad import Array, Windows
-from edgerad_sea.receiver import dc_offset
+from edgerad_sea.receiver import dc_offset, steady_echoes, window_means
 
 TILE_SAMPLES = 2**17
-WIDEST_TILE = 560
+WIDEST_TILE = 560  # series
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
-OFFSET_SPAN_WINDOWS = 128
+OFFSET_SPAN_WINDOWS = 128  # the offsets are means over this many
 
 
 def measure_in_tiles(
@@ -19,12 +19,12 @@ def measure_in_tiles(
 ) -> Array:
     """Apply `measure` to every window of every cell, and return (value, window, cell).
 
-    `measure` maps complex64 (pulse, series), free of the DC offset and its own to overwrite, to
+    `measure` maps complex64 (pulse, series), free of DC offsets and its own to overwrite, to
     (value, series). A series is one window of one cell.
     """
     counts = windows.cut(windows.iq)
     sparse = _as_complex(counts[:, ::OFFSET_STRIDE])
-    offsets = dc_offset(sparse, windows.valid, OFFSET_SPAN_WINDOWS, state)
+    offsets = _offsets(window_means(sparse), windows, state)
     series = min(max(TILE_SAMPLES // windows.length, LANES), WIDEST_TILE)
     parts = -(-windows.cell_count // series)
     cell_step = -(-windows.cell_count // parts)
@@ -35,19 +35,26 @@ def measure_in_tiles(
         for first_cell in range(0, windows.cell_count, cell_step):
             cells = slice(first_cell, first_cell + cell_step)
             part = values[:, rows, cells]
-            measured = measure(_tile(counts[rows, :, cells], offsets[rows]))
+            measured = measure(_tile(counts[rows, :, cells], offsets[rows, cells]))
             part[:] = measured[:, : part[0].size].reshape(part.shape)
     return values
 
 
+def _offsets(means: Array, windows: Windows, state: dict[str, Array]) -> Array:
+    """(window, cell): the receiver's offset, and the cell's own where its mean keeps one phase."""
+    shared = dc_offset(means, windows.valid, OFFSET_SPAN_WINDOWS, state)[:, None]
+    steady = steady_echoes(means - shared, windows.valid, -(-windows.length // windows.hop), state)
+    return shared + steady.fixed * steady.mean
+
+
 def _tile(counts: Array, offsets: Array) -> Array:
-    """(window, pulse, cell, I/Q) -> (pulse, series), less each window's offset, padded to whole vectors."""
+    """(window, pulse, cell, I/Q) -> (pulse, series), less each series' offset, padded to whole vectors."""
     count, length, cells, _ = counts.shape
     series = count * cells
     pulses = _as_complex(counts)
     with np.errstate():  # restores the buffer size; a larger one would be filled with copies of the offsets
         np.setbufsize(512)
-        pulses -= offsets[:, None, None]
+        pulses -= offsets[:, None]
     width = series + -series % LANES
     if width % 512 == 0:  # such rows would all fall on the same cache lines, and slow the transform
         width += LANES

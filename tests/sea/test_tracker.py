@@ -106,8 +106,10 @@ def test_overlapping_windows_are_not_fresh_evidence():
     assert len(RangeTracker().update(verdicts(burst, hop=16))) == 0
 
 
-def test_masks_hide_targets_and_a_track_coasts_through_one():
-    found = events(scene(40, (30, 0, 0, 40), (20, 6, 0, 40)), masks_m=[[2435, 2465]])
+def test_mapped_echoes_start_no_track_and_a_track_coasts_through_them():
+    detected = scene(40, (30, 0, 0, 40), (20, 6, 0, 40))
+    mapped = np.broadcast_to(abs(np.arange(64) - 30) <= 1, detected.shape)
+    found = list(RangeTracker().update(verdicts(detected, mapped=mapped)))
     assert kinds(found) == [("new", 1)]
     assert found[-1]["range_rate_m_s"] == pytest.approx(6, abs=0.5)
 
@@ -155,18 +157,14 @@ def test_position_agrees_with_vincentys_worked_example():
     )
 
 
-def test_unknown_geometry_gives_nulls_and_refuses_masks():
+def test_unknown_geometry_gives_nulls():
     bare = verdicts(scene(5, (20, 0, 0, 5)), radar=edgerad.Radar(1000.0))
     event = next(iter(RangeTracker(latitude_deg=1, longitude_deg=2).update(bare)))
     assert event["cell"] == 20
     assert [event[key] for key in ("range_m", "utc_s", "bearing_deg", "latitude_deg")] == [None] * 4
-    with pytest.raises(edgerad.InputError, match="ranges are unknown"):
-        RangeTracker(masks_m=[[0, 10]]).update(bare)
 
 
-@pytest.mark.parametrize(
-    "options", [{"masks_m": [[9, 1]]}, {"masks_m": [1, 9]}, {"latitude_deg": 4}, {"confirm_hits": 21}]
-)
+@pytest.mark.parametrize("options", [{"latitude_deg": 4}, {"confirm_hits": 21}])
 def test_bad_options_are_refused(options):
     with pytest.raises(edgerad.UsageError, match=next(iter(options))):
         RangeTracker(**options)

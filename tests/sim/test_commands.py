@@ -112,7 +112,7 @@ def test_replayed_chips_get_the_answers_of_their_files(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("task", "least_percent"),
-    [("sea", {"Floating": 75, "Approaching": 75}), ("sar", {"Vehicles": 85, "Others": 50})],
+    [("sea", {"Floating": 75, "Approaching": 75, "Ship": 75}), ("sar", {"Vehicles": 85, "Others": 50})],
 )
 def test_the_demo_finds_the_truth_and_leaves_nothing_behind(tmp_path, task, least_percent):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "ORT_"))}

@@ -66,7 +66,7 @@ class Picture:
                 self._add_windows(verdicts.grid, verdicts.columns)
 
     def _add_windows(self, grid: WindowGrid, columns: Mapping[str, Array]) -> None:
-        faulty = ~grid.valid & (grid.faults != Fault.NO_REFERENCE)
+        faulty = ~grid.valid & ~np.isin(grid.faults, (Fault.NO_REFERENCE, Fault.MASKED))
         marks = np.maximum(faulty * np.uint8(FAULTY), columns["detected"] * np.uint8(DETECTED))
         for name in columns.keys() & {"land", "mapped"}:
             np.maximum(marks, columns[name] * np.uint8(LAND), out=marks)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Capture, Examples, Extraction, InputError, ReadOptions, WindowGrid, naming
+from edgerad.data.windows import joined_measurements
 from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.offline.recipe import Recipe
 from edgerad.offline.task import Data
@@ -95,5 +96,6 @@ def _joined(capture: Capture, runs: list[tuple[WindowGrid, Any]]) -> Examples:
         grids[0],
         faults=np.concatenate([grid.faults for grid in grids]),
         lost_share=np.concatenate([grid.lost_share for grid in grids]),
+        measured=joined_measurements(grids),
     )
     return Examples(np.concatenate(features), capture.truth(grid), grid)

@@ -16,7 +16,7 @@ _REMEDIES = {
     Fault.DEAD: "check the receiver and the datatype",
     Fault.SATURATED: "lower the receiver's gain",
     Fault.LOST_PULSES: "check the link",
-    Fault.NO_REFERENCE: "give a longer capture, or one with more sound cells",
+    Fault.NO_REFERENCE: "too few sound cells or windows to tell sea from target: give more of either",
 }
 
 

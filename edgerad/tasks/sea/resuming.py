@@ -17,12 +17,13 @@ def resume(pipeline: Pipeline, clip: Capture, state_path: Path) -> None:
     start, snapshot = _saved_state(state_path)
     if start != [clip.first_pulse, clip.cell_count]:
         return  # only a part of the clip is being read
-    digest, options = json.loads(str(snapshot["decision"]))
+    digest, options, *_ = json.loads(str(snapshot["decision"]))
     if digest == pipeline.model.digest and not pipeline.model.decision_options:
         usual = json.loads(pipeline.meanings()["decision"])[1]
-        if changes := {name: value for name, value in options.items() if value != usual[name]}:
+        if changes := {name: value for name, value in options.items() if value != usual.get(name)}:
             log.info("%s: using the options that it was recorded with, %s", clip.name, changes)
-            pipeline.decision = Model(pipeline.model.content, changes).new_decision()
+            pipeline.model = Model(pipeline.model.content, changes)
+            pipeline.decision = pipeline.model.new_decision()
     if len(pipeline.restore(snapshot)) < len(pipeline.meanings()):
         message = (
             "%s: it was made by another model or other options (see model-%s.onnx), so results may differ"

@@ -11,7 +11,7 @@ from edgerad.data.arrays import Array
 from edgerad.data.capture import Capture
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.verdicts import WindowVerdicts
-from edgerad.data.windows import Fault, Windows
+from edgerad.data.windows import Fault, Windows, joined_measurements
 from edgerad.errors import naming
 from edgerad.model.loading import Model
 from edgerad.pipeline.inference import Inference, Results
@@ -21,6 +21,7 @@ from edgerad.roles.extractor import Extractor
 from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Task
 from edgerad.sources import find_captures, open_capture
+from edgerad.tasks.sea.masks import Masks
 from edgerad.tasks.sea.rates import check_radar
 from edgerad.tasks.sea.reporting import judged
 from edgerad.tasks.sea.windowing import Windower
@@ -45,6 +46,7 @@ class SeaTask(Task):
     content = "a capture of pulses"
     types = (Pulses, Capture)
     has_tracks = True
+    input_options = ("masks_m",)
     parts = {  # noqa: RUF012
         "offline": "edgerad.tasks.sea.offline:OfflineSea",
         "hot_swap": "edgerad.tasks.sea.hot_swap:PulseHotSwap",
@@ -78,17 +80,20 @@ class SeaTask(Task):
 
     def check(self, frame: Pulses, expects: Expects, extractor: Extractor[Any]) -> None:
         check_radar(extractor, expects["prf_hz"], expects["window"], frame.radar, frame.cell_count)
+        _masks(expects).check(frame.radar)
 
     def new_framer(self, expects: Expects) -> Windower:
-        return Windower(expects["window"], expects["hop"], expects["prf_hz"])
+        return Windower(expects["window"], expects["hop"], expects["prf_hz"], _masks(expects))
 
     def features(self, extractor: Extractor[Windows], batch: Windows) -> Array | None:
         """(window, cell, feature), NaN where a window has a fault."""
         if (batch.faults == Fault.LOST_PULSES).all():  # so that a gap costs less than its pulses would have
             return None
         step = max(1, extractor.batch_samples // (batch.length * batch.cell_count))
+        runs = [batch.part(first, first + step) for first in range(0, batch.count, step)]
         with np.errstate(all="ignore"):  # a dead cell divides by zero, and is masked below
-            parts = [extractor.extract(batch.part(i, i + step)) for i in range(0, batch.count, step)]
+            parts = [extractor.extract(run) for run in runs]
+        batch.measured.update(joined_measurements(runs))
         features = np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32)
         return (
             np.where(batch.valid[..., None], features, np.float32(np.nan)) if batch.faults.any() else features
@@ -117,3 +122,7 @@ class SeaTask(Task):
 
     def show(self, feed: "Feed", frame: Pulses, batches: Sequence[WindowVerdicts]) -> None:
         feed.add_pulses(frame, batches)
+
+
+def _masks(expects: Expects) -> Masks:
+    return Masks(masks_m=expects.get("masks_m", ()))

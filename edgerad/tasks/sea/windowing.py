@@ -9,6 +9,7 @@ import numpy as np
 from edgerad import Array, Fault, Framer, Pulses, Radar, Windows
 from edgerad.tasks.sea.antenna import Antenna
 from edgerad.tasks.sea.faults import MOST_LOST_SHARE, fill_lost, sensor_faults, unusable_samples
+from edgerad.tasks.sea.masks import Masks
 from edgerad.tasks.sea.numbering import Numbering
 from edgerad.tasks.sea.rates import fitted_window
 
@@ -21,7 +22,10 @@ class Windower(Framer):
     Windows in a gap of the stream come out with the fault LOST_PULSES.
     """
 
-    def __init__(self, length: int, hop: int, prf_hz: float | None = None) -> None:
+    def __init__(
+        self, length: int, hop: int, prf_hz: float | None = None, masks: Masks | None = None
+    ) -> None:
+        self.masks = masks or Masks()
         self.length, self.hop = self._trained = length, hop
         self._prf_hz = prf_hz  # that the length and the hop were chosen for
         self._held: list[Pulses] = []
@@ -41,7 +45,7 @@ class Windower(Framer):
         (block,) = frames
         self.antenna.check(block)
         self.numbering.check(block, self.length)
-        return self.push(block)
+        return map(self.masks.applied, self.push(block))
 
     def held(self) -> list[Pulses]:
         """The pulses that wait for the next window to fill."""

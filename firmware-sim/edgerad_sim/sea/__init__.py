@@ -1,7 +1,7 @@
 """A staring coherent radar over the sea."""
 
 from edgerad_sim.sea.conditions import CONDITIONS
-from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Target
+from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Spur, Target, Tremor
 from edgerad_sim.sea.simulator import SeaSimulator, sea_capture
 
 __all__ = [
@@ -13,6 +13,8 @@ __all__ = [
     "Scene",
     "Sea",
     "SeaSimulator",
+    "Spur",
     "Target",
+    "Tremor",
     "sea_capture",
 ]

@@ -16,6 +16,7 @@ from edgerad_sim.sea.scene import Land, Rain, Scene
 STEP_PULSES = 16
 _GRAVITY_M_S2 = 9.81
 _WAVE_TRAINS = 12
+_SETTING_IN_S = 5.0
 _NEPERS_PER_DB = math.log(10) / 10
 _ROOT_2 = math.sqrt(2)
 # Amplitudes are interpolated by their ratio, so none may be zero.
@@ -137,6 +138,7 @@ class RainClutter:
     def echo(self, time_s: Array) -> Complexes:
         gusts = self._gusts.read(len(time_s)) * _ROOT_2
         amplitude = log_normal_amplitude(gusts.real, 3.0) * self._level
+        amplitude *= np.clip((time_s[:, None] - self._rain.start_s) / _SETTING_IN_S, _FAINTEST, 1)
         closing_m_s = self._rain.wind_m_s * (1 + 0.15 * gusts.imag)
         return self._drops.echo(amplitude, np.broadcast_to(closing_m_s, amplitude.shape))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from edgerad import UsageError
-from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Target
+from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Spur, Target, Tremor
 
 _MODERATE = Sea()
 _CALM = Sea(
@@ -48,6 +48,17 @@ _HIGH = Sea(
     spike_speed_m_s=0.5,
     spike_spread_m_s=0.7,
 )
+# So narrow in Doppler that it looks like a line.
+_GLASSY = Sea(
+    clutter_to_noise_db=30,
+    drift_m_s=0.4,
+    spread_m_s=0.12,
+    orbital_m_s=0.04,
+    texture_db=3.5,
+    texture_s=1.5,
+    spike_share=0.03,
+    spike_spread_m_s=0.3,
+)
 
 CONDITIONS: dict[str, Scene] = {
     "calm": Scene(_CALM),
@@ -60,6 +71,12 @@ CONDITIONS: dict[str, Scene] = {
     "interference": Scene(interference=Interference()),
     "rising": Scene(replace(_MODERATE, clutter_to_noise_db=12, rise_db=15)),
     "clipping": Scene(_ROUGH, receiver=Receiver(noise_counts=1.5, bits=8)),
+    "glassy": Scene(_GLASSY, receiver=Receiver(tremor=Tremor())),
+    "squall": Scene(rain=Rain(start=0, end=1, start_s=20)),
+    "gain": Scene(receiver=Receiver(gain_steps_db=(0, 9, -6, 3), step_s=7)),
+    "offsets": Scene(receiver=Receiver(cell_offset_counts=16, offset_steps_counts=(0, 12 + 5j), step_s=25)),
+    "spur": Scene(receiver=Receiver(spur=Spur())),
+    "sidelobes": Scene(receiver=Receiver(sidelobe_db=-22.3)),
 }
 
 
@@ -78,8 +95,10 @@ def _parse_target(text: str, scene: Scene) -> Target:
         numbers = [float(word) for word in text.split(",")]
     except ValueError:
         numbers = []
-    if not 1 <= len(numbers) <= 5 or not all(map(math.isfinite, numbers)):
-        raise UsageError(f"{text!r} is no target; write CELL[,DB[,M/S[,FROM[,TO]]]], such as 20,-5,3")
+    if not 1 <= len(numbers) <= 6 or not all(map(math.isfinite, numbers)):
+        raise UsageError(
+            f"{text!r} is no target; write CELL[,DB[,M/S[,FROM[,TO[,LENGTH]]]]], such as 20,-5,3"
+        )
     target = Target(*numbers)
     if not 0 <= target.cell <= scene.cells - 1:
         raise UsageError(f"the target {text} is out of range; give a cell from 0 to {scene.cells - 1}")

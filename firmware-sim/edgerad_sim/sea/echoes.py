@@ -15,9 +15,14 @@ class TargetEcho:
 
     def __init__(self, rng: np.random.Generator, scene: Scene, target: Target) -> None:
         self._scene, self._target = scene, target
-        self._fading = SmoothNoise.lasting(rng, 2, target.fade_s * scene.prf_hz)
+        self._parts = scene.parts(target)
+        self._fading = SmoothNoise.lasting(rng, 1 + len(self._parts), target.fade_s * scene.prf_hz)
         self._rocking = SmoothNoise.lasting(rng, 1, target.sway_period_s * scene.prf_hz)
         self._cycles = rng.uniform()
+        self._lobes = [(0, 1.0)]  # each one's distance in cells, and its share of the amplitude
+        if (level_db := scene.receiver.sidelobe_db) is not None:
+            distances = range(2, scene.receiver.sidelobe_cells + 1, 2)
+            self._lobes += [(side * cells, 10 ** (level_db / 20)) for cells in distances for side in (-1, 1)]
 
     def add_to(self, samples: Complexes, pulses: Array) -> None:
         """Add the echo to `samples`, (pulse, cell), whose rows are these pulses."""
@@ -28,17 +33,25 @@ class TargetEcho:
             return
         position = position[rows]
         power = scene.clutter_to_noise(position) * 10 ** (target.signal_to_clutter_db / 10)
-        echo = (self._fade(len(pulses)) * self._turn(pulses))[rows] * np.sqrt(power)
+        echoes = (self._fade(len(pulses)) * self._turn(pulses))[:, rows] * np.sqrt(power)
+        present = samples[rows[0] : rows[-1] + 1]
+        for part, echo in zip(self._parts, echoes, strict=True):
+            for lobe, share in self._lobes:
+                self._add_point(present, position + part + lobe, echo * share)
+
+    def _add_point(self, samples: Complexes, position: Array, echo: Array) -> None:
+        scene, target = self._scene, self._target
         first = max(math.floor(position.min() - target.reach_cells) + 1, 0)
         stop = min(math.ceil(position.max() + target.reach_cells), scene.cells)
         offset = (np.arange(first, stop) - position[:, None]) / target.reach_cells
         response = np.cos(np.clip(offset, -1, 1).astype(np.float32) * (math.pi / 2))
-        samples[rows[0] : rows[-1] + 1, first:stop] += echo[:, None] * response
+        samples[:, first : max(first, stop)] += echo[:, None] * response
 
     def _fade(self, count: int) -> Complexes:
-        """Rician scintillation under log-normal shadowing, with unit mean power."""
+        """(part, pulse): Rician scintillation under log-normal shadowing, with unit mean power."""
         target = self._target
-        glints, shadow = self._fading.read(count).T
+        fading = self._fading.read(count).T
+        glints, shadow = fading[:-1], fading[-1]
         rician = math.sqrt(target.steady_share) + math.sqrt(1 - target.steady_share) * glints
         return rician * log_normal_amplitude(shadow.real * math.sqrt(2), target.fade_db)
 

@@ -54,6 +54,7 @@ class Rain:
     rain_to_noise_db: float = 15.0
     wind_m_s: float = -4.0  # towards the radar
     spread_m_s: float = 1.0
+    start_s: float = -math.inf  # it sets in over the 5 s after this
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,26 @@ class Interference:
 
 
 @dataclass(frozen=True)
+class Spur:
+    """A tone of the radar's own, in every cell."""
+
+    spur_to_noise_db: float = 5.0
+    hertz: float = 300.0  # at `start_s`
+    drift_hz_s: float = 2.0
+    start_s: float = 20.0
+
+
+@dataclass(frozen=True)
+class Tremor:
+    """Phase modulation, as from vibration, which puts a faint copy of every echo on either side of it."""
+
+    phase_rad: float = 0.04  # its amplitude; each copy has half of this as its share of the echo's
+    hertz: float = 110.0
+    swing_hz: float = 30.0  # its frequency wanders this far either way
+    swing_period_s: float = 240.0
+
+
+@dataclass(frozen=True)
 class Receiver:
     """Noise, offset, I/Q imbalance and a clipping converter, in signed counts."""
 
@@ -74,17 +95,26 @@ class Receiver:
     phase_error_deg: float = 5.0
     gain_error_db: float = 0.3
     bits: int = 14
+    cell_offset_counts: float = 0.0  # rms of a further offset that differs by cell
+    offset_steps_counts: tuple[complex, ...] = (0,)  # added to the offset in turn, each for `step_s`
+    gain_steps_db: tuple[float, ...] = (0,)  # of echoes, noise and spur, likewise
+    step_s: float = 10.0
+    sidelobe_db: float | None = None  # a target's range sidelobes, in every second cell as with a Barker code
+    sidelobe_cells: int = 12  # how far they reach
+    spur: Spur | None = None
+    tremor: Tremor | None = None
 
 
 @dataclass(frozen=True)
 class Target:
-    """A small object that rocks on the waves and fades, floating or under way."""
+    """An object that rocks on the waves and fades, floating or under way."""
 
     cell: float  # where it is at `start_s`; fractions lie between cells
     signal_to_clutter_db: float = 0.0  # mean power against the sea's at its range, before any rise
     range_rate_m_s: float = 0.0  # positive away from the radar, which is negative Doppler
     start_s: float = 0.0
     end_s: float = math.inf
+    length_m: float = 0.0  # along the beam. Each cell of it has the whole power, and fades on its own
     sway_m_s: float = 0.22  # rms speed of its rocking
     sway_period_s: float = 2.0
     steady_share: float = 0.5  # of its power; the rest is Rayleigh
@@ -96,6 +126,7 @@ class Target:
         check_within("a target's power in dB", self.signal_to_clutter_db, -200, 100)
         check_within("a target's range rate in m/s", self.range_rate_m_s, -1000, 1000)
         check_within("a target's last second", self.end_s, self.start_s, math.inf)
+        check_within("a target's length in m", self.length_m, 0, 500)
 
 
 @dataclass(frozen=True)
@@ -146,6 +177,11 @@ class Scene:
         present = (time_s >= target.start_s) & (time_s < target.end_s)
         return np.where(present & (cell >= -0.5) & (cell < self.cells - 0.5), cell, np.nan)
 
+    def parts(self, target: Target) -> NDArray[np.float64]:
+        """Where a target's scatterers lie, in cells from its middle: one for each cell of its length."""
+        count = max(round(target.length_m / self.range_step_m), 1)
+        return np.arange(count) - (count - 1) / 2
+
     def truth(self, pulses: ArrayLike) -> NDArray[np.int64]:
         """The cell nearest each target at these pulses, (pulse, target); -1 where it is absent."""
         positions = np.array([self.position(target, pulses) for target in self.targets])
@@ -153,12 +189,13 @@ class Scene:
         return nearest.reshape(len(self.targets), np.size(pulses)).T
 
     def spans(self, pulse_count: int) -> list[Span]:
-        """Labels for the first pulses: each target's nearest cell, and those that its echo spills into."""
+        """Labels for the first pulses: the cells that each target fills, and those that it spills into."""
         spans = []
         for target in self.targets:
+            half = self.parts(target)[-1]
             for cell in range(self.cells):
-                own = self._pulses_near(target, cell, 0.5, pulse_count)
-                near = self._pulses_near(target, cell, target.reach_cells, pulse_count)
+                own = self._pulses_near(target, cell, half + 0.5, pulse_count)
+                near = self._pulses_near(target, cell, half + target.reach_cells, pulse_count)
                 if own:
                     spans.append(Span("target", cell, own.start, len(own)))
                 spill = (range(near.start, own.start), range(own.stop, near.stop)) if own else (near,)

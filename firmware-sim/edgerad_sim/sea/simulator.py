@@ -1,14 +1,13 @@
 """The staring radar: a scene's echoes through a receiver, for as long as one cares to read."""
 
-import math
-
 import numpy as np
 
 from edgerad import Array, Capture, Segment
 from edgerad_sim.noise import Complexes, generator, white_noise
 from edgerad_sim.sea.clutter import STEP_PULSES, LandClutter, RainClutter, SeaClutter
 from edgerad_sim.sea.echoes import InterferenceEcho, TargetEcho
-from edgerad_sim.sea.scene import Receiver, Scene
+from edgerad_sim.sea.receiver import Digitiser
+from edgerad_sim.sea.scene import Scene
 
 # Samples are made in chunks that fit the cache. A chunk's length depends on the scene alone, which
 # is why the samples do not depend on how they are read.
@@ -39,6 +38,7 @@ class SeaSimulator:
         ]
         if scene.interference:
             self._echoes.append(InterferenceEcho(generator(seed, 5), scene, scene.interference))
+        self._digitiser = Digitiser(generator(seed, 6), scene)
         steps = np.clip(_CHUNK_SAMPLES // (STEP_PULSES * scene.cells), *_CHUNK_STEPS)
         self._chunk_pulses = int(steps) * STEP_PULSES
         self._made_pulses = 0
@@ -65,7 +65,7 @@ class SeaSimulator:
             samples[:, clutter.cells] += clutter.echo(step_ends_s)
         for echo in self._echoes:
             echo.add_to(samples, pulses)
-        return digitise(samples, self.scene.receiver)
+        return self._digitiser.counts(samples, pulses)
 
 
 def sea_capture(scene: Scene, seconds: float, seed: int = 0, name: str = "simulated") -> Capture:
@@ -87,18 +87,3 @@ def sea_capture(scene: Scene, seconds: float, seed: int = 0, name: str = "simula
 
     segments = [Segment(0, 0, pulse_count)]
     return Capture(name, scene.radar, scene.cells, segments, read_rows, scene.spans(pulse_count))
-
-
-def digitise(samples: Complexes, receiver: Receiver) -> Complexes:
-    """Turn echoes into counts, in place: gain, I/Q imbalance, offset, rounding and clipping."""
-    # Q' = g (Q cos e + I sin e) with I unchanged is the signal plus a little of its mirror image.
-    skew = 10 ** (receiver.gain_error_db / 20) * np.exp(1j * math.radians(receiver.phase_error_deg))
-    mirror = samples.conj()
-    mirror *= complex(receiver.noise_counts * (1 - skew.conjugate()) / 2)
-    samples *= complex(receiver.noise_counts * (1 + skew) / 2)
-    samples += mirror
-    samples += receiver.offset_counts
-    counts = samples.view(np.float32)
-    full_scale = 2 ** (receiver.bits - 1)
-    np.clip(np.rint(counts, out=counts), -full_scale, full_scale - 1, out=counts)
-    return samples

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, needs_extra, option
 
-_CACHED_VALUES = 2**16
+_CACHED_VALUES = 2**16  # the bins that are scored at once
 
 
 @dataclass(kw_only=True)
@@ -25,7 +25,7 @@ class DopplerLines(Classifier):
     examples: int = option(
         40_000, "Windows with a synthetic target to learn from", minimum=500, maximum=10**6
     )
-    leave_out_lines: bool = option(True, "Keep what looks like an unlabelled target out of the clutter")
+    leave_out_lines: bool = option(True, "Do not train on what looks like an unlabelled target as clutter")
 
     def fit(self, data: TrainingSet) -> Fitted:
         with needs_extra("train", "training"):

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
-from edgerad_sea.trackbefore import tail
+from edgerad_sea.receiver import State, recent_sum
+from edgerad_sea.trackbefore import site, tail
+from edgerad_sea.trackbefore.land import is_land
+from edgerad_sea.trackbefore.neighbourhoods import windows_in
 from edgerad_sea.trackbefore.paths import doppler_speeds_m_s, follow_paths
 from edgerad_sea.trackbefore.presence import near_targets
 from edgerad_sea.trackbefore.threshold import adapt
 
 _LEAST_CLUTTER_WINDOWS = 50
-_SUSPECT_EVIDENCE = 2.0
+_SEEN_S = 1.0  # a detection is confirmed only if its line has shown within this long
+_SUSPECT_EVIDENCE = 2.0  # log odds times seconds: what gathers this much may be a target that has no label
 
 
 @dataclass(kw_only=True)
@@ -23,42 +27,62 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     name = "track-before-detect"
     tasks = ("sea",)
+    version, oldest_version = 2, 1
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
-        0.4, "The lasting evidence, in log odds times seconds, that confirms a detection", minimum=0
+        0.4,
+        "How long and how far a score must have been above clutter's to start a track, in log odds x seconds",
+        minimum=0,
     )
+    site_map: bool = option(True, "Start no track on the land and moored objects that were seen in training")
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
-        """Summarise clutter's scores, as the threshold's starting point."""
-        clutter, clear = [np.empty(0)], [np.empty(0)]
+        """Summarise clutter's scores, as the threshold's starting point, and map the site's fixed echoes."""
+        clutter, clear, surveys = [np.empty(0)], [np.empty(0)], []
         for sequence in held_out:
-            assert sequence.grid is not None
-            scores, _ = follow_paths(sequence.values, sequence.grid, {})
+            grid = sequence.grid
+            assert grid is not None
+            scores, speeds_m_s, strengths_db, _ = _echoes(sequence.values, grid, {})
+            surveys.append(site.Survey(grid, sequence.truth, scores, speeds_m_s, strengths_db))
             usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
             clutter.append(scores[usable])
-            clear.append(scores[usable & ~near_targets(scores, sequence.grid, _SUSPECT_EVIDENCE)])
+            clear.append(scores[usable & ~is_land(grid) & ~near_targets(scores, grid, _SUSPECT_EVIDENCE)])
         scores = np.concatenate(clear)
         if len(scores) < _LEAST_CLUTTER_WINDOWS:  # then what looked like targets is all there is
             scores = np.concatenate(clutter)
         if len(scores) < _LEAST_CLUTTER_WINDOWS:
             raise InputError(f"only {len(scores)} windows of clutter to calibrate on; record for longer")
-        return tail.summarise(scores)
+        return tail.summarise(scores) | {"fixed_echoes": site.learn_site(surveys) if self.site_map else []}
 
     def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
-        score, likeliest = follow_paths(scores, frames, self.state)
+        score, speed_m_s, strength_db, present = _echoes(scores, frames, self.state)
         threshold, evidence = adapt(score, frames, self.pfa, self._prior, self.state)
         detected = score > threshold
-        speed_m_s = doppler_speeds_m_s(self.state["odds"].shape[1], frames.radar)[likeliest]
-        speed_m_s[np.isnan(score)] = np.nan
+        if "ceilings_db" not in self.state:
+            echoes = self.calibration.get("fixed_echoes", []) if self.site_map else []
+            self.state["ceilings_db"] = site.ceilings_db(echoes, frames)
+        seen = recent_sum(present, windows_in(_SEEN_S, frames), self.state, "present") > 0
+        mapped = site.is_mapped(self.state["ceilings_db"], speed_m_s, strength_db)
         return {
             "score": score,
             "detected": detected,
             "threshold": threshold,
             "doppler_m_s": speed_m_s,
-            "confirmed": detected & (evidence >= self.confirm_evidence),
+            "confirmed": detected & seen & ~mapped & (evidence >= self.confirm_evidence),
+            "strength_db": strength_db,
+            "land": is_land(frames),
+            "mapped": mapped,
         }
 
     @cached_property
     def _prior(self) -> Array:
         return tail.prior_steps(self.calibration["chances"], self.calibration["levels"])
+
+
+def _echoes(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array, Array, Array]:
+    """Each (window, cell): the score, the speed, the strength, and whether this window shows the line."""
+    scores, likeliest, present = follow_paths(log_ratios, grid, state)
+    speeds_m_s = doppler_speeds_m_s(state["odds"].shape[1], grid)[likeliest]
+    speeds_m_s[np.isnan(scores)] = np.nan
+    return scores, speeds_m_s, np.where(present, grid.measured.get("strength_db", np.nan), np.nan), present

@@ -1,9 +1,10 @@
-"""The dwell: the pulses that one spectrum is made from.
+"""The dwell: the pulses that one Doppler spectrum is made from.
 
-A line stands out from the sea only if the spectrum resolves the sea's own spread of speeds. So where a
-window is too short for that, as at a high PRF or a low carrier, the dwell reaches back into earlier
-pulses. A rocking target does not stay coherent for long, so of a long window it takes the end, as the
-rest is in the decision's memory already. If the hop is long too, neighbouring bins are pooled.
+The dwell is chosen so that a bin is about 0.125 m/s wide on any radar, which resolves the sea's own spread
+of speeds. Where a window is too short for that, the dwell reaches back into earlier pulses. A rocking
+target does not stay coherent for long, so of a long window the dwell takes the end. If the hop is long
+too, it takes a hop's worth and neighbouring bins are pooled. Where the PRF spans far more speeds than any
+boat has, neighbouring pulses are summed first.
 """
 
 import math
@@ -17,16 +18,21 @@ from edgerad import Fault, Radar, WindowGrid, Windows
 from edgerad_sea.receiver import State
 
 BLOCK_BINS = 32  # the graph works on blocks of this many bins, so a spectrum holds whole blocks
-_FEWEST_BINS, _MOST_BINS = 64, 1024
-_X_BAND_M, _X_BAND_DWELL_S = 0.032, 0.128
-_NEAR_ENOUGH = 0.85
-_WAVELENGTH_POWER = 0.75  # the sea asks for a dwell in step with the wavelength, and rocking for its root
+_FEWEST_BINS = 64
+_MOST_BINS = 1024  # they span 64 m/s either way
+_X_BAND_M = 0.032
+X_BAND_DWELL_S = 0.128
+_NEAR_ENOUGH = 0.85  # a window this close to the ideal dwell is used as it is
+# Below X band the dwell grows as this power of the wavelength: bins of one width in speed would need
+# the power 1, and a rocking target stays in one bin only for the power 0.5.
+_WAVELENGTH_POWER = 0.75
 
 
 class Dwell(NamedTuple):
     pulses: int  # they end with the window's last
     bins: int
     pooled: int  # how many of the transform's bins make one of the spectrum's
+    presummed: int = 1  # how many pulses make one of the transform's samples
 
 
 def wavelength_m(radar: Radar) -> float:
@@ -34,14 +40,38 @@ def wavelength_m(radar: Radar) -> float:
     return radar.wavelength_m or _X_BAND_M
 
 
+def span_m_s(grid: WindowGrid) -> float:
+    """The width of the whole spectrum, in speed."""
+    return grid.radar.prf_hz / dwell_of(grid).presummed * wavelength_m(grid.radar) / 2
+
+
+def resolution_m_s(grid: WindowGrid) -> float:
+    """The least difference in speed that the spectrum shows."""
+    dwell = dwell_of(grid)
+    return grid.radar.prf_hz / dwell.pulses * dwell.pooled * wavelength_m(grid.radar) / 2
+
+
+def new_share(grid: WindowGrid) -> float:
+    """The share of a dwell's pulses that were not in the dwell before it."""
+    return min(grid.hop / dwell_of(grid).pulses, 1.0)
+
+
+def ideal_pulses(radar: Radar) -> float:
+    ratio = wavelength_m(radar) / _X_BAND_M
+    return X_BAND_DWELL_S * min(ratio, ratio**_WAVELENGTH_POWER) * radar.prf_hz
+
+
 def dwell_of(grid: WindowGrid) -> Dwell:
-    ideal_s = _X_BAND_DWELL_S * max(wavelength_m(grid.radar) / _X_BAND_M, 1) ** _WAVELENGTH_POWER
-    ideal = min(max(round(ideal_s * grid.radar.prf_hz), _FEWEST_BINS), _MOST_BINS)
-    if grid.length < _NEAR_ENOUGH * ideal and grid.hop <= grid.length:
-        return Dwell(_in_blocks(ideal), _in_blocks(ideal), 1)
-    pulses = grid.length if grid.length < 2 * ideal else min(max(grid.hop, _in_blocks(ideal)), grid.length)
-    pooled = max(pulses // ideal, 1)
-    return Dwell(pulses, _in_blocks(pulses / pooled), pooled)
+    ideal = ideal_pulses(grid.radar)
+    continuous = grid.hop <= grid.length and grid.radar.burst_pulses is None
+    presummed = max(round((ideal if continuous else min(ideal, grid.length)) / _MOST_BINS), 1)
+    length, hop = grid.length // presummed, grid.hop // presummed
+    samples = _MOST_BINS if presummed > 1 else min(max(round(ideal), _FEWEST_BINS), _MOST_BINS)
+    if length < _NEAR_ENOUGH * samples and continuous:
+        return Dwell(_in_blocks(samples) * presummed, _in_blocks(samples), 1, presummed)
+    used = length if length < 2 * samples else min(max(hop, _in_blocks(samples)), length)
+    pooled = max(used // samples, 1)
+    return Dwell(used * presummed, _in_blocks(used / pooled), pooled, presummed)
 
 
 def as_dwells(windows: Windows, pulses: int, state: State) -> Windows:

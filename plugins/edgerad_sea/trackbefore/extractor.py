@@ -2,105 +2,117 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from edgerad import Array, Extractor, Windows, option
-from edgerad_sea.doppler import doppler_transform
-from edgerad_sea.receiver import dc_offset
-from edgerad_sea.trackbefore.dwell import Dwell, as_dwells, dwell_of
+from edgerad import Array, Extractor, WindowGrid, Windows, option
+from edgerad_sea.approximate import log_in_place
+from edgerad_sea.receiver import dc_offset, window_means
+from edgerad_sea.trackbefore import common_mode
+from edgerad_sea.trackbefore.calm_sea import discount_calm_sea
+from edgerad_sea.trackbefore.dwell import as_dwells, dwell_of
+from edgerad_sea.trackbefore.images import discount_images
+from edgerad_sea.trackbefore.land import discount_cover, remove_fixed_echoes
 from edgerad_sea.trackbefore.neighbourhoods import windows_in
-from edgerad_sea.trackbefore.whitening import whiten
+from edgerad_sea.trackbefore.spectra import doppler_spectra
+from edgerad_sea.trackbefore.whitening import groups_of, usual_spectra
 
 _OFFSET_MEMORY_S = 8.0
-_OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
-_TILE_SAMPLES = 2**15
+_OFFSET_SAMPLES = (
+    18  # of a window's pulses: clutter stays alike for several, so these tell the offset as well as all do
+)
+_CACHED_VALUES = 2**16
+_LINE_OVER_PEAK = 1.5  # a line's whole power over that in its highest bin, on average
+
+
+class _Peaks(NamedTuple):
+    """The highest bin of each whitened spectrum. All are (window, cell)."""
+
+    bins: Array
+    heights: Array
+    strengths: Array  # the line's power over the usual power; NaN where no usual spectrum is known
+    land_strengths: Array  # likewise, 0 at sea
 
 
 @dataclass(kw_only=True)
 class WhitenedSpectrum(Extractor[Windows]):
-    """For each Doppler bin, 0 Hz first, log(1 + amplitude / the sea's usual amplitude there)."""
+    """For each Doppler bin, 0 Hz first, log(1 + amplitude / the sea's usual amplitude there).
+
+    What the radar, land and strong echoes add is taken out. It also measures `strength_db`, the power of
+    each cell's plainest line over that of the usual sea and noise, and likewise `land_db`, NaN at sea.
+    """
 
     name = "whitened-spectrum"
     tasks = ("sea",)
+    version, oldest_version = 2, 1
     batch_samples = 2**20
-    prf_ratio = 4.0
+    prf_ratio = math.inf
 
-    memory_s: float = option(20.0, "How long the usual spectrum remembers", minimum=1, maximum=3600)
+    memory_s: float = option(
+        20.0, "The seconds over which the sea's usual spectrum is averaged", minimum=1, maximum=3600
+    )
 
     def extract(self, frames: Windows) -> Array:
-        sparse = frames.cut(frames.iq)[:, ::_OFFSET_STRIDE].astype(np.float32).view(np.complex64)[..., 0]
-        offsets = dc_offset(sparse, frames.valid, windows_in(_OFFSET_MEMORY_S, frames), self.state)
         dwell = dwell_of(frames)
         dwells = as_dwells(frames, dwell.pulses, self.state)
-        spectra = amplitude_spectra(dwells.cut(dwells.iq), offsets, dwell)
-        whiten(spectra, dwells, self.memory_s, self.state)
-        if dwell.pulses > frames.length:
-            spectra[~dwells.valid] = np.nan
-        return spectra
+        offsets, quiet = self._offsets(frames)
+        spectra = doppler_spectra(dwells.cut(dwells.iq), offsets, dwell)
+        amplitudes = spectra.amplitudes
+        gains = common_mode.noise_levels(amplitudes, dwells.valid)
+        land = remove_fixed_echoes(spectra, gains, quiet, dwells, self.state)
+        peaks = self._whiten(amplitudes, gains, land, dwells)
+        discount_images(spectra, peaks.bins, peaks.heights, dwells, self.state)
+        _compress(amplitudes)
+        amplitudes[~dwells.valid | np.isnan(peaks.strengths)] = np.nan
+        frames.measured["strength_db"] = _decibels(peaks.strengths)
+        frames.measured["land_db"] = _decibels(peaks.land_strengths)
+        return amplitudes
+
+    def _offsets(self, frames: Windows) -> tuple[Array, Array]:
+        """The slow part of the DC offset, which is cheapest to remove before the FFT, and who tells it."""
+        cells = common_mode.sampled_cells(frames.cell_count)
+        stride = max(frames.length // _OFFSET_SAMPLES, 1) | 1
+        counts = frames.cut(frames.iq)[:, ::stride, cells]
+        sparse = counts.astype(np.float32, order="C").view(np.complex64)[..., 0]
+        quiet = common_mode.quiet_cells(sparse, frames.valid[:, cells])
+        span = windows_in(_OFFSET_MEMORY_S, frames)
+        return dc_offset(window_means(sparse), quiet, span, self.state), quiet
+
+    def _whiten(self, amplitudes: Array, gains: Array, land: Array, grid: WindowGrid) -> _Peaks:
+        """Divide in place by the usual spectrum, and by what is in every cell."""
+        groups, voting = groups_of(grid), grid.valid & (land == 0)
+        peaks = _Peaks(np.zeros(land.shape, np.intp), *np.full((3, *land.shape), np.nan, np.float32))
+        first_bins = np.arange(grid.cell_count) * amplitudes.shape[-1]
+        for rows, usual in usual_spectra(amplitudes, gains, voting, grid, self.memory_s, self.state):
+            spectra, factors = amplitudes[rows], 1 / gains[rows, None, None]
+            spectra *= usual.whitener
+            if grid.cell_count >= common_mode.FEWEST_CELLS:
+                levels = common_mode.shared_levels(spectra, factors / usual.whitened, voting[rows], groups)
+                factors = factors / common_mode.excess(levels, grid, self.state)
+            for group, cells in enumerate(groups.cells):
+                spectra[:, cells] *= factors[:, group, None]
+            discount_calm_sea(spectra, usual, grid)
+            discount_cover(spectra, land[rows], usual.whitener, grid)
+            peaks.bins[rows] = bins = spectra.argmax(axis=-1)
+            bins += first_bins
+            peaks.heights[rows] = heights = spectra.take(
+                bins + np.arange(0, spectra.size, spectra[0].size)[:, None]
+            )
+            peaks.strengths[rows] = _LINE_OVER_PEAK * (heights / usual.whitener.take(bins)) ** 2 / usual.power
+            peaks.land_strengths[rows] = land[rows] ** 2 / usual.power
+        return peaks
 
 
-def amplitude_spectra(iq: Array, offsets: Array, dwell: Dwell) -> Array:
-    """(window, pulse, cell, I/Q) less each window's offset -> (window, cell, bin).
-
-    The work is done on tiles (pulse, window and cell) that fit the cache, so that rows are long however
-    few the cells.
-    """
-    count, length, cells, _ = iq.shape
-    spectra = np.empty((count, cells, dwell.bins), np.float32)
-    series = max(_TILE_SAMPLES // length, 16)
-    tile_cells = math.ceil(cells / math.ceil(cells / series))
-    tile_windows = max(series // tile_cells, 1)
-    offset_rows = np.repeat(offsets[:, None], tile_cells, axis=1)
-    tile = None
-    for cell in range(0, cells, tile_cells):
-        for window in range(0, count, tile_windows):
-            rows, columns = slice(window, window + tile_windows), slice(cell, cell + tile_cells)
-            part = iq[rows, :, columns]
-            if tile is None or tile.shape != part.shape:
-                tile = _Tile(part, dwell)
-            tile.transform(part, offset_rows[rows, : part.shape[2]], spectra[rows, columns])
-    return spectra
+def _decibels(ratios: Array) -> Array:
+    """NaN for 0."""
+    return np.where(ratios > 0, log_in_place(ratios.copy()) * np.float32(10 / np.log(10)), np.float32(np.nan))
 
 
-class _Tile:
-    """Working memory for parts (window, pulse, cell, I/Q) of one shape."""
-
-    def __init__(self, part: Array, dwell: Dwell) -> None:
-        self.shape = count, length, cells, _ = part.shape
-        self._pooled = dwell.pooled
-        self._pulse = np.dtype((np.void, 2 * cells * part.itemsize))  # moves a pulse's cells as one item
-        self._counts = np.empty((length, count * cells * 2), part.dtype)
-        self._padded = np.zeros((dwell.bins * dwell.pooled, count * cells), np.complex64)
-        self._tapered = self._padded[:length].view(np.float32)
-        self._taper = _taper(*self._tapered.shape)
-        self._transformed = np.empty(self._padded.shape[::-1], np.complex64)
-
-    def transform(self, part: Array, offsets: Array, out: Array) -> None:
-        count, length, cells, _ = self.shape
-        pulses, tapered = part.reshape(count, length, -1), self._tapered
-        if count > 1:
-            self._counts.view(self._pulse)[:] = pulses.view(self._pulse)[..., 0].T
-        tapered[:] = self._counts if count > 1 else pulses[0]
-        tapered -= offsets.ravel().view(np.float32)
-        tapered *= self._taper
-        doppler_transform(self._padded, axis=0, out=self._transformed.T)
-        _pool_amplitudes(self._transformed.reshape(count, cells, -1), self._pooled, out)
-
-
-def _pool_amplitudes(transformed: Array, pooled: int, out: Array) -> None:
-    if pooled == 1:
-        np.abs(transformed, out=out)
-        return
-    centred = np.roll(np.abs(transformed), pooled // 2, axis=-1)
-    np.add(centred[..., 0::pooled], centred[..., 1::pooled], out=out)
-    for fine in range(2, pooled):
-        out += centred[..., fine::pooled]
-
-
-@lru_cache(maxsize=8)
-def _taper(length: int, columns: int) -> Array:
-    """A sine taper, written out for every column because NumPy multiplies that twice as fast."""
-    taper = np.sin(np.pi * (np.arange(length) + 0.5) / length).astype(np.float32)
-    return np.repeat(taper[:, None], columns, axis=1)
+def _compress(whitened: Array) -> None:
+    """log(1 + x) in place. The 1 fills in speckle's deep nulls, which say nothing about a target."""
+    values = whitened.reshape(-1)
+    for first in range(0, len(values), _CACHED_VALUES):
+        part = values[first : first + _CACHED_VALUES]
+        part += 1
+        log_in_place(part)

@@ -1,8 +1,9 @@
 """The running distribution of clutter's scores, far into its tail.
 
 The chance of passing a level is a product of steps: of the scores that reached one level, the share
-that reached the next. Each step remembers its own last few hundred visits. Low steps therefore follow
-the sea within seconds and move the whole tail with them, while high steps keep hours of rare events.
+that reached the next. A visit is a score that reaches a step, and each step remembers its own
+last few hundred. Low steps therefore follow the sea within seconds and move the whole tail with them,
+while high steps keep hours of rare events.
 """
 
 from collections.abc import Sequence
@@ -14,11 +15,11 @@ from edgerad import Array
 # Levels lie closest where clutter's scores do: level = sinh(position) / 2.
 _FIRST_POSITION, _STEP = -1.5, 1 / 24
 LEVELS = np.sinh(np.arange(_FIRST_POSITION, 4.2, _STEP)) / 2
-_PRIOR_VISITS = 6.0
-_REMEMBERED_VISITS = 500.0
-_SHORTEST_MEMORY_S, _LONGEST_MEMORY_S = 10.0, 7200.0
-_CHANCES = (0.5, 0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
-_LEAST_EXCEEDANCES = 100
+_PRIOR_VISITS = 6.0  # the weight of the model's calibration in each step, as a number of scores
+_REMEMBERED_VISITS = 500.0  # a step forgets by 1/e when this many scores have reached it...
+_SHORTEST_MEMORY_S, _LONGEST_MEMORY_S = 10.0, 7200.0  # ...but neither sooner nor later than this
+_CHANCES = (0.5, 0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)  # at which a model records the levels
+_LEAST_EXCEEDANCES = 100  # a level is recorded only if this many scores passed it
 
 
 def summarise(scores: Array) -> dict[str, list[float]]:

@@ -1,94 +1,174 @@
-"""The sea's usual Doppler spectrum near each cell, which the extractor divides out."""
+"""The sea's usual Doppler spectrum near each cell, which the extractor divides out.
 
+Each cell keeps a running mean of its log spectrum, and the usual spectrum is the median of those in its
+group. A target is outvoted, so it is never learned, however long it stays. Levels here are natural
+logarithms of amplitude, so 1 is 8.7 dB, in units of the receiver's noise.
+"""
+
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad import Array, WindowGrid
+from edgerad_sea.approximate import exp_in_place, log_in_place
 from edgerad_sea.receiver import State, median_over_cells
-from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, stretches, windows_in
+from edgerad_sea.trackbefore.neighbourhoods import (
+    Groups,
+    cell_groups,
+    cell_m,
+    higher_neighbour,
+    renewal_s,
+    stretches,
+    windows_in,
+)
 
-GROUP_CELLS = 32
-_SAMPLES_A_RENEWAL = 8
-_OUTVOTING_CELLS = 4
-_LINE_FREE_BINS = 9
-# Some of the sea's hump stays in. It tells the network clutter from noise, and a cell whose hump has
-# moved no longer shows a false line where the usual one meets the noise.
-_HUMP_LEFT, _SMOOTH_BINS = 0.17, 2.0
-_CACHED_VALUES = 2**17
+_GROUP_M = 240.0  # a group of cells is at least this long, so that a ship does not fill half of it
+_FEWEST_IN_GROUP, _MOST_IN_GROUP = 32, 128
+_SAMPLES_A_RENEWAL = 8  # the windows that join the running means between two renewals
+_BANDS = 4  # a cell's own noise level is that of the quietest of this many parts of its spectrum
+_OUTVOTING_CELLS = 4  # the median of fewer cells may be a target's
+_LINE_FREE_BINS = 9  # a running median this wide removes a line
+_PEAK_BINS = 15  # what stands out from a running median this wide looks like a line to the network
+_LOCAL_LEVEL = 0.5  # the most that a line in a group's usual spectrum may be above the next group's
+_EDGE_LEVEL = 0.7  # clutter on one side of a cell that is this far above the group's is an edge
+_EDGE_RAMP = 0.5  # this much higher still, it is followed in full
+# This share of the sea's rise above the noise is left in the spectrum. It tells the network clutter from
+# noise, and a cell whose sea has shifted in Doppler shows no false line where the usual one meets the noise.
+_SEA_LEFT = 0.17
+_SMOOTH_BINS = 2.0  # the width of the Gaussian that smooths that rise
+# With too few cells to vote, a line in all of them may be a target or a calm sea.
+_DOUBTFUL_PEAK = 0.8  # the height of such a line
+_FEWEST_SAMPLES = 6  # in a running mean, before its peaks mean anything
+_TRUSTED_S = 600.0  # a line that appears within this long of a sea without one is a target
+_MEAN_OVER_GEOMETRIC = 1.78  # of speckle's power, exp(Euler's constant): the levels are means of logs
 _SILENCE = np.float32(1e-20)
 
 
-def whiten(spectra: Array, grid: WindowGrid, memory_s: float, state: State) -> None:
-    """Turn amplitude spectra, (window, cell, bin), into log(1 + amplitude / usual amplitude), in place.
+class Usual(NamedTuple):
+    """The sea as it has been lately."""
 
-    Each cell keeps a running mean of its log spectrum, and the usual spectrum is the median of those
-    in its group. A target is outvoted, so it is never learned, however long it stays.
+    whitener: Array  # (cell, bin): what to multiply amplitudes by
+    power: Array  # (cell,): of sea and noise together; NaN while sea and target cannot be told apart
+    levels: Array  # (group, bin): the usual log spectrum
+    whitened: Array  # (group, bin): the amplitude that it has after whitening
+    peak_heights: Array  # (group,): how far its highest bin stands out
+
+
+def groups_of(grid: WindowGrid) -> Groups:
+    size = min(max(round(_GROUP_M / cell_m(grid)), _FEWEST_IN_GROUP), _MOST_IN_GROUP)
+    return cell_groups(grid.cell_count, size)
+
+
+def usual_spectra(
+    amplitudes: Array, gains: Array, voting: Array, grid: WindowGrid, memory_s: float, state: State
+) -> Iterator[tuple[slice, Usual]]:
+    """Learn from amplitudes, (window, cell, bin), and yield each run of windows with its usual spectrum.
+
+    Only the (window, cell) marked in `voting` shape it. Windows before the first valid one are passed over.
     """
-    valid = grid.valid
+    valid, start = grid.valid, 0
     if "age" not in state:
-        first = int(valid.any(axis=1).argmax()) if valid.any() else len(valid)
-        spectra[:first] = np.nan
-        spectra, valid = spectra[first:], valid[first:]
-        if not len(spectra):
+        start = int(np.r_[valid.any(axis=1), True].argmax())
+        if start == grid.count:
             return
-        state["age"] = np.array(0)
-        state["mean_log"] = np.zeros(spectra.shape[1:], np.float32)
+        state["age"], state["trusted_until"] = np.array(0), np.array(-1)
+        state["mean_log"] = np.zeros(amplitudes.shape[1:], np.float32)
         state["samples"] = np.zeros((grid.cell_count, 1), np.float32)
 
     age, every_s = int(state["age"]), renewal_s(grid) / _SAMPLES_A_RENEWAL
     every, memory = windows_in(every_s, grid), max(memory_s / every_s, 1)
-    for stretch, renews in stretches(age, len(spectra), every * _SAMPLES_A_RENEWAL):
-        first = stretch.start
+    for stretch, renews in stretches(age, grid.count - start, every * _SAMPLES_A_RENEWAL):
+        first, stop = start + stretch.start, start + stretch.stop
+        next_row = first
         if renews:
-            _remember(spectra[first], valid[first], memory, state)
-            state["whitener"] = np.exp(-_usual_log_spectra(state))
-            first += 1
-        for row in range(first + -(age + first) % every, stretch.stop, every):
-            _remember(spectra[row], valid[row], memory, state)
-        _compress(spectra[stretch], state["whitener"])
-    state["age"] = np.array(age + len(spectra))
+            _remember(amplitudes[first] / gains[first], valid[first], memory, state)
+            usual = _renewed(voting[first], age + stretch.start, grid, state)
+            state.update({f"usual_{name}": value for name, value in usual._asdict().items()})
+            next_row += 1
+        for row in range(next_row + (start - age - next_row) % every, stop, every):
+            _remember(amplitudes[row] / gains[row], valid[row], memory, state)
+        yield slice(first, stop), Usual(*(state[f"usual_{name}"] for name in Usual._fields))
+    state["age"] = np.array(age + grid.count - start)
 
 
-def _compress(spectra: Array, whitener: Array) -> None:
-    """The 1 fills in speckle's deep nulls, which say nothing about a target."""
-    step = max(_CACHED_VALUES // whitener.size, 1)
-    for first in range(0, len(spectra), step):
-        part = spectra[first : first + step]
-        part *= whitener
-        part += 1
-        np.log(part, out=part)
+def noise_level(levels: Array) -> Array:
+    """(group, bin) -> (group, 1): the floor of each log spectrum."""
+    return np.sort(levels)[:, levels.shape[1] // 5, None]
 
 
 def _remember(spectrum: Array, valid: Array, memory: float, state: State) -> None:
     """Move the running mean of each valid cell towards one window's log spectrum, (cell, bin)."""
     counted = valid[:, None]
     state["samples"] = samples = np.minimum(state["samples"] + counted, memory)
-    change = np.log(spectrum + _SILENCE)
+    spectrum += _SILENCE
+    change = log_in_place(spectrum)
     change -= state["mean_log"]
     change *= counted / np.maximum(samples, 1)
     state["mean_log"] += change
 
 
-def _usual_log_spectra(state: State) -> Array:
-    """(cell, bin). A group that has had no valid cell yet borrows from the whole swath."""
-    mean_log, known = state["mean_log"], state["samples"][:, 0] > 0
-    groups = cell_groups(len(mean_log), GROUP_CELLS)
-    voters = known[groups.members]
-    usual = median_over_cells(mean_log[groups.members].swapaxes(1, 2), voters[:, None])
-    votes = voters.sum(axis=1)
-    if votes.min() < _OUTVOTING_CELLS:
-        usual[votes == 0] = median_over_cells(mean_log.T, known)
-        few = votes < _OUTVOTING_CELLS
-        usual[few] = _without_lines(usual[few])
-    return (usual - _HUMP_LEFT * _hump(usual))[groups.of_cell]
+def _renewed(voting: Array, age: int, grid: WindowGrid, state: State) -> Usual:
+    """Each cell is set against its own noise first, as a receiver's gain may vary with range."""
+    groups, known = groups_of(grid), state["samples"][:, 0] > 0
+    floors = state["mean_log"].reshape(grid.cell_count, _BANDS, -1).mean(axis=-1).min(axis=-1, keepdims=True)
+    if not known.all():
+        floors[~known] = np.median(floors[known])
+    shapes = state["mean_log"] - floors
+    voting = known & voting if (known & voting).any() else known
+    levels = _medians(shapes, voting, groups)
+    few = voting[groups.members].sum(axis=1) < _OUTVOTING_CELLS
+    if few.any():
+        levels[few] = median_over_cells(shapes.T, voting)
+    if voting.sum() < _OUTVOTING_CELLS:
+        levels = _running_median(levels, _LINE_FREE_BINS)
+    beside = higher_neighbour(levels) + _LOCAL_LEVEL
+    if (levels > beside).any():  # a line that fills one group alone is a ship with its range sidelobes
+        levels = np.minimum(levels, np.maximum(beside, _running_median(levels, _PEAK_BINS) + _LOCAL_LEVEL))
+    if voting.sum() >= _OUTVOTING_CELLS or _one_is_free_of_lines(shapes[voting], state["samples"][voting]):
+        state["trusted_until"] = np.array(age + windows_in(_TRUSTED_S, grid))
+
+    left = _SEA_LEFT * (levels @ _smoother(levels.shape[1]) - noise_level(levels))
+    log_whitener = (left - levels)[groups.of_cell] - floors
+    if grid.cell_count >= _FEWEST_IN_GROUP:
+        log_whitener -= (1 - _SEA_LEFT) * _edges(shapes, voting, levels[groups.of_cell], groups)
+    whitener = exp_in_place(np.clip(log_whitener, -60, 60, out=log_whitener))
+    power = _MEAN_OVER_GEOMETRIC * np.exp(2 * levels).sum(axis=1)[groups.of_cell] * np.exp(2 * floors[:, 0])
+    if age > state["trusted_until"]:
+        power[:] = np.nan
+    around = levels.argmax(axis=1)[:, None] + np.arange(_PEAK_BINS) - _PEAK_BINS // 2
+    near_peak = np.sort(np.take_along_axis(levels, around % levels.shape[1], axis=1))
+    return Usual(whitener, power, levels, np.exp(left), near_peak[:, -1] - near_peak[:, _PEAK_BINS // 2])
 
 
-def _hump(log_spectra: Array) -> Array:
-    """The smooth rise of each spectrum above its noise floor."""
-    bins = log_spectra.shape[1]
-    return log_spectra @ _smoother(bins) - np.sort(log_spectra)[:, bins // 5, None]
+def _medians(shapes: Array, voting: Array, groups: Groups) -> Array:
+    return median_over_cells(shapes[groups.members].swapaxes(1, 2), voting[groups.members][:, None])
+
+
+def _one_is_free_of_lines(shapes: Array, samples: Array) -> bool:
+    smooth = (np.roll(shapes, 1, axis=1) + 2 * shapes + np.roll(shapes, -1, axis=1)) / 4
+    peaks = (smooth - _running_median(shapes, _PEAK_BINS)).max(axis=1)
+    return bool(((peaks < _DOUBTFUL_PEAK) & (samples[:, 0] >= _FEWEST_SAMPLES)).any())
+
+
+def _edges(shapes: Array, voting: Array, levels: Array, groups: Groups) -> Array | float:
+    """(cell, bin): how far the clutter on a cell's stronger side is above `levels`, where that is far.
+
+    This is greatest-of CFAR. At the edge of the sea or of a shower, most of a group may hold only noise.
+    """
+    halves = cell_groups(len(shapes), groups.members.shape[1] // 2)
+    after = np.searchsorted(halves.members[:, halves.members.shape[1] // 2], np.arange(len(shapes)), "right")
+    before, after = np.maximum(after - 1, 0), np.minimum(after, len(halves.members) - 1)
+    some = slice(None, None, _LINE_FREE_BINS // 2)  # enough bins to show anything broad
+    sides = _medians(shapes[:, some], voting, halves)
+    if not (np.fmax(sides[before], sides[after]) - levels[:, some] > _EDGE_LEVEL).any():
+        return 0.0
+    few = voting[halves.members].sum(axis=1) < _OUTVOTING_CELLS
+    sides = np.where(few[:, None], np.float32(0), _medians(shapes, voting, halves))
+    sides = _running_median(sides, _PEAK_BINS)  # or a long ship would be learned
+    rise = np.maximum(np.maximum(sides[before], sides[after]) - levels, 0)
+    return rise * np.clip((rise.max(axis=1, keepdims=True) - _EDGE_LEVEL) / _EDGE_RAMP, 0, 1)
 
 
 @lru_cache(maxsize=8)
@@ -98,7 +178,9 @@ def _smoother(bins: int) -> Array:
     return (weights / weights[0].sum()).astype(np.float32)
 
 
-def _without_lines(log_spectra: Array) -> Array:
-    """A running median along Doppler: where too few cells can outvote a target, its neighbouring bins do."""
-    padded = np.pad(log_spectra, ((0, 0), (_LINE_FREE_BINS // 2,) * 2), mode="wrap")
-    return np.median(sliding_window_view(padded, _LINE_FREE_BINS, axis=1), axis=-1)
+def _running_median(levels: Array, width: int) -> Array:
+    """Along Doppler, which wraps round."""
+    bins = levels.shape[1]
+    return np.sort(levels[:, (np.arange(bins)[:, None] + np.arange(width) - width // 2) % bins])[
+        ..., width // 2
+    ]

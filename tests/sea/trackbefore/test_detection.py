@@ -75,6 +75,31 @@ def test_other_radars_are_served(simulate, judge, radar):
     assert np.delete(later, 4, axis=1).mean() < 0.03
 
 
+@pytest.mark.parametrize(
+    ("carrier_hz", "prf_hz", "burst"),
+    [
+        (1.3e9, 250, None),
+        (9.39e9, 50_000, None),
+        (24e9, 6000, None),
+        (77e9, 10_000, None),
+        (60e9, 10_000, 100),
+    ],
+)
+def test_any_carrier_and_rate_gives_one_track_at_the_right_speed(
+    simulate, bundled, carrier_hz, prf_hz, burst
+):
+    seconds = 25 if prf_hz < 1000 else 8
+    samples, scene = simulate(seconds, Target(2, -5, 3, 2), cells=8, carrier_hz=carrier_hz, prf_hz=prf_hz)
+    radar = scene.radar
+    if burst:
+        samples = samples.reshape(-1, 500, 8)[:, :burst].reshape(-1, 8)
+        radar = replace(radar, burst_pulses=burst, burst_period_s=0.05)
+    capture = edgerad.Capture.from_array(samples, radar)
+    assert {event["track"] for event in edgerad.infer(bundled, capture, tracker={})} == {1}
+    speeds_m_s = [record["doppler_m_s"] for record in edgerad.infer(bundled, capture) if record["confirmed"]]
+    assert np.median(speeds_m_s) == pytest.approx(3, abs=0.3)
+
+
 def test_without_a_carrier_there_is_no_speed_but_the_same_detections(simulate, judge):
     samples, scene = simulate(8, Target(4, 0, 3))
     columns = judge(samples, edgerad.Radar(1000.0))

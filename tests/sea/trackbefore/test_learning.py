@@ -57,7 +57,7 @@ def test_labelled_targets_are_learned_from(simulate, judge):
 
 def test_a_capture_without_clutter_is_refused(simulate):
     with pytest.raises(edgerad.InputError, match="no window of clutter"):
-        train(*simulate(10, Target(0, 0), cells=1), labelled=True)
+        train(*simulate(10, *map(Target, range(4)), cells=4), labelled=True)
 
 
 def test_a_classifier_of_one_score_can_stand_in(simulate, judge):

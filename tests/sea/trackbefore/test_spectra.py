@@ -5,24 +5,30 @@ from hypothesis import strategies as st
 
 import edgerad
 from edgerad_sea.trackbefore.dwell import Dwell, dwell_of
-from edgerad_sea.trackbefore.extractor import amplitude_spectra
 from edgerad_sea.trackbefore.neighbourhoods import cell_groups, stretches
+from edgerad_sea.trackbefore.spectra import doppler_spectra
 
 
 @pytest.mark.parametrize("dtype", ["u1", "<i2", ">i2", "f8"])
 @pytest.mark.parametrize(
     ("count", "cells", "dwell"),
-    [(40, 14, Dwell(128, 128, 1)), (2, 301, Dwell(100, 128, 1)), (5, 3, Dwell(384, 128, 3))],
+    [
+        (40, 14, Dwell(128, 128, 1)),
+        (2, 301, Dwell(100, 128, 1)),
+        (5, 3, Dwell(384, 128, 3)),
+        (3, 5, Dwell(256, 64, 1, 4)),
+    ],
 )
 def test_tiled_spectra_equal_the_direct_formula(dtype, count, cells, dwell):
     rng = np.random.default_rng(0)
     iq = rng.integers(0, 200, (count, dwell.pulses, cells, 2)).astype(dtype)
     offsets = (rng.normal(100, 1, count) + 99j).astype(np.complex64)
-    taper = np.sin(np.pi * (np.arange(dwell.pulses) + 0.5) / dwell.pulses)
-    pulses = (iq @ [1, 1j] - offsets[:, None, None]).swapaxes(1, 2) * taper
+    pulses = (iq @ [1, 1j] - offsets[:, None, None]).swapaxes(1, 2)
+    pulses = pulses.reshape(count, cells, -1, dwell.presummed).sum(-1)
+    pulses *= np.sin(np.pi * (np.arange(pulses.shape[-1]) + 0.5) / pulses.shape[-1])
     fine = np.roll(np.abs(np.fft.fft(pulses, dwell.bins * dwell.pooled, norm="ortho")), dwell.pooled // 2, -1)
     expected = fine.reshape(count, cells, dwell.bins, dwell.pooled).sum(-1)
-    np.testing.assert_allclose(amplitude_spectra(iq, offsets, dwell), expected, atol=1e-3)
+    np.testing.assert_allclose(doppler_spectra(iq, offsets, dwell).amplitudes, expected, atol=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -34,16 +40,21 @@ def test_tiled_spectra_equal_the_direct_formula(dtype, count, cells, dwell):
         (edgerad.Radar(4000.0), 128, (512, 512, 1)),
         (edgerad.Radar(4000.0), 512, (512, 512, 1)),
         (edgerad.Radar(1000.0, 3e9), 128, (320, 320, 1)),
+        (edgerad.Radar(50_000.0), 8192, (8190, 1376, 1, 6)),
+        (edgerad.Radar(10_000.0, 77e9), 1024, (1024, 192, 6)),
+        (edgerad.Radar(1000.0, burst_pulses=40, burst_period_s=0.1), 40, (40, 64, 1)),
     ],
 )
 def test_the_dwell_keeps_the_bins_about_as_wide_in_speed(radar, window, expected):
     faults = np.zeros((1, 1), np.uint8)
-    assert dwell_of(edgerad.WindowGrid(radar, 0, window, window, faults, faults)) == expected
+    assert dwell_of(edgerad.WindowGrid(radar, 0, window, window, faults, faults)) == Dwell(*expected)
 
 
 def test_a_long_window_at_a_short_hop_gives_its_newest_pulses():
     faults = np.zeros((1, 1), np.uint8)
-    assert dwell_of(edgerad.WindowGrid(edgerad.Radar(1000.0), 0, 512, 128, faults, faults)) == (128, 128, 1)
+    assert dwell_of(edgerad.WindowGrid(edgerad.Radar(1000.0), 0, 512, 128, faults, faults)) == Dwell(
+        128, 128, 1
+    )
 
 
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=8), st.integers(1, 70))

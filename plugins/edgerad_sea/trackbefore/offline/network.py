@@ -11,10 +11,10 @@ from sklearn.neural_network import MLPClassifier
 from edgerad import Array
 
 BINS_PER_STATE = 2
-_REACH = 7
+_REACH = 7  # bins on either side of a state that the network sees
 TAPS = np.arange(-_REACH, _REACH + 1)
-_BATCH = 2048
-_STARTS = 4
+_BATCH = 2048  # examples in a step of gradient descent
+_STARTS = 4  # random starting weights that are tried
 
 
 def patches(spectra: Array, states: Array) -> Array:

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 
 from edgerad import Array, Radar
-from edgerad_sea.trackbefore.dwell import wavelength_m
+from edgerad_sea.trackbefore.dwell import Dwell, wavelength_m
+from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE
 
-_VISIT_S = 0.5
-_SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # most are put where the clutter is, since that is where it is hard
-_MOST_SWAY_M_S = 0.5
+_VISIT_S = 0.5  # how long each synthetic target stays
+_SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # this share has about this rms speed, as it is hardest in the clutter
+_MOST_SWAY_M_S = 0.5  # the amplitude of a target's rocking
 _SWAY_PERIODS_S = (1.5, 4.0)
+# Power against the clutter's: most are faint, and this share is strong.
 _USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-28.0, -1.0), (-1.0, 30.0), 0.1
 
 
@@ -32,13 +34,14 @@ class Visits:
     pulses_per_visit: int
 
     @classmethod
-    def draw(cls, pulses: int, cells: int, window: int, radar: Radar, rng: np.random.Generator) -> Self:
-        length = window * max(round(_VISIT_S * radar.prf_hz / window), 3)
+    def draw(cls, pulses: int, cells: int, dwell: Dwell, radar: Radar, rng: np.random.Generator) -> Self:
+        length = dwell.pulses * max(round(_VISIT_S * radar.pulses_per_s / dwell.pulses), 3)
         shape = (-(-pulses // length), 1, cells)
         per_m_s = 2 / wavelength_m(radar) / radar.prf_hz
         slow = rng.random(shape) < _SLOW_SHARE
-        steady = np.where(slow, rng.normal(0, _SLOW_M_S * per_m_s, shape), rng.uniform(-0.5, 0.5, shape))
-        turns = np.arange(length)[:, None] / radar.prf_hz / rng.uniform(*_SWAY_PERIODS_S, shape)
+        anywhere = rng.uniform(-0.5, 0.5, shape) / dwell.presummed
+        steady = np.where(slow, rng.normal(0, _SLOW_M_S * per_m_s, shape), anywhere)
+        turns = np.arange(length)[:, None] / radar.pulses_per_s / rng.uniform(*_SWAY_PERIODS_S, shape)
         sway = np.sin(2 * np.pi * (turns + rng.random(shape)), dtype=np.float32)
         doppler = steady + sway * rng.uniform(0, _MOST_SWAY_M_S * per_m_s, shape)
 
@@ -53,10 +56,10 @@ class Visits:
         phase_rad = (2 * np.pi * (self.cycles_per_pulse.cumsum(axis=0) % 1)).astype(np.float32)
         return self.amplitude * (np.cos(phase_rad) + 1j * np.sin(phase_rad))
 
-    def states(self, first_pulses: Array, window: int, state_count: int) -> Array:
+    def states(self, first_pulses: Array, dwell: Dwell) -> Array:
         """(window, cell): the Doppler state at each window's middle; -1 if it straddles two visits."""
-        states = np.rint(
-            self.cycles_per_pulse[np.maximum(first_pulses + window // 2, 0)] * state_count
-        ).astype(np.intp)
+        window, state_count = dwell.pulses, dwell.bins // BINS_PER_STATE
+        cycles = self.cycles_per_pulse[np.maximum(first_pulses + window // 2, 0)] * dwell.presummed
+        states = np.rint(cycles * state_count).astype(np.intp)
         whole = first_pulses % self.pulses_per_visit + window <= self.pulses_per_visit
         return np.where((whole & (first_pulses >= 0))[:, None], states % state_count, -1)

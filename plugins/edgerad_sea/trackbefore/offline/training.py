@@ -2,25 +2,27 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputError, TrainingSet
-from edgerad_sea.trackbefore.dwell import dwell_of
+from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputError, OnnxScorer, TrainingSet
+from edgerad_sea.trackbefore.dwell import dwell_of, ideal_pulses
+from edgerad_sea.trackbefore.land import is_land
 from edgerad_sea.trackbefore.offline.graph import line_graph
-from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE, LineNetwork, patches
+from edgerad_sea.trackbefore.offline.network import LineNetwork, patches
 from edgerad_sea.trackbefore.offline.targets import Visits, usual_rms
 from edgerad_sea.trackbefore.paths import follow_paths
 from edgerad_sea.trackbefore.presence import near_targets
 
-_CLUTTER_PER_TARGET = 10
+_CLUTTER_PER_TARGET = 10  # examples
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
-_HOST_SHARE = 0.25  # of the cells: few enough to leave the usual spectrum as it is
-_PLAIN_EVIDENCE = 8.0  # high, or odd clutter would be taken for a target and go unlearned
-_MOST_PASSES = 200
-_EXCERPT_PULSES, _EXCERPT_SAMPLES, _MOST_EXCERPTS = 2**16, 2**23, 48
+_HOST_SHARE = 0.25  # of the cells get synthetic targets: few enough to leave the usual spectrum as it is
+_PLAIN_EVIDENCE = 8.0  # log odds x seconds that mark an unlabelled target; lower would leave out odd clutter
+_SHORTEST_DWELL = 0.6  # of the ideal one. In less, the sea's spikes are lines, and Pf cannot be held
+_MOST_PASSES = 200  # over one excerpt, each with new synthetic targets
+_EXCERPT_PULSES, _EXCERPT_SAMPLES, _MOST_EXCERPTS = 2**16, 2**23, 48  # bound the time and memory
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: boo
     """Fit twice. The first network finds targets that nobody labelled, and the Doppler of labelled ones."""
     rng = np.random.default_rng(data.seed)
     excerpts = list(_excerpts(data))
+    for _, clean in excerpts:
+        _check_dwell(clean)
     windows = sum(int(_clutter_of(clean).sum()) for _, clean in excerpts)
     if not windows:
         raise InputError(
@@ -51,7 +55,9 @@ def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: boo
     labelled, unlabelled = [], 0
     for (_, clean), clutter in zip(excerpts, usable, strict=True):
         assert clean.grid is not None
-        scores, states = follow_paths(np.stack([network(window) for window in clean.values]), clean.grid, {})
+        scores, states, _ = follow_paths(
+            np.stack([network(window) for window in clean.values]), clean.grid, {}
+        )
         is_target = (clean.truth == TARGET) & ~np.isnan(scores)
         labelled.append(patches(clean.values[is_target], states[is_target]))
         suspect = clutter & near_targets(scores, clean.grid, _PLAIN_EVIDENCE)
@@ -69,7 +75,29 @@ def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: boo
         "synthetic_target_windows": len(synthetic),
         "labelled_target_windows": len(real),
     }
-    return Fitted(line_graph(network), network, notes)
+    graph = line_graph(network)
+    # About a hundred weights cannot learn their data by heart, so all of it serves for calibration too.
+    scorer = OnnxScorer(graph.SerializeToString())
+    scored = [replace(sequence, values=_log_ratios(scorer, sequence.values)) for sequence in data.sequences]
+    return Fitted(graph, network, notes, held_out=scored)
+
+
+def _log_ratios(scorer: OnnxScorer, spectra: Array) -> Array:
+    """(window, cell, bin) -> (window, cell, state), NaN where the spectrum is."""
+    log_ratios = np.stack([scorer(window) for window in spectra])
+    log_ratios[np.isnan(spectra[..., 0])] = np.nan
+    return log_ratios
+
+
+def _check_dwell(clean: Examples) -> None:
+    grid = clean.grid
+    assert grid is not None
+    least = math.ceil(_SHORTEST_DWELL * ideal_pulses(grid.radar))
+    if grid.length < least and grid.hop > grid.length:
+        raise InputError(
+            f"a window of {grid.length} pulses cannot tell the sea from a target, and a hop of {grid.hop} "
+            f"skips the pulses that could; give a window of {least} or more, or a hop of {grid.length} or less"
+        )
 
 
 def _excerpts(data: TrainingSet) -> Iterator[tuple[Capture, Examples]]:
@@ -87,7 +115,8 @@ def _excerpts(data: TrainingSet) -> Iterator[tuple[Capture, Examples]]:
 
 
 def _clutter_of(clean: Examples) -> Array:
-    return (clean.truth == CLUTTER) & ~np.isnan(clean.values[..., 0])
+    assert clean.grid is not None
+    return (clean.truth == CLUTTER) & ~np.isnan(clean.values[..., 0]) & ~is_land(clean.grid)
 
 
 def _draw(
@@ -109,13 +138,11 @@ def _draw(
         if wanted <= 0:
             break
         hosts = rng.permutation(grid.cell_count)[: math.ceil(_HOST_SHARE * grid.cell_count)]
-        visits = Visits.draw(len(samples), len(hosts), dwell.pulses, grid.radar, rng)
+        visits = Visits.draw(len(samples), len(hosts), dwell, grid.radar, rng)
         altered = samples.copy()
         altered[:, hosts] += visits.echo() * rms[hosts]
         features = data.features_of_capture(Capture.from_array(altered, grid.radar))[0].values
-        states = visits.states(
-            starts + grid.length - dwell.pulses, dwell.pulses, dwell.bins // BINS_PER_STATE
-        )[: len(features)]
+        states = visits.states(starts + grid.length - dwell.pulses, dwell)[: len(features)]
         sound = (states >= 0) & (usable[: len(features)] & ~np.isnan(features[..., 0]))[:, hosts]
         windows, host = rng.permutation(np.argwhere(sound))[:wanted].T
         chosen, cells = states[windows, host], hosts[host]

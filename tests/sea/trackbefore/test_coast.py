@@ -1,0 +1,144 @@
+"""The bundled model and the tracker, at their defaults, in what a real coast and a real radar add."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import edgerad
+from edgerad_sim.sea import CONDITIONS, Land, Receiver, SeaSimulator, Spur, Target, sea_capture
+
+BOAT = Target(3, -8, 3, start_s=24)  # so that a detector cannot pass by going deaf
+STEADY = {"sway_m_s": 0.01, "steady_share": 1, "fade_db": 0}
+
+
+def watch(model, scene, seconds, seed=1):
+    """The decision's columns, each (window, cell), and each track's last event."""
+    tracking, capture = edgerad.Tracking({}), sea_capture(scene, seconds, seed)
+    batches = [verdicts.columns for verdicts in edgerad.Pipeline(model, tracking).run(capture)]
+    last = {event["track"]: event for events in tracking.take("") for event in events}
+    columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    return columns, sorted(last.values(), key=lambda event: event["cell"])
+
+
+def scene_of(condition, *targets, **changes):
+    return replace(CONDITIONS[condition], **{"cells": 32, "targets": targets} | changes)
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        *(scene_of(name, BOAT) for name in ("land", "glassy", "squall", "gain", "offsets", "spur")),
+        scene_of("gain", BOAT, land=Land(0.4, 1, 45)),
+        scene_of("moderate", BOAT, receiver=Receiver(spur=Spur(15, -350, 8, 0))),
+    ],
+    ids=["land", "glassy", "squall", "gain", "offsets", "spur", "mostly land", "fast spur"],
+)
+def test_only_the_boat_is_tracked_and_alarms_stay_rare(bundled, scene):
+    columns, (track,) = watch(bundled, scene, 35)
+    assert track["cell"] == 5
+    assert track["age_s"] > 6
+    assert columns["detected"][:273, 8:].reshape(7, -1).mean(axis=1).max() < 0.08
+
+
+def test_land_is_named_and_costs_a_float_offshore_nothing(bundled):
+    afloat = Target(19, -8)
+    open_sea, coast = (watch(bundled, scene_of(name, afloat), 40)[0] for name in ("moderate", "land"))
+    assert coast["detected"][:, 19].mean() > open_sea["detected"][:, 19].mean() - 0.05
+    assert np.array_equal(coast["land"][20:].mean(axis=0) > 0.5, np.arange(32) >= 26)
+
+
+@pytest.mark.parametrize("range_rate_m_s", [-4, -0.8, 1.5])
+@pytest.mark.parametrize("level_db", [30, 55])
+def test_a_strong_ship_has_its_own_doppler_and_strength(bundled, level_db, range_rate_m_s):
+    ship = Target(16, level_db, range_rate_m_s, start_s=2, **STEADY)
+    scene = scene_of("moderate", ship, receiver=Receiver(noise_counts=2, bits=16))
+    columns, (track,) = watch(bundled, scene, 12)
+    windows = np.arange(24, len(columns["score"]))
+    at = windows, scene.truth(windows * 128 + 64)[:, 0]
+    assert columns["detected"][at].all()
+    assert columns["doppler_m_s"][at] == pytest.approx(range_rate_m_s, abs=0.3)
+    assert 0 < track["strength_db"] - level_db < 7  # a spiky sea's usual power is well below its mean
+
+
+@pytest.mark.parametrize(("length_m", "step_m"), [(90, 15), (240, 15), (20, 0.75)])
+def test_a_long_ship_is_one_track_with_its_length(bundled, length_m, step_m):
+    scene = scene_of("moderate", Target(25, 15, 4, 2, length_m=length_m), cells=128, range_step_m=step_m)
+    _, (track,) = watch(bundled, scene, 14)
+    assert track["length_m"] == pytest.approx(length_m, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "ship", [Target(20, 35, 4, **STEADY), Target(20, 10), Target(20, 25, -4, 3, length_m=60)]
+)
+def test_range_sidelobes_start_no_track(bundled, ship):
+    assert len(watch(bundled, scene_of("sidelobes", ship, cells=64), 20)[1]) == 1
+
+
+def test_a_boat_among_a_ships_sidelobes_at_the_same_speed_is_tracked(bundled):
+    ship, tender = Target(30, 30, 4, 2), Target(37, -5, 4, 8)
+    scene = scene_of("moderate", ship, tender, cells=64, receiver=Receiver(sidelobe_db=-45))
+    _, tracks = watch(bundled, scene, 20)
+    assert [track["cell"] for track in tracks] == pytest.approx([34.5, 40], abs=1)
+
+
+def test_a_boat_that_crosses_several_small_cells_in_a_window_is_tracked(bundled):
+    _, (track,) = watch(bundled, scene_of("moderate", Target(5, 5, 10, 2), cells=192, range_step_m=0.75), 14)
+    assert track["range_rate_m_s"] == pytest.approx(10, abs=1)
+
+
+def test_the_edge_of_the_sea_starts_no_track(bundled, simulate):
+    samples, scene = simulate(30, cells=64)
+    silent = replace(scene, sea=replace(scene.sea, clutter_to_noise_db=-60))
+    samples[:, 38:] = SeaSimulator(silent).read(len(samples))[:, 38:]
+    assert not list(edgerad.infer(bundled, edgerad.Capture.from_array(samples, scene.radar), tracker={}))
+
+
+def test_one_cell_of_a_calm_sea_gets_no_verdict_and_the_reason(cli, tmp_path):
+    edgerad.write_capture(sea_capture(scene_of("glassy", cells=1), 20), tmp_path / "one.sigmf-meta")
+    result = cli("infer", "sea", tmp_path / "one.sigmf-meta", "--all", "--format", "jsonl")
+    assert {(record["fault"], record["detected"]) for record in result.records} == {("no_reference", False)}
+    assert "too few sound cells" in result.err
+
+
+def test_a_short_window_with_a_long_hop_is_refused():
+    with pytest.raises(edgerad.InputError, match="give a window of 77 or more, or a hop of 48 or less"):
+        edgerad.train("sea", [sea_capture(scene_of("moderate"), 10)], settings={"window": 48, "hop": 200})
+
+
+@pytest.fixture(scope="module")
+def site():
+    """A model trained where there is land, a buoy that has no label and a float that has one."""
+    buoy, labelled = Target(8, 5), Target(16, 5)
+    capture = sea_capture(scene_of("land", buoy, labelled), 30)
+    spans = [span for span in capture.spans if span.cell == 16]
+    return edgerad.train("sea", [replace(capture, spans=spans)], settings={"classifier.examples": 6000})
+
+
+def test_training_maps_land_and_what_is_moored_but_no_labelled_target(site):
+    echoes = site.header["calibration"]["fixed_echoes"]
+    assert [(echo["kind"], echo["from_m"], echo["to_m"]) for echo in echoes] == [
+        ("fixed", 2390, 2465),
+        ("moored", 2120, 2120),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("newcomers", "changes", "cells"),
+    [
+        ((Target(9, 0, start_s=5), Target(16, 5)), {}, [9, 16]),
+        ((Target(8, 30, start_s=5),), {}, [8]),
+        ((), {}, []),
+        ((), {"range_start_m": 2015}, [8]),
+    ],
+    ids=["beside it", "much stronger", "none", "other ranges"],
+)
+def test_a_mapped_buoy_starts_no_track_but_a_newcomer_does(site, newcomers, changes, cells):
+    _, tracks = watch(site, scene_of("land", Target(8, 5), *newcomers, **changes), 15, seed=2)
+    assert [track["cell"] for track in tracks] == cells
+
+
+def test_the_map_is_not_used_on_another_bearing(site):
+    capture = sea_capture(scene_of("land", Target(8, 5)), 10, 2)
+    turned = replace(capture, radar=replace(capture.radar, azimuth_deg=90.0))
+    assert {event["cell"] for event in edgerad.infer(site, turned, tracker={})} == {8}
