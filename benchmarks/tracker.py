@@ -19,7 +19,7 @@ def cost(targets, confirming, cells=4096, windows=500):
     confirmed[0, 20 : 20 + 40 * targets : 40] = True
     radar, sound = edgerad.Radar(1000.0, range_step_m=15.0), np.zeros((1, cells), np.uint8)
     batches = [
-        edgerad.Verdicts(
+        edgerad.WindowVerdicts(
             "",
             {"detected": row | confirmed, "score": np.ones((1, cells))}
             | ({"confirmed": confirmed} if confirming else {}),

@@ -12,6 +12,7 @@ WIDEST_TILE = 560  # series
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 OFFSET_SPAN_WINDOWS = 128  # the offsets are means over this many
+OFFSET_SHARE = 0.3  # steady echoes in more of the cells than this are offsets, and in fewer, targets
 
 
 def measure_in_tiles(
@@ -41,10 +42,11 @@ def measure_in_tiles(
 
 
 def _offsets(means: Array, windows: Windows, state: dict[str, Array]) -> Array:
-    """(window, cell): the receiver's offset, and the cell's own where its mean keeps one phase."""
+    """(window, cell): the receiver's offset, and the cell's own where many keep one phase each."""
     shared = dc_offset(means, windows.valid, OFFSET_SPAN_WINDOWS, state)[:, None]
     steady = steady_echoes(means - shared, windows.valid, -(-windows.length // windows.hop), state)
-    return shared + steady.fixed * steady.mean
+    many = steady.fixed.sum(axis=1, keepdims=True) > OFFSET_SHARE * windows.valid.sum(axis=1, keepdims=True)
+    return shared + (steady.fixed & many) * steady.mean
 
 
 def _tile(counts: Array, offsets: Array) -> Array:

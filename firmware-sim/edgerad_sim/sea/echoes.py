@@ -47,7 +47,7 @@ class TargetEcho:
         response = np.cos(np.clip(offset, -1, 1).astype(np.float32) * (math.pi / 2))
         samples[:, first : max(first, stop)] += echo[:, None] * response
 
-    def _fade(self, count: int) -> Complexes:
+    def _fade(self, count: int) -> Array:
         """(part, pulse): Rician scintillation under log-normal shadowing, with unit mean power."""
         target = self._target
         fading = self._fading.read(count).T

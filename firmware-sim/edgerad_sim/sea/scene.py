@@ -180,7 +180,7 @@ class Scene:
     def parts(self, target: Target) -> NDArray[np.float64]:
         """Where a target's scatterers lie, in cells from its middle: one for each cell of its length."""
         count = max(round(target.length_m / self.range_step_m), 1)
-        return np.arange(count) - (count - 1) / 2
+        return np.arange(count, dtype=np.float64) - (count - 1) / 2
 
     def truth(self, pulses: ArrayLike) -> NDArray[np.int64]:
         """The cell nearest each target at these pulses, (pulse, target); -1 where it is absent."""

@@ -20,7 +20,7 @@ _BLOCKS = 4  # something is everywhere in a group if it is in each of this many 
 _RAYLEIGH_MEAN = 1.18  # of speckle's amplitude, over its geometric mean
 _AVERAGING_S = 0.5
 # How far above its usual level a bin may be everywhere, on average or in one window, and be left alone.
-_LASTING_EXCESS, _SUDDEN_EXCESS = 1.1, 1.5
+_LASTING_EXCESS, _SUDDEN_EXCESS = 1.1, 2.0
 
 
 @lru_cache(maxsize=8)
@@ -93,8 +93,11 @@ def shared_levels(whitened: Array, scales: Array, voting: Array, groups: Groups)
     return np.minimum(overall, least * np.maximum(least, 1) ** 2)
 
 
-def excess(levels: Array, grid: WindowGrid, state: State) -> Array:
-    """What to divide by, at least 1, where shared levels (window, group, bin) are above the usual 1."""
+def excess(levels: Array, least: Array, grid: WindowGrid, state: State) -> Array:
+    """What to divide by, at least 1, where shared levels (window, group, bin) are above the usual 1.
+
+    An excess below `least`, (group, bin), is left: where the sea is, it swells in many cells at once.
+    """
     span = windows_in(_AVERAGING_S, grid)
     if "levels" not in state:
         state["levels"] = np.ones((span, *levels.shape[1:]), np.float32)
@@ -105,4 +108,4 @@ def excess(levels: Array, grid: WindowGrid, state: State) -> Array:
         lasting += history[first : first + len(levels)]
     lasting *= np.float32(1 / (span * _LASTING_EXCESS))
     np.maximum(lasting, levels * np.float32(1 / _SUDDEN_EXCESS), out=lasting)
-    return np.maximum(lasting, np.float32(1), out=lasting)
+    return np.where(lasting > least, lasting, np.float32(1))

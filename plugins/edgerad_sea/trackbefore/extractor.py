@@ -89,7 +89,9 @@ class WhitenedSpectrum(Extractor[Windows]):
             spectra *= usual.whitener
             if grid.cell_count >= common_mode.FEWEST_CELLS:
                 levels = common_mode.shared_levels(spectra, factors / usual.whitened, voting[rows], groups)
-                factors = factors / common_mode.excess(levels, grid, self.state)
+                factors = factors / common_mode.excess(
+                    levels, np.maximum(usual.whitened, 1), grid, self.state
+                )
             for group, cells in enumerate(groups.cells):
                 spectra[:, cells] *= factors[:, group, None]
             discount_calm_sea(spectra, usual, grid)

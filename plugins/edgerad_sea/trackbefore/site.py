@@ -38,7 +38,7 @@ class Survey(NamedTuple):
 
 def learn_site(surveys: Sequence[Survey]) -> list[Echo]:
     """Captures of one view are taken together. Nothing is learned where ranges are unknown."""
-    views = defaultdict(list)
+    views: dict[tuple[Any, ...], list[Survey]] = defaultdict(list)
     for survey in surveys:
         if survey.grid.radar.range_step_m is not None:
             view = _view_of(survey.grid)

@@ -1,5 +1,7 @@
 """The paper's recipe and its variants, through training and the pipeline."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ import edgerad
 import toys
 from edgerad import Capture, InputError, Pipeline, Span, UsageError
 from edgerad.offline import check_plugin
+from edgerad_sim.sea import CONDITIONS, Receiver, Target, sea_capture
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +102,12 @@ def test_a_target_of_any_strength_can_be_trained_on(amplitude):
     capture = Capture.from_array(iq, toys.RADAR, [Span("target", 2, 0, 4096)])
     model = edgerad.train("dml-eocsvm", [capture], classifier="mdml")
     assert column(model, capture, "detected")[:, 2].all()
+
+
+def test_offsets_that_differ_by_cell_raise_no_more_alarms():
+    plain = replace(CONDITIONS["moderate"], cells=16)
+    model = edgerad.train("dml-eocsvm", [sea_capture(replace(plain, targets=(Target(6, 5),)), 30)])
+    offset = replace(plain, targets=(Target(6, 5),), receiver=Receiver(cell_offset_counts=30))
+    cells = np.array([record["cell"] for record in edgerad.infer(model, sea_capture(offset, 40, 1))])
+    assert np.sum(cells != 6) < 0.02 * 15 * 312
+    assert np.sum(cells == 6) > 0.4 * 312

@@ -8,7 +8,7 @@ import toys
 from edgerad import Windows
 from edgerad_sea.paper.entropy import SlidingEntropy
 from edgerad_sea.paper.extractor import SixFeatures
-from edgerad_sea.receiver import dc_offset
+from edgerad_sea.receiver import dc_offset, window_means
 from edgerad_sea.tiles import OFFSET_SPAN_WINDOWS, OFFSET_STRIDE
 
 
@@ -56,7 +56,7 @@ def direct_features(pulses, width, step, taper):
 def test_every_feature_follows_its_formula(length, width, step, used_step, taper):
     frames = windows_of(toys.noise(length, cells=8, target=3), length)
     pulses = frames.cut(frames.samples)
-    offset = dc_offset(pulses[:, ::OFFSET_STRIDE], frames.valid, OFFSET_SPAN_WINDOWS, {})
+    offset = dc_offset(window_means(pulses[:, ::OFFSET_STRIDE]), frames.valid, OFFSET_SPAN_WINDOWS, {})
     weights = np.hanning(length + 2)[1:-1] if taper == "hann" else 1
     expected = direct_features(pulses[0].astype(complex) - offset, width, used_step, weights)
     found = SixFeatures(entropy_width=width, entropy_step=step, taper=taper).extract(frames)
