@@ -96,7 +96,7 @@ def _check_dwell(clean: Examples) -> None:
     if grid.length < least and grid.hop > grid.length:
         raise InputError(
             f"a window of {grid.length} pulses cannot tell the sea from a target, and a hop of {grid.hop} "
-            f"skips the pulses that could; give a window of {least} or more, or a hop of {grid.length} or less"
+            f"skips those that could; give a window of {least} or more, or a hop of {grid.length} or less"
         )
 
 
