@@ -15,6 +15,7 @@ from edgerad_frontends.tapers import Taper, half_width
 
 LIGHT_M_S = 299_792_458.0
 _TILE_SAMPLES = 2**15  # what stays in the cache from conversion to gate
+_LEAST_GUARD_CELLS = 3
 _ROW_MULTIPLE = 16  # whole vectors of pulses, so that a result does not depend on how many came together
 
 
@@ -22,7 +23,7 @@ _ROW_MULTIPLE = 16  # whole vectors of pulses, so that a result does not depend 
 class Compression(Preprocessor):
     """A transform turns each pulse into delay bins, and the gate keeps some of them as range cells."""
 
-    taper: Taper = option("blackman", "The taper that keeps range sidelobes down")  # noqa: RUF009
+    taper: Taper = option("hann", "The taper that keeps range sidelobes down")  # noqa: RUF009
     receiver: int | Literal["sum"] = option(0, "Which receiver to use, from 0, or their sum", minimum=0)
     swap_iq: bool = option(False, "Q is stored before I")
     range_start_m: float = option(
@@ -84,13 +85,14 @@ class Compression(Preprocessor):
         return zero - reach / 2, zero + (reach if self.leakage_m is None else self.leakage_m / self.bin_m)
 
     @property
-    def lobe_bins(self) -> float:
-        return half_width(self.taper) * self.resolution_bins
+    def guard_bins(self) -> float:
+        """How far past the leakage the gate begins. Any nearer, echoes would go with its sidelobes."""
+        return max(half_width(self.taper), _LEAST_GUARD_CELLS) * self.resolution_bins
 
     @cached_property
     def gate(self) -> range:
         """The bins that become cells. An oversampled radar keeps about one for each resolution cell."""
-        nearest = self.leakage_bins[1] + self.lobe_bins
+        nearest = self.leakage_bins[1] + self.guard_bins
         if self.range_min_m is not None:
             nearest = (self.range_min_m - self.range_start_m) / self.bin_m
         stop = self.usable_bins
@@ -172,7 +174,7 @@ class Compression(Preprocessor):
                 echoes.astype(np.complex64) if self.is_complex else echoes.real.astype(np.float32)
             )
 
-        return Canceller(response, self.leakage_bins, self.lobe_bins, self.gate)
+        return Canceller(response, self.leakage_bins, self.guard_bins, self.gate)
 
 
 def _whole_vectors(rows: int) -> int:

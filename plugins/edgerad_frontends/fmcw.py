@@ -59,7 +59,7 @@ class Fmcw(Compression):
     def usable_bins(self) -> int:
         """The last bins hold the leakage's other side or, of real samples, their own mirror images."""
         return (self.used_samples - 2 if self.is_complex else self.used_samples // 2 + 1) - int(
-            self.lobe_bins
+            self.guard_bins
         )
 
     def transform(self, samples: Array) -> Array:

@@ -20,14 +20,14 @@ class Canceller:
     """
 
     def __init__(
-        self, response: Callable[[Array], Array], span: tuple[float, float], lobe_bins: float, gate: range
+        self, response: Callable[[Array], Array], span: tuple[float, float], guard_bins: float, gate: range
     ) -> None:
         self._corrections: list[tuple[slice, Array]] = []
         if span[1] <= 0:  # the receiver opens after the leakage
             return
         bins = response(np.linspace(*span, _DELAYS))
-        count, clear = bins.shape[1], math.ceil(span[1] + lobe_bins - 1e-6)
-        near = np.linspace(span[0] - lobe_bins / 2, span[1] + lobe_bins / 3, _MOST_REFERENCES)
+        count, clear = bins.shape[1], math.ceil(span[1] + guard_bins - 1e-6)
+        near = np.linspace(span[0] - guard_bins / 2, span[1] + guard_bins / 3, _MOST_REFERENCES)
         self._references = np.unique(near.round().astype(int)) % count
         self._references = self._references[(self._references < clear) | (self._references >= gate.stop)]
         known = _parts(bins[:, self._references]).astype(np.float64)

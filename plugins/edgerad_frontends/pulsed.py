@@ -57,8 +57,8 @@ class Pulsed(Compression):
     def usable_bins(self) -> int:
         """A code that is sent without a break wraps round, so its echoes are whole at any delay."""
         if len(self.pulse) == self.samples_per_pulse and self.is_continuous:
-            return self.samples_per_pulse - math.ceil(self.lobe_bins) - 2
-        return self.samples_per_pulse - max(len(self.pulse) - 1, math.ceil(self.lobe_bins) + 2)
+            return self.samples_per_pulse - math.ceil(self.guard_bins) - 2
+        return self.samples_per_pulse - max(len(self.pulse) - 1, math.ceil(self.guard_bins) + 2)
 
     @cached_property
     def used_samples(self) -> int:
@@ -90,7 +90,7 @@ class Pulsed(Compression):
             return [checks.swapped("echoes are sharper with the pulse's mirror image", self.swap_iq)]
         if self.is_continuous and self.range_zero is None:
             peak = int(power.argmax())
-            others = np.roll(power, -peak)[math.ceil(self.lobe_bins) + 1 : -math.ceil(self.lobe_bins)]
+            others = np.roll(power, -peak)[math.ceil(self.guard_bins) + 1 : -math.ceil(self.guard_bins)]
             steady = np.abs(bins[:, peak].mean()) ** 2 > _STEADY_SHARE * power[peak]
             expected = -1 <= peak <= self.leakage_bins[1] or peak == len(power) - 1
             if steady and not expected and power[peak] > _DOMINANT * others.max(initial=0):

@@ -95,7 +95,7 @@ def test_leakage_70_db_over_the_noise_leaves_no_fixed_echo(tmp_path, form):
 def test_removing_leakage_leaves_a_fixed_echo_beside_it(tmp_path):
     alone, beside = (compressed(tmp_path, beats(60) + size * beats(6), checks=False)[1] for size in (0, 100))
     np.testing.assert_allclose(beside, alone, atol=0.01 * np.abs(alone).max())
-    assert np.abs(alone[0, 2]) == pytest.approx(0.42 * 128**0.5, rel=0.01)
+    assert np.abs(alone[0, 2]) == pytest.approx(0.5 * 128**0.5, rel=0.01)
 
 
 @WAVEFORMS
