@@ -46,6 +46,8 @@ def label(
         ("target", parse_cells(target, capture)),
     ]
     if remove or affected or target:
+        if read_options.radar_file:
+            raise UsageError(f"{path}: raw samples have no cells to label; run `edgerad convert` on it first")
         runs: Any = [(name, run) for name, cells in changes for run in cells]
         relabel(path, capture, runs, pulses_between(capture, start_s, stop_s))
         capture = open_capture(path, read_options)

@@ -161,7 +161,10 @@ class Compression(Preprocessor):
             for receiver in range(1, self.receivers):
                 self.unpack(pulses, receiver, other)
                 values += other
-        if self.dtype.kind == "u":  # counts from zero would put the converter's whole offset at range 0
+        # Unsigned I and Q lie about mid-scale. Real counts may be of fewer bits, and their mean is range 0.
+        if self.dtype.kind == "u" and self.is_complex:
+            values -= np.iinfo(self.dtype).max / 2 * (self.receivers if self.receiver == "sum" else 1)
+        elif self.dtype.kind == "u":
             values -= values.mean(axis=1, keepdims=True)
 
     @cached_property

@@ -13,7 +13,9 @@ import pytest
 import edgerad
 from edgerad.deploy.bundle import BOARD_FILES, origin, write_bundle
 from edgerad.deploy.wheels import Board
+from edgerad.live import RunSettings
 from programs import program
+from rawdata import front_end
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="boards run Linux")
 
@@ -26,7 +28,9 @@ def install(bundle, root):
 def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     bundle, root = tmp_path / "pier board", tmp_path / "root"
     here = Board(platform.machine(), f"3.{sys.version_info.minor}")
-    write_bundle(edgerad.load_model("sea"), bundle, [here], ["mqtt"])
+    write_bundle(
+        edgerad.load_model("sea"), bundle, [here], ["mqtt"], radar=front_end("code").describe(tmp_path)
+    )
     assert list(bundle.glob("wheels/paho_mqtt-*"))
     assert not list(bundle.glob("wheels/scikit*"))
 
@@ -35,6 +39,9 @@ def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     done = install(bundle, root)
     assert done.returncode == 0, done.stderr
     assert "sudo journalctl -u edgerad" in done.stdout
+    radar = edgerad.load_radar(RunSettings.from_file(root / "etc/edgerad/run.toml").radar)
+    assert radar.radar() == edgerad.load_radar(tmp_path / "radar.toml").radar()
+    assert radar.replica.parent == root / "etc/edgerad"
 
     unit = root / "etc/systemd/system/edgerad.service"
     text = unit.read_text().replace("/opt/", f"{root}/opt/").replace("/etc/", f"{root}/etc/")

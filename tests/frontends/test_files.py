@@ -133,6 +133,20 @@ def test_the_same_samples_give_the_same_cells_however_they_are_saved(tmp_path):
     )
 
 
+def test_unsigned_bytes_give_the_cells_of_their_signed_values(tmp_path):
+    samples = 60 * chirps(400, 3) + 3 * noise((256, 256))
+    counts = (samples[..., None].view(float) + 127.5).round().astype(np.uint8)
+    counts.tofile(tmp_path / "a.cu8")
+    expected = compressed(tmp_path, (counts - 127.5).view(complex)[..., 0], CHIRP)[1]
+    np.testing.assert_array_equal(cells_of(opened(tmp_path / "a.cu8", describe(tmp_path, CHIRP))), expected)
+
+
+def test_raw_samples_take_no_labels(cli, tmp_path):
+    path = save_sigmf(tmp_path, fmcw_scene())
+    before, result = path.read_bytes(), cli("label", path, "--radar", describe(tmp_path), "--target", 3)
+    assert (result.status, path.read_bytes()) == (2, before)
+
+
 def test_a_gap_in_a_sigmf_stream_costs_only_the_pulses_that_it_touches(tmp_path):
     samples = fmcw_scene(300).astype(np.complex64)
     later = {"core:sample_start": 20_000, "core:global_index": 20_300}

@@ -22,7 +22,8 @@ class Echoes:
         self._offset = np.complex64(0)  # the receiver's, which all cells share
 
     def add(self, block: Pulses) -> None:
-        while self._blocks and self._blocks[0].stop_pulse <= block.first_pulse - KEPT_PULSES:
+        kept = max(KEPT_PULSES, block.radar.burst_pulses or 0)
+        while self._blocks and self._blocks[0].stop_pulse <= block.first_pulse - kept:
             self._blocks.popleft()
         self._blocks.append(block)
 
@@ -37,6 +38,8 @@ class Echoes:
     def spectrum(self, cell: int) -> dict[str, Any] | None:
         """Welch's estimate over the latest pulses, from -PRF/2 upwards."""
         last = self._blocks[-1]
+        if last.radar.burst_pulses:
+            return self._burst_spectrum(cell, last.radar.burst_pulses, last.stop_pulse)
         series = self._samples(
             last.stop_pulse - KEPT_PULSES, last.stop_pulse, 1, slice(cell, cell + 1)
         ).ravel()
@@ -44,8 +47,15 @@ class Echoes:
             return None
         series = np.where(np.isfinite(series), series - self._offset, 0)
         parts = np.lib.stride_tricks.sliding_window_view(series, SPECTRUM_PULSES)[:: -SPECTRUM_PULSES // 2]
-        power = np.square(np.abs(np.fft.fft(parts * np.hanning(SPECTRUM_PULSES), norm="ortho"))).mean(0)
-        return {"cell": cell, "db": _decibels(np.fft.fftshift(power)).round(1).tolist()}
+        return _spectrum(cell, parts)
+
+    def _burst_spectrum(self, cell: int, length: int, stop_pulse: int) -> dict[str, Any] | None:
+        """From the start of each whole burst, since phase does not carry over a pause."""
+        used = min(length, SPECTRUM_PULSES)
+        starts = range((stop_pulse - used) // length * length, stop_pulse - KEPT_PULSES - length, -length)
+        parts = [self._samples(start, start + used, 1, slice(cell, cell + 1)).ravel() for start in starts]
+        whole = [np.nan_to_num(part - self._offset) for part in parts if len(part) == used]
+        return _spectrum(cell, np.array(whole)) if whole else None
 
     def _samples(self, first_pulse: int, stop_pulse: int, step: int, cells: slice) -> Array:
         """Complex (pulse, cell) of the pulses whose numbers are multiples of `step`, NaN where lost."""
@@ -61,6 +71,11 @@ class Echoes:
         if not parts:
             return np.empty((0, 0), np.complex64)
         return np.concatenate(parts, dtype=np.float32).view(np.complex64)[..., 0]
+
+
+def _spectrum(cell: int, parts: Array) -> dict[str, Any]:
+    power = np.square(np.abs(np.fft.fft(parts * np.hanning(parts.shape[1]), norm="ortho"))).mean(0)
+    return {"cell": cell, "db": _decibels(np.fft.fftshift(power)).round(1).tolist()}
 
 
 def _decibels(power: Array) -> Array:

@@ -11,7 +11,7 @@ SHORTEST_WINDOW = 16
 NEAR_RATIO = 4.0  # within this of the model's PRF, windows keep their length in pulses
 LOWEST_PRF_HZ, HIGHEST_PRF_HZ = 100.0, 100_000.0  # for a model that is not bound to a PRF
 _CONVERTER_HZ, _MOST_RECEIVERS = 20_000.0, 4  # so few channels, so fast, are not range cells
-_SEA_SPEED_M_S = 1.5  # the sea's own echoes reach about this, either way
+_SEA_SPEED_M_S = 2.5  # where speeds alias below this, the sea's own echoes take half of the spectrum or more
 
 
 def fitted_window(length: int, hop: int, model_prf_hz: float, radar: Radar) -> tuple[int, int]:
@@ -64,7 +64,7 @@ def aliasing(radar: Radar) -> str | None:
     if radar.max_speed_m_s is None or radar.max_speed_m_s >= _SEA_SPEED_M_S:
         return None
     return (
-        f"speeds over {radar.max_speed_m_s:.2g} m/s alias at this PRF and carrier, so the sea fills the "
-        "spectrum, weak targets are missed and doppler_m_s is not a speed; "
+        f"speeds over {radar.max_speed_m_s:.2g} m/s alias at this PRF and carrier, so the sea hides many "
+        "moving targets, and doppler_m_s is not their speed; "
         f"raise the PRF to {radar.prf_hz * _SEA_SPEED_M_S / radar.max_speed_m_s:.0f} Hz or more"
     )
