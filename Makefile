@@ -12,7 +12,7 @@ test: $(VENV)/.dev programs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 -rs
 
 programs:
-	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto openssl:openssl \
+	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto ogrinfo:gdal-bin openssl:openssl \
 		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd
 
 test-gnuradio: $(VENV)/.dev

@@ -34,18 +34,19 @@ def register_readers() -> Iterable[Reader]:
     from edgerad.sources.captures.text import TEXT
     from edgerad.sources.chips.images import IMAGE
     from edgerad.sources.chips.matrices import IMAGE_MATRIX
-    from edgerad.sources.scenes import arrays, pictures, tiff
+    from edgerad.sources.scenes import arrays, pictures, sicd, tiff
 
-    scenes = [tiff.TIFF, pictures.PICTURE, arrays.ARRAY]
+    scenes = [tiff.TIFF, pictures.PICTURE, arrays.ARRAY, sicd.SICD]
     return [IMAGE, MATRIX, IMAGE_MATRIX, SIGMF, SIGMF_ARCHIVE, SIGMF_COLLECTION, TEXT, RAW, *scenes]
 
 
 @hookimpl
 def register_sinks() -> Iterable[type[Sink]]:
     from edgerad.sinks.asterix import AsterixSink
+    from edgerad.sinks.geojson import GeoJsonSink
     from edgerad.sinks.mqtt import MqttSink
     from edgerad.sinks.nmea import NmeaSink
     from edgerad.sinks.prometheus import PrometheusSink
     from edgerad.sinks.text import CsvSink, JsonLinesSink, TableSink
 
-    return [AsterixSink, CsvSink, JsonLinesSink, MqttSink, NmeaSink, PrometheusSink, TableSink]
+    return [AsterixSink, CsvSink, GeoJsonSink, JsonLinesSink, MqttSink, NmeaSink, PrometheusSink, TableSink]

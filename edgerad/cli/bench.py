@@ -22,13 +22,19 @@ def bench(
         typer.Option(min=1, max=1e6, metavar="HZ", help="The stream's PRF. [default: the model's]"),
     ] = None,
     side: Annotated[
-        int | None, typer.Option(min=16, max=1024, metavar="PIXELS", help="A SAR chip's side. [default: 128]")
+        int | None,
+        typer.Option(
+            min=16,
+            max=4096,
+            metavar="PIXELS",
+            help="The side of a SAR chip, or of a scene's tiles. [default: 128, 1536]",
+        ),
     ] = None,
     radar: RadarFile = None,
     seconds: Annotated[float, typer.Option(min=0.01, max=600, help="The length of each trial.")] = 2.0,
     output_format: Format = "table",
 ) -> None:
-    """Say how many range cells, or SAR chips a second, this machine keeps up with. Needs no data.
+    """Say how many range cells, SAR chips or pixels of a scene this machine keeps up with. Needs no data.
 
     Example: edgerad bench sea --prf 2000
     """

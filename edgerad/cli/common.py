@@ -22,7 +22,7 @@ Format = Annotated[
     Literal["table", "jsonl", "csv"], typer.Option("--format", help="How records are printed.")
 ]
 Everything = Annotated[
-    bool, typer.Option("--all", help="Print every window of every cell, not only detections.")
+    bool, typer.Option("--all", help="Print every window of every cell, or a scene's weak candidates too.")
 ]
 Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to aim for, such as 0.001.")]
 Settings = Annotated[

@@ -1,13 +1,14 @@
 """`edgerad infer`."""
 
-from typing import Annotated
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from edgerad.cli.common import (
     Everything,
     Failures,
-    Format,
     Jobs,
     ModelName,
     Pfa,
@@ -27,13 +28,19 @@ from edgerad.support.workers import Workers
 def infer(
     model: ModelName,
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Captures, chips, folders or CSV lists.")
+        list[str], typer.Argument(metavar="INPUT...", help="Captures, chips, scenes, folders or lists.")
     ],
-    output_format: Format = "table",
+    output_format: Annotated[
+        Literal["table", "jsonl", "csv", "geojson"], typer.Option("--format", help="How records are printed.")
+    ] = "table",
     everything: Everything = False,
     tracks: Annotated[
         bool, typer.Option("--tracks", help="Print track events instead; --set tracker.KEY=VALUE tunes them.")
     ] = False,
+    picture: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.png|FOLDER", help="Draw a scene with a box round each of its targets."),
+    ] = None,
     pfa: Pfa = None,
     settings: Settings = None,
     jobs: Jobs = 1,
@@ -41,7 +48,7 @@ def infer(
     *,
     read_options: ReadOptions,
 ) -> None:
-    """Run a model on captures or SAR chips.
+    """Run a model on captures, SAR chips or scenes.
 
     Example: edgerad infer sea pier.sigmf-meta --pfa 0.001 --format jsonl
     """
@@ -55,9 +62,11 @@ def infer(
         raise UsageError("tracker options do nothing without --tracks; add it")
     loaded, workers = load_model(model, **options), Workers(jobs, scheduler)
     results = Inference(loaded, read_options, workers, everything, tracking if tracks else None).records(
-        inputs
+        inputs, picture
     )
     sink, failures = plugins().create("sink", output_format, {}), Failures()
-    for records in failures.sifted(results):
-        sink.write(records)
+    sink.open()
+    with closing(sink):
+        for records in failures.sifted(results):
+            sink.write(records)
     failures.exit()

@@ -15,6 +15,7 @@ from edgerad.errors import InputError
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
 TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
+EQUATOR_RADIUS_M, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999e-3  # of WGS 84
 
 ReadWindow = Callable[[slice, slice], Array]  # rows and columns within the scene, to those pixels
 Locate = Callable[[Array], Array]  # (..., column/row) from the top left corner, to (..., longitude/latitude)
@@ -30,6 +31,9 @@ class Scene(Frame):
     nodata: float | None = None  # the value that its file states for pixels with no measurement
     scale: str | None = None  # as --scale gives it
     locate: Locate | None = None
+    spacing_m: tuple[float, float] | None = None  # from row to row, and from column to column
+    shadow: str | None = None  # as --shadow gives it
+    depression_deg: float | None = None
     is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
     tile_side: int = TILE_SIDE
 
@@ -51,6 +55,23 @@ class Scene(Frame):
         if pixels.ndim != 2:
             raise InputError(f"its array has the shape {pixels.shape}; give one image of rows and columns")
         return cls(name, (pixels.shape[0], pixels.shape[1]), lambda *window: pixels[window], **fields)
+
+    def counts(self) -> dict[str, int]:
+        return {"scenes": 1}
+
+    def steps_m(self, pixels: Array) -> Array | None:
+        """(place, column/row, east/north): one pixel's step on the ground at each (place, column/row).
+
+        A scene that states only its spacing is taken to have north up.
+        """
+        if self.locate is None:
+            rows_m, columns_m = self.spacing_m or (0, 0)
+            return np.tile([[columns_m, 0], [0, -rows_m]], (len(pixels), 1, 1)) if rows_m else None
+        places = np.radians(self.locate(pixels[:, None] + [[0, 0], [1, 0], [0, 1]]))
+        turns, latitudes = (places[:, 1:] - places[:, :1] + np.pi) % (2 * np.pi) - np.pi, places[:, :1, 1]
+        squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(latitudes) ** 2
+        radii = np.cos(latitudes) / squeeze**0.5, (1 - ECCENTRICITY_SQUARED) / squeeze**1.5
+        return turns * EQUATOR_RADIUS_M * np.stack(radii, -1)
 
     def has_data(self, pixels: Array) -> Array:
         """False for the stated value, for NaN and infinity, and for 0, with which products are padded."""
@@ -86,12 +107,16 @@ class Scene(Frame):
     def tile(self, core: tuple[slice, slice] | None = None, margin: int = 0) -> "Tile":
         """One tile, which by default is the whole scene."""
         core = core or (slice(0, self.shape[0]), slice(0, self.shape[1]))
+        sample, (rows, columns) = self.sample, self.around(core, margin)
+        return Tile(self.read(rows, columns), sample, self, core, rows.start, columns.start)
+
+    def around(self, core: tuple[slice, slice], margin: int) -> tuple[slice, slice]:
+        """These rows and columns, with as much of a margin as the scene has."""
         rows, columns = (
             slice(max(part.start - margin, 0), min(part.stop + margin, side))
             for part, side in zip(core, self.shape, strict=True)
         )
-        sample = self.sample
-        return Tile(self.read(rows, columns), sample, self, core, rows.start, columns.start)
+        return rows, columns
 
 
 @dataclass(frozen=True, eq=False)

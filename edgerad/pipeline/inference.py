@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from edgerad.data.records import Records
+from edgerad.data.targets import Targets
 from edgerad.data.verdicts import Verdicts
 from edgerad.errors import EdgeradError, UsageError, naming
 from edgerad.model.loading import Model
+from edgerad.pipeline.pictures import picture_paths
 from edgerad.pipeline.pipeline import Pipeline
 from edgerad.pipeline.tracking import Tracking
 from edgerad.roles.reader import ReadOptions
+from edgerad.sinks.scene_picture import save_picture
 from edgerad.sources import pairs_once
 from edgerad.support.workers import Workers
 
@@ -30,9 +33,13 @@ class Inference:
     workers: Workers = field(default_factory=Workers)
     everything: bool = False
     tracker: Mapping[str, Any] | None = None
+    pictures: Mapping[str, Path] = field(default_factory=dict)  # where each scene is drawn, by its name
 
-    def records(self, inputs: Sequence[Any]) -> Results:
-        """Records in the order of `inputs`. Folders and lists stand for what they hold."""
+    def records(self, inputs: Sequence[Any], picture: Path | None = None) -> Results:
+        """Records in the order of `inputs`. Folders and lists stand for what they hold.
+
+        Each scene is drawn with its targets to `picture`, which is a folder if there are several.
+        """
         job = self.model.job
         if self.tracker is not None and not job.has_tracks:
             raise UsageError(f"the model {self.model.id} takes {job.takes}, which have no tracks")
@@ -41,8 +48,16 @@ class Inference:
         ):
             model = Model(self.model.content, self.model.decision_options | moved)
             tracker = {key: value for key, value in self.tracker.items() if key not in moved}
-            return replace(self, model=model, tracker=tracker).records(inputs)
-        return job.infer(self, expanded(inputs, lambda path: job.find(path, self.read_options)))
+            return replace(self, model=model, tracker=tracker).records(inputs, picture)
+        if (picture or self.read_options.land) and not job.finds_targets:
+            raise UsageError(
+                f"--picture and --land are for scenes, but the model {self.model.id} takes {job.takes}"
+            )
+        items = expanded(inputs, lambda path: job.find(path, self.read_options))
+        names = (
+            self.name(getattr(item, "path", item)) for item in items if not isinstance(item, EdgeradError)
+        )
+        return job.infer(replace(self, pictures=picture_paths(picture, [*names])) if picture else self, items)
 
     def one_by_one(self, items: Sequence[Any], run: Run) -> Results:
         """A new pipeline for each item. Each one's tracks end with it, and their numbers go on."""
@@ -75,6 +90,8 @@ class Inference:
                         yield from tracking.take(name)
                     else:
                         yield verdicts.records(name, everything=self.everything)
+                    if isinstance(verdicts, Targets) and name in self.pictures:
+                        save_picture(verdicts, self.pictures[name], self.everything)
         except EdgeradError as error:
             yield error
         if tracking:

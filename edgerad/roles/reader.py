@@ -50,6 +50,11 @@ class ReadOptions:
     pairs: Literal["iq", "magnitude-phase"] | None = _flag(
         "--pairs", None, "What the pairs of real numbers in an array or a text are."
     )
+    land: Path | None = _flag(  # noqa: RUF009
+        "--land",
+        "FILE",
+        "Polygons of land, as GeoJSON or a shapefile. A scene's targets on them are dropped.",
+    )
     tile_side: int | None = _flag(
         "--tile", "N", "The side of a scene's tiles; smaller ones take less memory."
     )

@@ -47,6 +47,7 @@ class Task(ABC):
     types: ClassVar[tuple[type, ...]]  # of its frames, and of what `open` returns
     kind: ClassVar[str]  # of its records
     has_tracks: ClassVar[bool] = False
+    finds_targets: ClassVar[bool] = False  # in scenes, so that --picture and --land mean something
     scores_rows: ClassVar[bool] = True  # its features are rows that are scored one by one, and not a picture
     # Options that are set beside the decision's, but reach `check` and `new_framer`, in `expects`.
     input_options: ClassVar[tuple[str, ...]] = ()

@@ -22,6 +22,7 @@ from edgerad.support.text import shown
 log = logging.getLogger("edgerad")
 
 _NOT_IN_TABLES = ("model", "utc_s")
+_DEGREES = ("latitude", "longitude")  # shown to about a metre
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -123,12 +124,16 @@ class TableSink(TextSink):
 
     def lines(self, records: Records, with_header: bool) -> str:
         columns = {
-            name: [name] * with_header + each_once(shown, column)
+            name: [name] * with_header + each_once(_shown_degrees if name in _DEGREES else shown, column)
             for name, column in records.columns.items()
             if name not in _NOT_IN_TABLES
         }
         self._widths = dict.fromkeys(columns, 7) | self._widths
         return "\n".join(aligned(columns, self._widths, right=columns.keys() - {"input"})) + "\n"
+
+
+def _shown_degrees(value: object) -> str:
+    return f"{value:.5f}" if isinstance(value, float) else shown(value)
 
 
 def _csv_value(value: object) -> str:

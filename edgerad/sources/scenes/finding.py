@@ -13,6 +13,7 @@ from edgerad.roles.reader import ReadOptions
 from edgerad.sources import read_file, reader_for
 from edgerad.sources.folders import files_under
 from edgerad.sources.scenes.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
+from edgerad.sources.scenes.land import land_under
 
 
 def find_scenes(path: Path) -> list[SceneEntry]:
@@ -31,6 +32,9 @@ def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
     """Open a scene in any format that a reader knows. Its pixels are read as they are needed."""
     options = options or ReadOptions()
     scene: Scene = read_file(path, "scene", options)
+    if options.land:
+        with naming(path):
+            scene = replace(scene, is_land=land_under(scene, options.land))
     return replace(
         scene,
         read=partial(_read, path, scene.read),

@@ -87,7 +87,11 @@ def locator_of(path: Path) -> Locate | None:
 def _locator(dataset: Any) -> Locate | None:
     with gdal_settings():
         points, points_crs = dataset.gcps
-        if dataset.crs and not dataset.transform.is_identity:
+        if (
+            dataset.crs
+            and (dataset.crs.is_geographic or dataset.crs.is_projected)
+            and not dataset.transform.is_identity
+        ):
             return partial(_by_transform, np.reshape(dataset.transform, (3, 3))[:2], dataset.crs)
         if points_crs and len(points) >= 3:
             places = to_degrees(np.array([(point.x, point.y) for point in points]), points_crs)
@@ -101,11 +105,18 @@ def _by_transform(matrix: Array, crs: Any, pixels: Array) -> Array:
 
 def to_degrees(points: Array, crs: Any) -> Array:
     """(..., longitude/latitude) in WGS 84, of (..., x/y) in a coordinate reference system."""
+    return _wrapped(_transformed(points, crs, "EPSG:4326"))
+
+
+def from_degrees(places: Array, crs: Any) -> Array:
+    return _transformed(places, "EPSG:4326", crs)
+
+
+def _transformed(points: Array, source: Any, target: Any) -> Array:
     with gdal_settings():
         from rasterio.warp import transform
 
-        places = np.transpose(transform(crs, "EPSG:4326", *points.reshape(-1, 2).T))
-    return _wrapped(places.reshape(points.shape))
+        return np.transpose(transform(source, target, *points.reshape(-1, 2).T)).reshape(points.shape)
 
 
 def spline_through(pixels: Array, places: Array) -> Locate:
@@ -121,7 +132,7 @@ def spline_through(pixels: Array, places: Array) -> Locate:
         spline = GCPTransformer(points, tps=True)
 
     def locate(wanted: Array) -> Array:
-        found = spline.xy(*wanted.reshape(-1, 2).T[::-1], offset="ul")
+        found = spline.xy(*wanted.reshape(-1, 2).T[::-1], offset="ul") if wanted.size else wanted * 1.0
         return _wrapped(np.transpose(found).reshape(wanted.shape))
 
     return locate

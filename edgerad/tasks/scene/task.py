@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from edgerad.data.arrays import Array
 from edgerad.data.scenes import Scene, Tile
-from edgerad.data.verdicts import Verdicts
+from edgerad.data.targets import Targets
 from edgerad.model.loading import Model
 from edgerad.pipeline.pipeline import Pipeline
 from edgerad.roles.decision import Decision
@@ -16,9 +14,6 @@ from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Framer, Task
 from edgerad.sources.scenes.finding import find_scenes, open_scene
 from edgerad.support.progress import progress
-
-CORNERS = ("left", "top", "right", "bottom")
-_NO_FEATURES = np.empty(0, np.float32)  # a tile's are too large to keep
 
 
 class Tiler(Framer):
@@ -38,9 +33,12 @@ class SceneTask(Task):
     name, takes, kind = "scene", "SAR scenes", "target"
     content = "a SAR scene"
     types = (Scene,)
-    scores_rows = False
+    finds_targets, scores_rows = True, False
     parts = {  # noqa: RUF012
         "offline": "edgerad.tasks.scene.offline:OfflineScene",
+        "describe": "edgerad.tasks.scene.inspection:describe",
+        "draw": "edgerad.tasks.scene.inspection:draw_file",
+        "capacity": "edgerad.tasks.scene.capacity:scene_capacity",
     }
 
     def self_check_frame(self, values: Array, expects: Expects) -> Scene:
@@ -55,26 +53,12 @@ class SceneTask(Task):
     def new_framer(self, expects: Expects) -> Tiler:
         return Tiler(expects)
 
-    def verdicts(self, model: Model, decision: Decision[Any], batch: Tile, features: Array) -> Verdicts:
-        """The targets whose centre lies in the tile's core, in the scene's pixels."""
-        columns = dict(decision.decide(model.score(features), batch))
-        for name, offset in zip(CORNERS, (batch.left, batch.top) * 2, strict=True):
-            columns[name] = np.round(columns[name].astype(float) + offset, 2)
-        owned = batch.owns((columns["left"] + columns["right"]) / 2, (columns["top"] + columns["bottom"]) / 2)
-        columns = {name: column[owned] for name, column in columns.items()}
-        return Verdicts(model.id, columns, _NO_FEATURES, kind=self.kind)
+    def verdicts(self, model: Model, decision: Decision[Any], batch: Tile, features: Array) -> Targets:
+        """Features are (1, channel, row, column), and targets are measured in their first channel."""
+        return Targets.of_tile(model.id, decision.decide(model.score(features), batch), batch, features[0, 0])
 
-    def run(self, pipeline: Pipeline, opened: Scene) -> Iterator[Verdicts]:
-        """One batch for the whole scene, from top to bottom, so that its order owes nothing to the tiles."""
+    def run(self, pipeline: Pipeline, opened: Scene) -> Iterator[Targets]:
+        """One batch for the whole scene."""
         count = len(opened.cores(pipeline.framer.margin, pipeline.framer.alignment))
         tiles = pipeline.push(opened)
-        yield joined(list(progress(tiles, opened.name, count) if count > 1 else tiles))
-
-
-def joined(batches: Sequence[Verdicts]) -> Verdicts:
-    first = batches[0]
-    columns = {name: np.concatenate([batch.columns[name] for batch in batches]) for name in first.columns}
-    order = np.lexsort([columns[name] for name in ("score", "left", "top")])
-    return Verdicts(
-        first.model, {name: c[order] for name, c in columns.items()}, _NO_FEATURES, kind=first.kind
-    )
+        yield Targets.joined(list(progress(tiles, opened.name, count) if count > 1 else tiles))

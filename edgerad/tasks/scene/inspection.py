@@ -1,0 +1,77 @@
+"""What `edgerad inspect` says of scenes."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgerad import EdgeradError, ReadOptions, Scene
+from edgerad.sinks.scene_picture import overview
+from edgerad.sources.scenes.finding import find_scenes, open_labelled, open_scene
+from edgerad.sources.scenes.labels import SceneEntry
+
+log = logging.getLogger("edgerad")
+
+PICTURE_SIDE = 1024
+
+
+def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
+    entries = find_scenes(path)
+    return _scene(open_scene(path, options)) if entries[0].path == path else _scenes(entries, options)
+
+
+def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -> None:
+    scene, axes = open_scene(path, options), figure.subplots()
+    extent = (0, scene.shape[1], scene.shape[0], 0)
+    axes.imshow(overview(scene, PICTURE_SIDE)[0], cmap="gray", vmin=0, vmax=255, extent=extent)
+    axes.set(xlabel="column", ylabel="row")
+
+
+def _scene(scene: Scene) -> dict[str, Any]:
+    (rows, columns), valid = scene.shape, scene.has_data(scene.sample)
+    values = np.abs(scene.sample[valid]) if scene.sample.dtype.kind == "c" else scene.sample[valid]
+    steps_m = scene.steps_m(np.array([[columns / 2, rows / 2]]))
+    corners = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)])
+    places = scene.locate(corners).round(6).tolist() if scene.locate else []
+    names = ("top_left", "top_right", "bottom_right", "bottom_left")
+    return {
+        "kind": "scene",
+        "rows": rows,
+        "columns": columns,
+        "pixels": str(scene.sample.dtype),
+        "nodata": scene.nodata if scene.nodata is None or np.isfinite(scene.nodata) else str(scene.nodata),
+        "sampled": {
+            "share_with_data": round(float(valid.mean()), 3),
+            **dict(
+                zip(
+                    ("lowest", "median", "highest"), np.percentile(values, [0, 50, 100]).tolist(), strict=True
+                )
+            ),
+        },
+        "pixel_spacing_m": None if steps_m is None else np.hypot(*steps_m[0].T)[::-1].round(3).tolist(),
+        "corners": {
+            name: f"latitude {latitude}, longitude {longitude}"
+            for name, (longitude, latitude) in zip(names, places, strict=False)
+        }
+        or None,
+    }
+
+
+def _scenes(entries: list[SceneEntry], options: ReadOptions) -> dict[str, Any]:
+    """How a folder or a list would be read for training."""
+    classes, errors = Counter[str](), []
+    for entry in entries:
+        try:
+            classes.update(open_labelled(entry, options).labels)
+        except EdgeradError as error:
+            errors.append(error)
+    if errors:
+        log.warning("%s", errors[0])
+    return {
+        "kind": "scenes",
+        "scenes": len(entries),
+        "unreadable_or_unlabelled": len(errors),
+        "classes": dict(sorted(classes.items())),
+    }
