@@ -57,6 +57,8 @@ def train(
         workers=Workers(jobs, scheduler),
     )
     log.info("wrote %s: %s, %.2f MB", output, model.id, len(model.content) / 1e6)
+    if model.header["training"].get("bad_inputs"):
+        raise typer.Exit(1)
 
 
 def recipe_settings(

@@ -61,6 +61,7 @@ class TrainingSet:
     chip_classes: Array = field(default_factory=lambda: np.empty(0, int))
     scenes: Sequence[LabelledScene] = ()
     features_of: Callable[[Tile], Any] = _not_offered
+    bad_inputs: int = 0  # that were named and left out
     examples: Sequence[Examples] = ()  # features that the task has extracted already
 
     @cached_property

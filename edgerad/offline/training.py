@@ -123,6 +123,7 @@ def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]
             "folds": recipe.folds,
             "cross_fit": recipe.cross_fit,
             **offline.trained_on(data),
+            **({"bad_inputs": data.bad_inputs} if data.bad_inputs else {}),
             "notes": fitted.notes,
         },
     }

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -55,7 +55,7 @@ def listed_scenes(path: Path) -> list[SceneEntry]:
 
 def labelled_beside(images: Sequence[Path]) -> list[SceneEntry]:
     """Images whose labels are in files of their own."""
-    names = cache(_yolo_names)
+    names: dict[Path, Mapping[int, str]] = {}  # YOLO's, for each folder of labels
     return [SceneEntry(image, partial(_boxes_beside, image, names)) for image in images]
 
 
@@ -81,7 +81,7 @@ def _as_given(folder: Path, inside: Path) -> Path:
 
 
 def _boxes_beside(
-    image: Path, yolo_names: Callable[[Path], Mapping[int, str]], shape: tuple[int, int]
+    image: Path, yolo_names: dict[Path, Mapping[int, str]], shape: tuple[int, int]
 ) -> list[Box]:
     parts, places = image.absolute().with_suffix("").parts, []
     for depth in reversed(range(len(parts) - 1)):
@@ -93,7 +93,11 @@ def _boxes_beside(
             f"its label file {path} is missing; add it, with no boxes if the image has no targets"
         )
     with reading(path):
-        return _voc(path) if path.suffix == ".xml" else _yolo(path, yolo_names(path.parent), shape)
+        if path.suffix == ".xml":
+            return _voc(path)
+        if path.parent not in yolo_names:
+            yolo_names[path.parent] = _yolo_names(path.parent)
+        return _yolo(path, yolo_names[path.parent], shape)
 
 
 def _voc(path: Path) -> list[Box]:

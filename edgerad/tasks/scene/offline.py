@@ -7,11 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from edgerad import Array, Inference, ReadOptions, TrainingSet, UsageError
-from edgerad.offline.evaluation import Evaluation
+from edgerad import (
+    Array,
+    Inference,
+    LabelledScene,
+    Model,
+    Pipeline,
+    ReadOptions,
+    Scene,
+    TrainingSet,
+    UsageError,
+)
+from edgerad.offline.plugin_check import require
 from edgerad.offline.recipe import Recipe
-from edgerad.offline.task import Data, OfflineTask
-from edgerad.tasks.scene.dataset import with_scenes
+from edgerad.offline.task import Data, OfflineTask, Split
+from edgerad.tasks.scene.dataset import scene_key, split_scenes, with_scenes
+from edgerad.tasks.scene.evaluation import SceneEvaluation, evaluate_scenes
+
+KNOWN_SCENES = 24  # of those trained on, which `eval` knows again
 
 
 class OfflineScene(OfflineTask):
@@ -22,13 +35,10 @@ class OfflineScene(OfflineTask):
         return with_scenes(replace(empty, features_of=features_of), data, options)
 
     def self_check_values(self, recipe: Recipe) -> Array:
-        """Speckle round a bright oblong."""
-        pixels = np.random.default_rng(0).rayleigh(16, (96, 96))
-        pixels[42:54, 26:70] *= 10
-        return pixels.clip(1, 255).astype(np.uint8)
+        return _oblongs((96, 96), np.array([[26, 42, 70, 54]]), 0)
 
-    def evaluate(self, inference: Inference, data: Data, thorough: bool) -> Evaluation[Any]:
-        raise UsageError("eval does not serve scenes")
+    def evaluate(self, inference: Inference, data: Data, thorough: bool) -> SceneEvaluation:
+        return evaluate_scenes(inference, data)
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         classifier = recipe.new_stage("classifier")
@@ -36,4 +46,44 @@ class OfflineScene(OfflineTask):
 
     def trained_on(self, data: TrainingSet) -> dict[str, Any]:
         counts = Counter(label for scene in data.scenes for label in scene.labels)
-        return {"data": dict(sorted(counts.items())), "scenes": len(data.scenes)}
+        some = data.scenes[:: len(data.scenes) // KNOWN_SCENES + 1]
+        keys = " ".join(filter(None, (scene_key(scene.scene) for scene in some)))
+        return {"data": dict(sorted(counts.items())), "scenes": len(data.scenes), "some_scenes": keys}
+
+    def splits(self, data: Data, test: Data, each: bool, options: ReadOptions | None) -> list[Split]:
+        if each:
+            raise UsageError("--each is for sea captures; leave it out for scenes")
+        return [split_scenes(data, test, options or ReadOptions())]
+
+    def made_up_data(self, recipe: Recipe) -> Data:
+        boxes = [np.array([[20, 30, 64, 42], [130, 90, 142, 134]]) + 7 * seed for seed in range(14)]
+        return [
+            LabelledScene(Scene.from_pixels(_oblongs((256, 256), own, seed)), own * 1.0, ("ship", "ship"))
+            for seed, own in enumerate(boxes)
+        ]
+
+    def check_extractor(self, recipe: Recipe, data: TrainingSet) -> None:
+        features = data.features_of(tile := data.scenes[0].tile())
+        is_picture = features.ndim == 4 and (features.shape[0], *features.shape[2:]) == (
+            1,
+            *tile.pixels.shape,
+        )
+        require(is_picture, f"shapes: the features are {features.shape}, not (1, channel, row, column)")
+
+    def check_model(self, model: Model, data: TrainingSet) -> None:
+        pixels = np.tile(data.scenes[0].tile().pixels[:256, :256], (1, 8))
+        whole, tiled = (
+            next(Pipeline(model).run(Scene.from_pixels(pixels, tile_side=side))).boxes for side in (2048, 300)
+        )
+        require(
+            whole.shape == tiled.shape and np.allclose(np.sort(whole, 0), np.sort(tiled, 0), atol=0.1),
+            "tiling: the boxes depend on the tile size; state the classifier's margin and alignment",
+        )
+
+
+def _oblongs(shape: tuple[int, int], boxes: Array, seed: int) -> Array:
+    """Speckle that is bright within these boxes."""
+    pixels = np.random.default_rng(seed).rayleigh(16, shape)
+    for left, top, right, bottom in boxes:
+        pixels[top:bottom, left:right] *= 10
+    return pixels.clip(1, 255).astype(np.uint8)
