@@ -15,15 +15,16 @@ def register_tasks() -> Iterable[type[Task]]:
     from edgerad.tasks.scene.task import SceneTask
     from edgerad.tasks.sea.task import SeaTask
 
-    return [SeaTask, SarTask, SceneTask]
+    return [SceneTask, SeaTask, SarTask]  # `inspect` asks them in this order
 
 
 @hookimpl
 def register_sources() -> Iterable[type[Source]]:
     from edgerad.sources.raw.stdin import StandardInput
     from edgerad.sources.vita.source import VitaSource
+    from edgerad.sources.watched import FolderSource
 
-    return [VitaSource, StandardInput]
+    return [VitaSource, StandardInput, FolderSource]
 
 
 @hookimpl

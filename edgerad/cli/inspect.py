@@ -22,12 +22,12 @@ from edgerad.support.pictures import picture_at
 @with_read_options
 def inspect(
     name: Annotated[
-        str, typer.Argument(metavar="FILE", help="A model, a capture, a chip, a folder or a CSV list.")
+        str, typer.Argument(metavar="FILE", help="A model, a capture, a chip, a scene, a folder or a list.")
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it, as JSON.")] = False,
     picture: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.png", help="Draw a chip, or range and Doppler against time."),
+        typer.Option(metavar="FILE.png", help="Draw a chip or a scene, or range and Doppler against time."),
     ] = None,
     cell: Annotated[
         int | None,
@@ -36,7 +36,7 @@ def inspect(
     *,
     read_options: ReadOptions,
 ) -> None:
-    """Describe a model, a capture or a chip.
+    """Describe a model, a capture, a chip or a scene.
 
     Example: edgerad inspect pier.sigmf-meta --picture pier.png
     """
@@ -64,7 +64,8 @@ def _described(path: Path, options: ReadOptions) -> tuple[Task, inspection.Descr
     errors = []
     for task in (task for task in plugins().tasks() if "describe" in task.parts):
         try:
-            return task, task.part("describe")(path, options)
+            if (description := task.part("describe")(path, options)) is not None:
+                return task, description
         except InputError as error:
             if not (isinstance(error, WrongTaskError) or path.is_dir()):
                 raise

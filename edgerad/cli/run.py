@@ -17,7 +17,7 @@ Source = Annotated[
     str | None,
     typer.Option(
         metavar="SCHEME://ADDRESS",
-        help="The live input, or - for standard input. [default: udp://127.0.0.1:4991]",
+        help="The live input: - for standard input, or folder://PATH. [default: udp://127.0.0.1:4991]",
     ),
 ]
 RadarFile = Annotated[Path | None, typer.Option("--radar", metavar="FILE", help=RADAR_HELP)]
@@ -35,13 +35,13 @@ def run(
     source: Source = None,
     radar: RadarFile = None,
     output_format: Annotated[
-        Literal["table", "jsonl", "csv", "none"] | None,
+        Literal["table", "jsonl", "csv", "geojson", "none"] | None,
         typer.Option("--format", help="How records are printed. [default: table, unless there are sinks]"),
     ] = None,
     everything: Everything = False,
     records: Annotated[
         str | None,
-        typer.Option(metavar="KINDS", help="Print these of window,chip,track,status."),
+        typer.Option(metavar="KINDS", help="Print these of window,chip,target,track,status."),
     ] = None,
     sink: Annotated[
         list[str] | None,
@@ -80,7 +80,12 @@ def run(
         with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:
             while not caught and runtime.wait(_POLL_S):
                 pass
-        log.info("stopped: %s", counted(runtime.status(), "pulses", "chips", "detections", "tracks", "clips"))
+        log.info(
+            "stopped: %s",
+            counted(
+                runtime.status(), "pulses", "chips", "scenes", "targets", "detections", "tracks", "clips"
+            ),
+        )
 
 
 def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.records import Records, with_nulls
+from edgerad.data.records import with_nulls
 from edgerad.data.scenes import Scene, Tile
 from edgerad.data.verdicts import Verdicts
 
@@ -69,10 +69,6 @@ class Targets(Verdicts):
 
     def counts(self) -> dict[str, int]:
         return {"targets": int(self.detected.sum())}
-
-    def records(self, inputs: str | Sequence[str], *, everything: bool = False) -> Records:
-        """They name the scene, whatever source it came from."""
-        return super().records(self.scene.name, everything=everything)
 
     def _values(self, chosen: Array) -> dict[str, list[Any]]:
         exact = {name: with_nulls(self.columns[name][chosen].round(n)) for name, n in DECIMALS.items()}

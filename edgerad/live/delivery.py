@@ -29,10 +29,10 @@ class Delivery:
             "sink_errors": sum(thread.errors for thread in self.sinks),
         }
 
-    def deliver(self, verdicts: Verdicts, frame: Frame) -> None:
+    def deliver(self, verdicts: Verdicts, frame: Frame, name: str | None = None) -> None:
         @cache
         def records(everything: bool) -> Records:
-            made = verdicts.records(self.source, everything=everything)
+            made = verdicts.records(name or self.source, everything=everything)
             if frame.utc_s is None:
                 return made
             return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})

@@ -18,7 +18,7 @@ from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, nam
 from edgerad.live.control import ControlSocket, default_control_path
 from edgerad.live.delivery import Delivery
 from edgerad.live.health import Health
-from edgerad.live.hot_swap import new_hot_swap
+from edgerad.live.hot_swap import HotSwap, new_hot_swap
 from edgerad.live.receiver import Receiver
 from edgerad.live.recording.clips import Clips
 from edgerad.live.service import notify_systemd
@@ -31,6 +31,7 @@ from edgerad.pipeline.pipeline import Pipeline
 from edgerad.pipeline.tracking import Tracking
 from edgerad.registry import plugins
 from edgerad.roles.sink import Sink
+from edgerad.roles.source import InputFile
 from edgerad.sinks import new_sink
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Runtime:
         self._tracking: Tracking | None = None
         self._latest: dict[str, Frame] = {}  # for each task, which a new model must fit
         self._swapping = threading.Lock()
-        self._stop_s = math.inf
+        self._stop_s, self._report_s = math.inf, 0.0
         self._thread = threading.Thread(target=self._detect, name="detection", daemon=True)
 
     def __enter__(self) -> Self:
@@ -136,7 +137,10 @@ class Runtime:
             if clips.on == "track" and self._tracking is None:
                 raise UsageError('clips wait for tracks, but there is no tracker; set clips.on = "detection"')
             self._clips = Clips(clips)
-        self._health = Health(self.source, settings.silence_s, self._receiver.source.loss_advice)
+        source = self._receiver.source
+        self._health = Health(
+            self.source, settings.silence_s if source.is_steady else math.inf, source.loss_advice
+        )
         delivery.sinks += (SinkThread(sink, None, self._everything) for sink in self._given_sinks)
         for routing, table in map(split_sink, settings.sinks):
             delivery.sinks.append(SinkThread(new_sink(table), routing.records, routing.all))
@@ -189,13 +193,11 @@ class Runtime:
             self._hot_swap = self._new_hot_swap(model)
 
     def _detect(self) -> None:
-        frames, report_s = self._receiver.frames, time.monotonic()
+        frames = self._receiver.frames
         while not frames.finished and time.monotonic() < self._stop_s + DETECTION_FLUSH_S:
-            if (frame := frames.get(report_s - time.monotonic())) is not None:
+            if (frame := frames.get(self._report_s - time.monotonic())) is not None:
                 self._take(frame)
-            if time.monotonic() >= report_s:
-                report_s = time.monotonic() + STATUS_INTERVAL_S
-                self._report()
+            self._report_if_due()
         self._receiver.count_shed(frames.clear())
         self._deliver_tracks(end=True)
         if self._clips is not None:
@@ -209,7 +211,7 @@ class Runtime:
             if isinstance(frame, Refusal):
                 self._hot_swap.restart()
                 raise InputError(frame.cause)
-            self._judge(frame)
+            (self._judge_file if isinstance(frame, InputFile) else self._judge)(frame)
         except EdgeradError as error:
             self._health.refused(str(error))
         except Exception as error:  # a plugin's fault must not end a month's watch
@@ -220,12 +222,30 @@ class Runtime:
     def _judge(self, frame: Any) -> None:
         hot_swap, job = self._hot_swap, self._hot_swap.model.job
         self._latest[(job if isinstance(frame, job.types) else plugins().task_of(frame)).name] = frame
-        batches = hot_swap.push(frame)
+        self._pass_on(hot_swap, frame, hot_swap.push(frame))
+
+    def _judge_file(self, file: Any) -> None:
+        """A bad file is named, and says nothing of the next."""
+        hot_swap = self._hot_swap
+        job, pipeline = hot_swap.model.job, Pipeline(hot_swap.model)
+        pipeline.after_batch = self._report_if_due
+        try:
+            with naming(file.path):
+                if not isinstance(opened := job.open(file.path, file.options), Frame):
+                    raise InputError(f"a folder gives no {job.takes}; use `edgerad infer`")
+                self._pass_on(hot_swap, opened, list(job.run(pipeline, opened)), str(file.path))
+            self._health.heard(opened)
+        except EdgeradError as error:
+            self._health.counts["refused_frames"] += 1
+            log.error("%s", error)
+
+    def _pass_on(self, hot_swap: HotSwap, frame: Any, batches: list[Any], name: str | None = None) -> None:
+        job = hot_swap.model.job
         if self._feed is not None:
             job.show(self._feed, frame, batches)
         coverage, model = Counter[str](), hot_swap.model
         for verdicts in batches:
-            self._delivery.deliver(verdicts, frame)
+            self._delivery.deliver(verdicts, frame, name)
             self._health.counts.update(verdicts.counts())
             coverage.update(job.coverage(verdicts))
         window_s = (model.window + model.hop) / (model.prf_hz or 1)
@@ -242,7 +262,10 @@ class Runtime:
             self._tracking.finish()
         return self._delivery.deliver_tracks(self._tracking.take(self.source) if self._tracking else [])
 
-    def _report(self) -> None:
+    def _report_if_due(self) -> None:
+        if time.monotonic() < self._report_s:
+            return
+        self._report_s = time.monotonic() + STATUS_INTERVAL_S
         state, fault = self._health.tick(self._counts(), self._output_fault())
         if state == "silent":
             self._deliver_tracks(end=True)

@@ -21,6 +21,7 @@ class Pipeline:
     def __init__(self, model: Model, tracking: Tracking | None = None) -> None:
         self.model, self.tracking = model, tracking
         self.extractor, self.decision = model.new_extractor(), model.new_decision()
+        self.after_batch: Callable[[], None] = lambda: None  # lets a live run report during a long input
         self._started = self._restored = False
         self.reset()
 
@@ -105,6 +106,7 @@ class Pipeline:
     def _judged(self, batches: Iterator[Any], wanted: Callable[[Any], bool] | None) -> Iterator[Verdicts]:
         for batch, features in batches:
             verdicts = self.model.job.verdicts(self.model, self.decision, batch, features)
+            self.after_batch()
             if wanted is None or wanted(verdicts):
                 if self.tracking:
                     self.tracking.update(verdicts)

@@ -18,7 +18,7 @@ class Sink(Configurable, ABC):
         """Claim a file or a port, so that a mistake shows at the start. Never wait here for a peer."""
 
     def carries(self, kind: str) -> bool:
-        """Whether `write` has any use for records of this kind: window, chip, track or status."""
+        """Whether `write` has any use for records of this kind: window, chip, target, track or status."""
         return True
 
     @abstractmethod

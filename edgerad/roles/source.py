@@ -4,11 +4,21 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 from edgerad.data.frames import Frame
 from edgerad.roles.preprocessor import Preprocessor
+from edgerad.roles.reader import ReadOptions
 from edgerad.support.options import Configurable, option
+
+
+@dataclass(frozen=True, eq=False)
+class InputFile(Frame):
+    """A file in a frame's place. The model's task opens it when its turn comes."""
+
+    path: Path
+    options: ReadOptions
 
 
 @dataclass(kw_only=True)
@@ -18,6 +28,7 @@ class Source(Configurable, ABC):
     name: ClassVar[str]  # the scheme, as in --source NAME://...
     needs_radar: ClassVar[bool] = False  # it gives only `Samples`, which the radar's preprocessor compresses
     can_wait: ClassVar[bool] = False  # its sender waits for it, so nothing is shed when detection is behind
+    is_steady: ClassVar[bool] = True  # frames keep coming, so that silence is a fault
 
     address: str = option("", "All that follows --source")
     radar: Preprocessor | None = field(default=None, init=False)  # from --radar, set before `open`

@@ -1,4 +1,4 @@
-"""A simulated radar front-end for edgerad: seeded seas and SAR chips, on disk or on the wire."""
+"""A simulated radar front-end for edgerad: seeded seas, SAR chips and scenes, on disk or on the wire."""
 
 from typing import TYPE_CHECKING
 

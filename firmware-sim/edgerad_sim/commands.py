@@ -34,7 +34,7 @@ sim = typer.Typer(
 )
 
 ENDLESS_S = 1e9
-DEMO_MODELS = {"sea": "sea", "sar": "sar-demo"}
+DEMO_MODELS = {"sea": "sea", "sar": "sar-demo", "scene": "ships"}
 To = Annotated[
     str | None, typer.Option(metavar="udp://HOST:PORT", help="Send to this address, in real time.")
 ]
@@ -136,6 +136,35 @@ def sar(
 
 
 @sim.command()
+def scene(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="Write a folder of images and their labels.")
+    ],
+    count: Annotated[int, typer.Option(min=1, max=10**4, help="Scenes.")] = 4,
+    size: Annotated[int, typer.Option(metavar="PIXELS", help="A scene's side.")] = 1024,
+    targets: Annotated[int, typer.Option(min=0, help="Ships or vehicles in each.")] = 8,
+    vehicles: Annotated[
+        bool, typer.Option("--vehicles", help="Vehicles among trees and buildings, at 0.2 m a pixel.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other data.")] = 0,
+) -> None:
+    """Simulate whole SAR scenes of ships off a coast, at 10 m a pixel, as labelled GeoTIFF files.
+
+    Example: edgerad sim scene -o coast --count 2
+    """
+    from edgerad_sim.sar import VEHICLES
+    from edgerad_sim.scene_files import write_scenes
+    from edgerad_sim.scenes import ship_scene, vehicle_scene
+
+    simulate = vehicle_scene if vehicles else ship_scene
+    scenes = (simulate(seed * 10**4 + number, size, targets) for number in range(count))
+    first = next(scenes)  # so that a refusal leaves no folder behind
+    shown = progress(itertools.chain([first], scenes), "Imaging", count)
+    write_scenes(shown, [*VEHICLES] if vehicles else ["ship"], output)
+    log.info("wrote %d scenes to %s", count, output)
+
+
+@sim.command()
 @with_link
 @with_read_options
 def replay(
@@ -180,7 +209,7 @@ def replay(
 
 
 def demo(
-    task: Annotated[Literal["sea", "sar"], typer.Argument(help="Which job to show.")] = "sea",
+    task: Annotated[Literal["sea", "sar", "scene"], typer.Argument(help="Which job to show.")] = "sea",
     model: Annotated[str | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
     view: Annotated[bool, typer.Option("--view", help="Serve the live view for a browser too.")] = False,
     seconds: Annotated[
@@ -198,8 +227,13 @@ def demo(
     Example: edgerad demo sar
     """
     from edgerad_sim.demo import run_demo
+    from edgerad_sim.scene_demo import run_scene_demo
 
-    run_demo(task, model or DEMO_MODELS[task], seconds or (300 if view else 16), seed, speed, view, front_end)
+    model, seconds = model or DEMO_MODELS[task], seconds or (300 if view else 16)
+    if task == "scene":
+        run_scene_demo(model, seconds, seed, speed, view)
+    else:
+        run_demo(task, model, seconds, seed, speed, view, front_end)
 
 
 def check_destination(output: Path | None, to: str | None, link: Link) -> None:

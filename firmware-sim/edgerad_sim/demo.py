@@ -17,13 +17,13 @@ from edgerad_sim.demo_views import SarView, SeaView
 from edgerad_sim.link import Link
 from edgerad_sim.raw.kinds import KINDS
 
-_ANY_PORT = "127.0.0.1:0"
-_POLL_S = 0.1
+ANY_PORT = "127.0.0.1:0"
+POLL_S = 0.1
 _START_UP_S = 8.0  # allowed for the front-end, beyond the time that it sends for
 
 
 @dataclass(kw_only=True)
-class _Handover(Sink):
+class Handover(Sink):
     """Passes records from the runtime's thread to the one that prints."""
 
     name = "demo"
@@ -62,15 +62,15 @@ def run_demo(
         except Empty:
             return
 
-    page = _ANY_PORT if in_browser else None
+    page = ANY_PORT if in_browser else None
     settings = partial(
-        RunSettings, model=model, source=f"udp://{_ANY_PORT}", view=page, control=False, watch=False
+        RunSettings, model=model, source=f"udp://{ANY_PORT}", view=page, control=False, watch=False
     )
     simulator = ("raw", front_end) if front_end else (task,)
     with (
         _description(front_end, view) as radar,
         stop_signals() as caught,
-        Runtime(settings(radar=radar), [_Handover(put=arrivals.put)], everything=True) as runtime,
+        Runtime(settings(radar=radar), [Handover(put=arrivals.put)], everything=True) as runtime,
     ):
         print(view.heading(), flush=True)
         deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S
@@ -78,7 +78,7 @@ def run_demo(
             "sim", *simulator, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
         ) as process:
             while process.poll() is None and not caught and time.monotonic() < deadline_s:
-                show_arrivals(_POLL_S)
+                show_arrivals(POLL_S)
             if process.returncode and not caught:
                 raise EdgeradError(
                     f"the simulated front-end failed: {process.communicate()[1].strip()[-300:]}"

@@ -16,9 +16,11 @@ from edgerad.data.arrays import Array
 from edgerad.data.chips import Chip
 from edgerad.data.pulses import Pulses
 from edgerad.data.records import Records
+from edgerad.data.targets import Targets
 from edgerad.data.verdicts import WindowVerdicts
 from edgerad.data.windows import Fault, WindowGrid
 from edgerad.live.view.echoes import Echoes
+from edgerad.live.view.scene import ShownScene
 
 COLUMNS = 512  # more cells than this are pooled
 ROW_S, ROWS = 0.1, 600
@@ -90,6 +92,7 @@ class Picture:
 class Feed:
     def __init__(self) -> None:
         self.pixels: dict[int, Array] = {}  # of the latest chips, by their ids
+        self.scene: ShownScene | None = None
         self._name = secrets.token_hex(4)
         self._chips = Log(CHIPS)
         self._picture: Picture | None = None
@@ -101,6 +104,9 @@ class Feed:
         self.pixels[number] = chip.pixels[::step, ::step].copy()
         self.pixels.pop(number - 2 * CHIPS, None)
         self._chips.add({name: record[name] for name in ("label", "best", "confidence")})
+
+    def add_scene(self, targets: Targets) -> None:
+        self.scene = ShownScene.of(targets)
 
     def add_pulses(self, block: Pulses, batches: Sequence[WindowVerdicts]) -> None:
         if self._picture and (steady := block.following(self._picture.last)):
@@ -126,6 +132,7 @@ class Feed:
         if not stream.startswith(self._name):  # it shows an earlier runtime
             event = chip = 0
         news: Item = {"stream": name, "clock_s": time.monotonic(), "chips": self._chips.since(chip)}
+        news["scene"] = self.scene.id if self.scene else ""
         if picture is not None:
             cells = picture.last.cell_count
             news |= {

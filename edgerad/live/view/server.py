@@ -66,6 +66,7 @@ class ViewServer:
         routes: list[Any] = [
             ("/news", _News),
             (r"/chips/(\d{1,18})\.png", _ChipImage),
+            (r"/scenes/(\w{1,32})\.(jpg|json)", _Scene),
             (r"/([\w.-]*)", _Page, {"path": str(PAGE), "default_filename": "index.html"}),
         ]
         application = Application(routes, view=self, log_function=lambda handler: None)
@@ -133,6 +134,14 @@ class _ChipImage(_Guarded):
             raise HTTPError(404)
         self.set_header("Content-Type", "image/png")
         self.write(_png(pixels))
+
+
+class _Scene(_Guarded):
+    def get(self, name: str, kind: str) -> None:
+        if (scene := self.view.feed.scene) is None or scene.id != name:
+            raise HTTPError(404)
+        self.set_header("Content-Type", "image/jpeg")
+        self.write(scene.jpeg if kind == "jpg" else scene.about)  # a dict goes as JSON
 
 
 def _png(pixels: Array) -> bytes:

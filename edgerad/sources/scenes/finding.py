@@ -1,5 +1,6 @@
 """Finds scenes on disk, and opens them with what the user says of them."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from edgerad.sources.folders import files_under
 from edgerad.sources.scenes.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
 from edgerad.sources.scenes.land import land_under
 
+_NO_SCENE = re.compile(r"(^|/)previews?/|\.boxes\d*\.png$", re.IGNORECASE)
+
 
 def find_scenes(path: Path) -> list[SceneEntry]:
     """The scene at `path`, or those in that folder, VOC or YOLO list, or COCO file."""
@@ -22,10 +25,18 @@ def find_scenes(path: Path) -> list[SceneEntry]:
         entries = listed_scenes(path) if is_scene_list(path) else labelled_beside([path])
     else:
         with naming(path):
-            entries = labelled_beside([file for file in files_under(path) if reader_for(file, "scene")])
+            entries = labelled_beside(scene_files(path))
     if not entries:
         raise InputError(f"{path}: it holds no scenes; give TIFF, PNG, JPEG, NumPy or SICD files")
     return entries
+
+
+def scene_files(folder: Path) -> list[Path]:
+    """Those in and below a folder, without a product's previews or the pictures that `--picture` drew."""
+    files = (
+        file for file in files_under(folder) if not _NO_SCENE.search(file.relative_to(folder).as_posix())
+    )
+    return [file for file in files if reader_for(file, "scene")]
 
 
 def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:

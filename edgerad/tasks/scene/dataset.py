@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgerad import EdgeradError, InputError, LabelledScene, ReadOptions, Scene, TrainingSet, naming, progress
-from edgerad.offline.overlap import digest_of
+from edgerad.data.arrays import digest_of
 from edgerad.offline.task import TRAINING_SHARE, Data, Split
 from edgerad.pipeline.inference import expanded
 from edgerad.sources.scenes.finding import find_scenes, open_labelled

@@ -9,17 +9,36 @@ import numpy as np
 
 from edgerad import EdgeradError, ReadOptions, Scene
 from edgerad.sinks.scene_picture import overview
+from edgerad.sources import reader_for
+from edgerad.sources.containers import has_arrays
 from edgerad.sources.scenes.finding import find_scenes, open_labelled, open_scene
 from edgerad.sources.scenes.labels import SceneEntry
 
 log = logging.getLogger("edgerad")
 
-PICTURE_SIDE = 1024
+PICTURE_SIDE, LARGEST_CHIP_SIDE = 1024, 256
 
 
-def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
-    entries = find_scenes(path)
-    return _scene(open_scene(path, options)) if entries[0].path == path else _scenes(entries, options)
+def describe(path: Path, options: ReadOptions) -> dict[str, Any] | None:
+    """Chips and captures come in the same formats, so only what is plainly a scene is taken for one."""
+    try:
+        entries = find_scenes(path)
+        scene = open_scene(entries[0].path, options)
+        is_scene = _is_plainly_a_scene(scene, entries[0])
+    except EdgeradError:
+        if (reader := reader_for(path) if path.is_file() else None) and reader.task == "scene":
+            raise
+        is_scene = False
+    if not is_scene:
+        return None
+    return _scene(scene) if entries[0].path == path else _scenes(entries, options)
+
+
+def _is_plainly_a_scene(scene: Scene, entry: SceneEntry) -> bool:
+    is_complex_array = has_arrays(entry.path) and scene.read(slice(0, 1), slice(0, 1)).dtype.kind == "c"
+    if scene.locate or (min(scene.shape) > LARGEST_CHIP_SIDE and not is_complex_array):
+        return True
+    return bool(entry.boxes(scene.shape))
 
 
 def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from edgerad.data.arrays import Array
 from edgerad.data.scenes import Scene, Tile
@@ -14,6 +14,9 @@ from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Framer, Task
 from edgerad.sources.scenes.finding import find_scenes, open_scene
 from edgerad.support.progress import progress
+
+if TYPE_CHECKING:
+    from edgerad.live.view.feed import Feed
 
 
 class Tiler(Framer):
@@ -62,3 +65,6 @@ class SceneTask(Task):
         count = len(opened.cores(pipeline.framer.margin, pipeline.framer.alignment))
         tiles = pipeline.push(opened)
         yield Targets.joined(list(progress(tiles, opened.name, count) if count > 1 else tiles))
+
+    def show(self, feed: "Feed", frame: Scene, batches: Sequence[Targets]) -> None:
+        feed.add_scene(Targets.joined(batches))

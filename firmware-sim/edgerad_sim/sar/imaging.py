@@ -14,7 +14,7 @@ from edgerad_sim.noise import generator, white_noise
 from edgerad_sim.sar.vehicles import VEHICLES, Body, body_of
 
 # Powers are against the ground's mean.
-_SHADOW_POWER = 0.04
+SHADOW_POWER = 0.04
 _FACET_POWER = 6.0
 _CENTRE_POWER = 350.0
 _GROUND_PATCH_M = 1.5
@@ -67,7 +67,7 @@ def image(label: str, aspect_deg: float, sensor: Sensor, rng: np.random.Generato
         white_noise(rng, sensor.size, sensor.size) * np.sqrt(power, dtype=np.float32), norm="ortho"
     )
     spectrum += _centre_spectrum(body, view, rng)
-    pixels = abs(np.fft.ifft2(spectrum * _aperture(sensor), norm="ortho"))
+    pixels = abs(np.fft.ifft2(spectrum * aperture(sensor, sensor.size), norm="ortho"))
     return Chip(pixels.astype(np.float32), sensor.pixel_spacing_m, sensor.depression_deg)
 
 
@@ -115,7 +115,7 @@ def _ground_power(body: Body, view: _View, rng: np.random.Generator) -> Array:
         -(((np.arange(sensor.size)[:, None] * sensor.pixel_spacing_m - knots_m) / _GROUND_PATCH_M) ** 2)
     )
     patches = blur @ rng.normal(size=(len(knots_m), len(knots_m))) @ blur.T
-    return np.where(view.lit(view.ground(), body), np.exp(0.25 * patches + rng.normal(0, 0.3)), _SHADOW_POWER)
+    return np.where(view.lit(view.ground(), body), np.exp(0.25 * patches + rng.normal(0, 0.3)), SHADOW_POWER)
 
 
 def _facet_power(body: Body, view: _View) -> Array:
@@ -139,8 +139,8 @@ def _centre_spectrum(body: Body, view: _View, rng: np.random.Generator) -> Array
     return (rows.T * echo).astype(np.complex64) @ columns.astype(np.complex64)
 
 
-def _aperture(sensor: Sensor) -> Array:
+def aperture(sensor: Sensor, size: int) -> Array:
     """A Hamming-weighted band, 1.3 / resolution wide, that keeps the mean power of speckle."""
-    share = np.fft.fftfreq(sensor.size, sensor.pixel_spacing_m) * sensor.resolution_m / 1.3
+    share = np.fft.fftfreq(size, sensor.pixel_spacing_m) * sensor.resolution_m / 1.3
     weight = np.where(abs(share) <= 0.5, 0.54 + 0.46 * np.cos(2 * math.pi * share), 0).astype(np.float32)
     return np.outer(weight, weight) / (weight**2).mean()

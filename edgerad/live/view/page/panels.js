@@ -46,8 +46,10 @@ export function showHealth({ status, task, pfa, radar }) {
   const totals = Object.entries(troubles).map(([counter, name]) => count(status[counter], name)).filter(Boolean);
   tile("losses", status.loss_rate ? percent(status.loss_rate) : "none on the link", `in all: ${totals.join(", ") || "none"}`);
 
-  element("rate-name").textContent = task === "sea" ? "Alarm rate, last minute" : "Chips";
+  const inScenes = task === "scene" || status.scenes > 0;
+  element("rate-name").textContent = task === "sea" ? "Alarm rate, last minute" : inScenes ? "Scenes" : "Chips";
   if (task === "sea") tile("rate", status.alarm_rate === null ? "–" : percent(status.alarm_rate), "targets included", pfa && `clutter aim ${percent(pfa)}`);
+  else if (inScenes) tile("rate", whole(status.scenes), `${whole(status.targets)} targets`, count(status.refused_frames, "files refused"));
   else tile("rate", whole(status.chips), "classified");
 }
 

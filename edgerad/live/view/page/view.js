@@ -3,6 +3,7 @@
 import { addChips, element, place, showHealth, showState, showTracks } from "./panels.js";
 import { LONGEST_S, cellOf, decodeRow, drawPicture, rangeOf } from "./picture.js";
 import { clear } from "./plot.js";
+import { showScene } from "./scene.js";
 import { drawSpectrum, spectrumOf } from "./spectrum.js";
 
 const POLL_MS = 250;
@@ -105,6 +106,9 @@ async function poll() {
     return draw();
   }
   for (const task of ["sea", "sar"]) element(task).hidden = news.task !== task;
+  element("scene").hidden = news.task !== "scene" && !(news.task === "sar" && news.scene);
+  element("sar").hidden ||= Boolean(news.scene) && !news.status.chips;
+  showScene(news.scene);
   showState(news.status.state, news.status.fault);
   showHealth(news);
   take(news);

@@ -1,0 +1,75 @@
+"""The demo of scenes: a watched folder, the real runtime, and its answers beside the truth."""
+
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+
+from edgerad import EdgeradError, Records, UsageError, load_model
+from edgerad.live import RunSettings, Runtime, stop_signals
+from edgerad_sim.demo import ANY_PORT, POLL_S, Handover
+from edgerad_sim.link import Link
+from edgerad_sim.scene_files import write_scene
+from edgerad_sim.scenes import SimulatedScene, ship_scene, vehicle_scene
+
+COLUMNS = ("targets", "found", "named", "false", "unknown")
+SCENE_EVERY_S = 4.0
+PATIENCE_S = 120.0  # for one scene, on the slowest board
+
+
+def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser: bool) -> None:
+    """Ships for a scene model, and vehicles for a chip model."""
+    link, loaded = Link(speed=speed), load_model(model)
+    if not loaded.job.finds_targets:
+        raise UsageError(
+            f"{model}: this is a {loaded.task} model; run: edgerad demo {loaded.task} --model {model}"
+        )
+    simulate, totals = ship_scene if loaded.task == "scene" else vehicle_scene, Counter[str]()
+    arrivals: SimpleQueue[Records] = SimpleQueue()
+    with tempfile.TemporaryDirectory(prefix="edgerad-demo-") as folder, stop_signals() as caught:
+        page = ANY_PORT if in_browser else None
+        settings = RunSettings(
+            model=model, source=f"folder://{folder}", view=page, control=False, watch=False
+        )
+        with Runtime(settings, [Handover(put=arrivals.put)]) as runtime:
+            print("Simulated scenes appear in a watched folder.\n")
+            print(f"{'scene':10}", "  ".join(COLUMNS))
+            for number in range(max(round(seconds / SCENE_EVERY_S), 1)):
+                path, scene = Path(folder, f"{number:04}.tif"), simulate(seed + number)
+                write_scene(scene, path)
+                start_s = time.monotonic()
+                while not caught and runtime.wait(POLL_S):
+                    status, waited_s = runtime.status(), time.monotonic() - start_s
+                    if status["refused_frames"] or waited_s > PATIENCE_S + SCENE_EVERY_S / link.speed:
+                        raise EdgeradError(
+                            f"{path.name} was not judged; see the line above, or try another model"
+                        )
+                    if status["scenes"] > number and waited_s > SCENE_EVERY_S / link.speed:
+                        break
+                if caught:
+                    break
+                runtime.wait(POLL_S)  # for the sink's thread
+                path.unlink()
+                totals += (counts := _counted(scene, [arrivals.get() for _ in range(arrivals.qsize())]))
+                print(_line(path.name, counts), flush=True)
+    print(_line("in all", totals))
+
+
+def _counted(scene: SimulatedScene, batches: list[Records]) -> Counter[str]:
+    """A record finds a target if its middle lies in that target's box."""
+    counts, waiting = Counter(targets=len(scene.targets)), list(scene.targets)
+    for record in (record for batch in batches if batch.kind == "target" for record in batch):
+        middle = np.add((record["left"], record["top"]), (record["right"], record["bottom"])) / 2
+        if found := next((t for t in waiting if ((t.box[:2] <= middle) & (middle <= t.box[2:])).all()), None):
+            waiting.remove(found)
+            counts.update(found=1, named=record["label"] == found.label)
+        else:
+            counts["false" if record["label"] else "unknown"] += 1
+    return counts
+
+
+def _line(name: str, counts: Counter[str]) -> str:
+    return f"{name:10} " + "  ".join(f"{counts[column]:{len(column)}}" for column in COLUMNS)
