@@ -18,7 +18,12 @@ from streams import running, send
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SMALL = {"raw": ["--seconds", "2"], "sea": ["--cells", "12", "--seconds", "12"], "sar": ["--per-class", "16"]}
+SMALL = {
+    "scene": ["--count", "2", "--size", "512"],
+    "raw": ["--seconds", "2"],
+    "sea": ["--cells", "12", "--seconds", "12"],
+    "sar": ["--per-class", "16"],
+}
 STAND_INS = {"monday", "tuesday", "pier", "site", "chips"}
 
 # Tests of their own run these: they listen, wait, download or use the tutorial's plugin.

@@ -32,7 +32,10 @@ WAYS = {
     "rows.tif": (COUNTS, tifffile.imwrite),
     "big-endian.tif": (COUNTS, lambda path, a: tifffile.imwrite(path, a, byteorder=">", rowsperstrip=7)),
     "tiles.tif": (COUNTS, lambda path, a: tifffile.imwrite(path, a, tile=(32, 48), bigtiff=True)),
-    "deflate.tif": (COUNTS, lambda p, a: tifffile.imwrite(p, a, compression="zlib", predictor=2, rowsperstrip=9)),
+    "deflate.tif": (
+        COUNTS,
+        lambda p, a: tifffile.imwrite(p, a, compression="zlib", predictor=2, rowsperstrip=9),
+    ),
     "white-is-zero.tif": (GREY, lambda path, a: tifffile.imwrite(path, ~a, photometric="miniswhite")),
     "tinted.tif": (LUMINANCE, lambda path, a: tifffile.imwrite(path, TINTED)),
     "planes.tif": (
@@ -43,7 +46,10 @@ WAYS = {
     "complex-int16.tif": (COMPLEX, lambda path, a: by_gdal(path, a, dtype="complex_int16")),
     "complex-deflate.tif": (COMPLEX, lambda p, a: by_gdal(p, a, dtype="complex_int16", compress="deflate")),
     "lzw.tif": (COUNTS, lambda path, a: by_gdal(path, a, compress="lzw")),
-    "lzw-tiles.tif": (COUNTS, lambda p, a: by_gdal(p, a, compress="lzw", predictor=2, tiled=True, blockxsize=64, blockysize=64)),
+    "lzw-tiles.tif": (
+        COUNTS,
+        lambda p, a: by_gdal(p, a, compress="lzw", predictor=2, tiled=True, blockxsize=64, blockysize=64),
+    ),
     "zstd.tif": (COUNTS.astype(np.float32), lambda p, a: by_gdal(p, a, compress="zstd", predictor=3)),
     "grey.png": (GREY, lambda path, a: Image.fromarray(a).save(path)),
     "deep.png": (COUNTS, lambda path, a: Image.fromarray(a).save(path)),

@@ -16,7 +16,11 @@ from edgerad.tasks.scene.matching import matches, precision_curve
 from edgerad_sim.scenes import ship_scene
 
 BOXES, LABELS = [[10, 20, 50, 40], [60, 10, 70, 70]], ("cargo ship", "tug")
-VOC = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+CORNERS = "<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
+VOC = "".join(
+    f"<object><name>{label}</name><bndbox>{CORNERS.format(*box)}</bndbox></object>"
+    for label, box in zip(LABELS, BOXES, strict=True)
+)
 YOLO = "1 0.3 0.375 0.4 0.25\r\n0 0.6 0.125 0.7 0.125 0.7 0.875 0.6 0.875\r\n"
 
 
@@ -48,7 +52,7 @@ LAYOUTS = {
     "voc": {
         "ImageSets/Main/train.txt": "\ufeffa.1\r\n",
         "JPEGImages/a.1.jpg": None,
-        "Annotations/a.1.xml": f"<annotation>{''.join(VOC.format(n, *b) for n, b in zip(LABELS, BOXES, strict=True))}</annotation>",
+        "Annotations/a.1.xml": f"<annotation>{VOC}</annotation>",
     },
     "coco": {
         "annotations/instances_val.json": json.dumps(
@@ -63,7 +67,12 @@ LAYOUTS = {
         "labels/val/a.txt": YOLO,
         "data.yaml": "names:\n  0: tug\n  1: cargo ship\n",
     },
-    "yolo-list": {"val.txt": "./a.png\n", "a.png": None, "a.txt": YOLO, "data.yml": "names: [tug, 'cargo ship']"},
+    "yolo-list": {
+        "val.txt": "./a.png\n",
+        "a.png": None,
+        "a.txt": YOLO,
+        "data.yml": "names: [tug, 'cargo ship']",
+    },
 }
 
 
@@ -101,8 +110,16 @@ def test_matching_equals_pycocotools_with_ties_and_crowds(seed):
         corners = rng.integers(0, 6, (count, 2)) * 2.0
         return np.c_[corners, corners + rng.integers(4, 7, (count, 2)) * 2]
 
-    images = [(some(rng.integers(6)), some(n % 2), some(12), np.sort(rng.integers(9, size=12))[::-1] / 9) for n in range(8)]
-    truth = [(n, 0, crowd, box) for n, image in enumerate(images) for crowd in (0, 1) for box in image[crowd].tolist()]
+    images = [
+        (some(rng.integers(6)), some(n % 2), some(12), np.sort(rng.integers(9, size=12))[::-1] / 9)
+        for n in range(8)
+    ]
+    truth = [
+        (n, 0, crowd, box)
+        for n, image in enumerate(images)
+        for crowd in (0, 1)
+        for box in image[crowd].tolist()
+    ]
     found = [
         {"image_id": n, "category_id": 0, "bbox": [*box[:2], *box[2:] - box[:2]], "score": score}
         for n, (*_, boxes, scores) in enumerate(images)
@@ -135,11 +152,13 @@ def test_eval_equals_pycocotools_on_what_infer_prints(cli, tmp_path):
     assert [miss["right"] for miss in measures["misses"].rows].count(30) >= 3
     assert cli("eval", "ships", labels, "--report", tmp_path / "r.html").status == 0
     page = (tmp_path / "r.html").read_text()
-    assert all(title in page for title in ("Precision against recall", "Misses: ships", "False alarms: ships"))
+    assert all(
+        title in page for title in ("Precision against recall", "Misses: ships", "False alarms: ships")
+    )
 
 
 def test_compare_trains_on_some_scenes_and_tests_on_others(cli, coast):
-    result = cli("compare", "cfar", coast, "--model", "ships", "--format", "jsonl")
+    result = cli("compare", coast, "-r", "cfar", "--model", "ships", "--format", "jsonl")
     rows = {row["model"].partition("@")[0]: row for row in result.records if "ap50" in row}
     assert result.status == 0 and rows.keys() == {"cfar", "ships"} and rows["ships"]["ap50"] > 0.7
-    assert "all its images are also tested on" in cli("compare", "cfar", coast, "--test", coast).err
+    assert "all its images are also tested on" in cli("compare", coast, "-r", "cfar", "--test", coast).err

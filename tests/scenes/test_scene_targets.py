@@ -51,7 +51,11 @@ def test_a_ship_on_a_seam_is_one_record_whatever_the_tile_size(model):
 
 
 def test_memory_does_not_grow_with_the_scene(tmp_path):
-    block, model, peaks = (ship_scene(0, 256, 1, False).pixels * 200).astype("u2"), edgerad.load_model("cfar"), []
+    block, model, peaks = (
+        (ship_scene(0, 256, 1, False).pixels * 200).astype("u2"),
+        edgerad.load_model("cfar"),
+        [],
+    )
     for count in 6, 24:
         tifffile.imwrite(tmp_path / "long.tif", np.tile(block, (count, 1)))
         tracemalloc.start()
@@ -70,7 +74,9 @@ def test_output_does_not_depend_on_jobs(cli, coast):
 def test_a_ship_has_its_place_size_and_heading(coast):
     found = list(edgerad.infer("ships", coast / "images" / "0000.tif"))
     with (coast / "truth.csv").open() as file:
-        truths = [row for row in csv.DictReader(file) if row.pop("image").endswith("0000.tif") and row.pop("label")]
+        truths = [
+            row for row in csv.DictReader(file) if row.pop("image").endswith("0000.tif") and row.pop("label")
+        ]
     for truth in ({name: float(value) for name, value in row.items()} for row in truths):
         (record,) = (record for record in found if np.allclose(middle(record), middle(truth), atol=4))
         column, row = middle(record)
@@ -145,7 +151,10 @@ def test_targets_on_land_are_dropped_but_not_those_in_a_lake(kind, coast, tmp_pa
         crs = {"crs": {"type": "name", "properties": {"name": f"urn:ogc:def:crs:EPSG::{EPSG}"}}}
         if kind == "degrees.geojson":
             crs, rings = {}, [np.transpose(transform(EPSG, 4326, *ring.T)) for ring in rings]
-        feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [r.tolist() for r in rings]}}
+        feature = {
+            "type": "Feature",
+            "geometry": {"type": "Polygon", "coordinates": [r.tolist() for r in rings]},
+        }
         (tmp_path / kind).write_text(json.dumps({"type": "FeatureCollection", "features": [feature], **crs}))
     kept = list(edgerad.infer("cfar", path, read_options=ReadOptions(land=tmp_path / kind)))
     assert kept == [record for record in found if record is in_lake or middle(record)[1] > 200]
@@ -171,13 +180,20 @@ def test_a_picture_frames_each_target_and_replaces_no_scene(cli, coast, tmp_path
         assert (colours[row, int(3 * record["left"] - 2)] == (255, 210, 31)).all()
         assert colours[row - 3 : row + 3, column - 3 : column + 3].mean() > 2 * np.median(colours)
     assert cli("infer", "cfar", coast, "--picture", tmp_path / "all").status == 0
-    assert sorted(file.name for file in (tmp_path / "all").iterdir()) == [f"000{n}.boxes.png" for n in range(3)]
+    assert sorted(file.name for file in (tmp_path / "all").iterdir()) == [
+        f"000{n}.boxes.png" for n in range(3)
+    ]
     Image.new("L", (9, 9)).save(own := tmp_path / "own.png")
-    assert "did not draw" in cli("infer", "cfar", path, "--picture", own).err and Image.open(own).size == (9, 9)
+    assert "did not draw" in cli("infer", "cfar", path, "--picture", own).err and Image.open(own).size == (
+        9,
+        9,
+    )
 
 
 def test_inspect_and_bench_know_scenes(cli, coast, tmp_path):
-    about = json.loads(cli("inspect", coast / "images" / "0000.tif", "--json", "--picture", tmp_path / "a.png").out)
+    about = json.loads(
+        cli("inspect", coast / "images" / "0000.tif", "--json", "--picture", tmp_path / "a.png").out
+    )
     assert (about["kind"], about["rows"]) == ("scene", 384) and (tmp_path / "a.png").exists()
     assert about["pixel_spacing_m"] == pytest.approx([10, 10], rel=1e-3)
     assert json.loads(cli("inspect", coast, "--json").out)["classes"] == {"ship": 15}
@@ -199,7 +215,9 @@ def test_a_watched_folder_gives_each_scene_once_it_is_whole(coast, tmp_path, mon
         until(lambda: runtime.status()["scenes"] == 2)
         assert runtime.wait(0.3) and runtime.status()["state"] == "ok"
     paths, options = (folder / "waiting.tif", folder / "slow.tif"), ReadOptions(land=land)
-    assert runtime.collected.of("target") == [*edgerad.infer("cfar", *paths, everything=True, read_options=options)]
+    assert runtime.collected.of("target") == [
+        *edgerad.infer("cfar", *paths, everything=True, read_options=options)
+    ]
     features = json.loads((tmp_path / "a.geojson").read_text())["features"]
     assert len(features) == runtime.status()["targets"] >= 8
     assert caplog.text.count("slow.tif: it is cut short") == 1
@@ -208,7 +226,10 @@ def test_a_watched_folder_gives_each_scene_once_it_is_whole(coast, tmp_path, mon
 def test_the_live_view_shows_the_latest_scene_with_its_boxes(coast, tmp_path):
     shutil.copy(coast / "images" / "0000.tif", tmp_path / "<b>.tif")
     best = max(records := [*edgerad.infer("ships", tmp_path)], key=lambda record: record["score"])
-    with running("ships", source=f"folder://{tmp_path}", view="127.0.0.1:0") as runtime, chromium() as browser:
+    with (
+        running("ships", source=f"folder://{tmp_path}", view="127.0.0.1:0") as runtime,
+        chromium() as browser,
+    ):
         browser.get(runtime.view_url)
         boxes = until(lambda: browser.find_elements("css selector", "#scene-picture span"))
         picture, box = browser.find_element("css selector", "#scene-picture img").rect, boxes[0].rect

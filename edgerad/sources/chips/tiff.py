@@ -27,14 +27,14 @@ _ALPHA = (1, 2)  # among the kinds of extra sample
 
 def read_tiff(path: Path, options: ReadOptions) -> Chip | Stack:
     """The picture, or a stack if it has several pages of one size. Smaller pages are only overviews."""
-    with _opened(path) as tiff:
+    with opened_tiff(path) as tiff:
         pages = [page for page in tiff.pages if page.shape == tiff.pages.first.shape and not page.is_mask]
         if len(pages) < 2:
             return _chip(path, tiff.pages.first, options)
         places = [(page.offset, page.index) for page in pages]
 
     def read_page(number: int) -> Chip:
-        with _opened(path) as tiff:
+        with opened_tiff(path) as tiff:
             return _chip(path, _page_at(tiff, *places[number]), options)
 
     return Stack([None] * len(pages), read_page)
@@ -49,7 +49,7 @@ def _page_at(tiff: Any, offset: int, index: int) -> Any:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened_tiff(path: Path) -> Iterator[Any]:
     """The file. Damage is reported as one error, so tifffile's remarks on it are dropped meanwhile."""
     import tifffile
 
@@ -163,9 +163,7 @@ def _repacked(path: Path, page: Any) -> Any:
         offsets.append(copy.tell())
         sizes.append(
             size
-            and copy.write(
-                zlib.compress(_unpacked_lzw(content[offset : offset + size], height, row_bytes), 0)
-            )
+            and copy.write(zlib.compress(unpacked_lzw(content[offset : offset + size], height, row_bytes), 0))
         )
     kind = "Tile" if page.is_tiled else "Strip"
     tags = _page_at(tifffile.TiffFile(copy, offset=0), page.offset, page.index).tags
@@ -174,7 +172,7 @@ def _repacked(path: Path, page: Any) -> Any:
     return _page_at(tifffile.TiffFile(copy, offset=0), page.offset, page.index)
 
 
-def _unpacked_lzw(packed: bytes, rows: int, row_bytes: int) -> bytes:
+def unpacked_lzw(packed: bytes, rows: int, row_bytes: int) -> bytes:
     """One strip or tile, which Pillow is given as an 8-bit grey TIFF of its own."""
     import PIL.Image
 

@@ -1,7 +1,7 @@
 """Scenes saved as TIFF, GeoTIFF or COG, in strips or tiles."""
 
-import logging
 import math
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,23 +14,21 @@ from edgerad.data.arrays import Array
 from edgerad.data.scenes import Scene
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, named
+from edgerad.sources.chips.tiff import opened_tiff, unpacked_lzw
 from edgerad.sources.scenes.gdal import locator_of, read_with_gdal
 from edgerad.sources.scenes.windows import Bands, OneBand, chosen_band, luminance, stored_window
 
 MOST_SEGMENT_BYTES = 2**26  # of a packed strip or tile, which is unpacked whole
 MOST_BANDS = 16
 ROWS_AT_ONCE_PIXELS = 2**20
-_PLAIN, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA = 1, 8, 32946, 32773, 34925
+_PLAIN, _LZW, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA = 1, 5, 8, 32946, 32773, 34925
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = range(3)
 _ALPHA = (1, 2)  # among the kinds of extra sample
 _PLACE_TAGS = (33922, 34264)  # tie points, and a transformation
 
 
 def read_tiff(path: Path, options: ReadOptions) -> Scene:
-    import tifffile
-
-    logging.getLogger("tifffile").addFilter(_is_never_shown)
-    with tifffile.TiffFile(path) as tiff:
+    with opened_tiff(path) as tiff:
         page, file_bytes = tiff.pages.first, tiff.filehandle.size
         Scene.check_size(page.imagelength, page.imagewidth)
         _check_extents(page, file_bytes)
@@ -38,16 +36,11 @@ def read_tiff(path: Path, options: ReadOptions) -> Scene:
         if not _is_plain(page):
             codec = getattr(page.compression, "name", page.compression)
             return read_with_gdal(path, options, f"Reading {page.bitspersample}-bit TIFF packed as {codec}")
-        page.decode  # noqa: B018 (it reads tags, so it is made while the file is open)
-    read = _Segments(path.absolute(), page, _one_band(page, options))
+        read = _Segments(path.absolute(), page, _one_band(page, options))
     scene = Scene(str(path), (page.imagelength, page.imagewidth), read, nodata and float(nodata))
     if not page.is_tiled and not read.is_stored_in_rows:
         scene = replace(scene, read=Bands(partial(_whole_rows, read)))
     return replace(scene, locate=locator_of(path)) if any(tag in page.tags for tag in _PLACE_TAGS) else scene
-
-
-def _is_never_shown(record: logging.LogRecord) -> bool:
-    return False
 
 
 def _check_extents(page: Any, file_bytes: int) -> None:
@@ -67,9 +60,9 @@ def _check_extents(page: Any, file_bytes: int) -> None:
 
 
 def _is_plain(page: Any) -> bool:
-    """Whether tifffile decodes it with no further library."""
+    """Whether the base install decodes it."""
     return (
-        page.compression in (_PLAIN, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA)
+        page.compression in (_PLAIN, _LZW, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA)
         and page.predictor in (1, 2)
         and page.bitspersample in (8, 16, 32, 64, 128)
         and page.photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB)
@@ -104,6 +97,10 @@ class _Segments:
             and not page.is_tiled
             and all(page.databytecounts)
         )
+        self.is_lzw = page.compression == _LZW
+        if self.is_lzw:  # Pillow unpacks it, and tifffile does the rest as it would for deflate
+            page.compression = _DEFLATE
+        self.decode = page.decode
 
     def __call__(self, rows: slice, columns: slice) -> Array:
         read = self._stored if self.is_stored_in_rows else self._unpacked
@@ -133,12 +130,19 @@ class _Segments:
                     index = (plane * self.down + top // self.height) * self.across + left // self.width
                     if size := page.databytecounts[index]:
                         file.seek(page.dataoffsets[index])
-                        part = page.decode(file.read(size), index)[0][0]
+                        part = self._segment(file.read(size), index, top)
                         down, across = top - rows.start, left - columns.start
                         part = part[max(-down, 0) : shape[0] - down, max(-across, 0) : shape[1] - across]
                         place = pixels[max(down, 0) :, max(across, 0) :, plane]
                         place[: part.shape[0], : part.shape[1]] = part
         return pixels.reshape(*shape[:2], -1)
+
+    def _segment(self, packed: bytes, index: int, top: int) -> Array:
+        if self.is_lzw:
+            rows = self.page.tilelength or min(self.height, self.page.imagelength - top)
+            row_bytes = self.width * self.interleaved * self.page.bitspersample // 8
+            packed = zlib.compress(unpacked_lzw(packed, rows, row_bytes), 0)
+        return self.decode(packed, index)[0][0]
 
 
 def _whole_rows(read: _Segments, rows: slice) -> Iterator[Array]:

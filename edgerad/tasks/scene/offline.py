@@ -1,6 +1,7 @@
 """The half of the task `scene` that trains and measures."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from edgerad import (
     Array,
+    Decision,
+    Examples,
     Inference,
     LabelledScene,
     Model,
@@ -20,9 +23,11 @@ from edgerad import (
 )
 from edgerad.offline.plugin_check import require
 from edgerad.offline.recipe import Recipe
-from edgerad.offline.task import Data, OfflineTask, Split
+from edgerad.offline.skill import Skill
+from edgerad.offline.task import Data, OfflineTask, Scoring, Split
 from edgerad.tasks.scene.dataset import scene_key, split_scenes, with_scenes
 from edgerad.tasks.scene.evaluation import SceneEvaluation, evaluate_scenes
+from edgerad.tasks.scene.matching import FALSE, precision_curve
 
 KNOWN_SCENES = 24  # of those trained on, which `eval` knows again
 
@@ -39,6 +44,22 @@ class OfflineScene(OfflineTask):
 
     def evaluate(self, inference: Inference, data: Data, thorough: bool) -> SceneEvaluation:
         return evaluate_scenes(inference, data)
+
+    def skill(
+        self,
+        recipe: Recipe,
+        data: TrainingSet,
+        decision: Decision[Any],
+        score: Scoring,
+        held_out: Sequence[Examples],
+    ) -> Skill | None:
+        """A held-out row is a box's score, and is true if it found a target. A missed target scores 0."""
+        if not (count := sum(int(examples.truth.sum()) for examples in held_out)):
+            return None
+        scores, truth = (np.concatenate(part) for part in zip(*(e.rows() for e in held_out), strict=True))
+        found = scores[:, 0] > 0
+        precision = precision_curve(scores[found, 0], np.where(truth[found], 0, FALSE), count).mean()
+        return Skill(f"AP50 is {precision:.1%} over {count} targets, whatever their class")
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
         classifier = recipe.new_stage("classifier")
