@@ -73,6 +73,13 @@ class Scene(Frame):
         radii = np.cos(latitudes) / squeeze**0.5, (1 - ECCENTRICITY_SQUARED) / squeeze**1.5
         return turns * EQUATOR_RADIUS_M * np.stack(radii, -1)
 
+    def pixel_spacing_m(self) -> tuple[float, float] | None:
+        """From row to row and from column to column: as stated, or else on the ground at its middle."""
+        if self.spacing_m or (steps_m := self.steps_m(np.array([self.shape[::-1]]) / 2)) is None:
+            return self.spacing_m
+        across_m, down_m = np.hypot(*steps_m[0].T).tolist()
+        return down_m, across_m
+
     def has_data(self, pixels: Array) -> Array:
         """False for the stated value, for NaN and infinity, and for 0, with which products are padded."""
         valid = pixels != 0

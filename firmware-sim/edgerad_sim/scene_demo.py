@@ -3,8 +3,10 @@
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
@@ -53,15 +55,16 @@ def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser
                     break
                 runtime.wait(POLL_S)  # for the sink's thread
                 path.unlink()
-                totals += (counts := _counted(scene, [arrivals.get() for _ in range(arrivals.qsize())]))
+                batches = [arrivals.get() for _ in range(arrivals.qsize())]
+                totals += (counts := counted(scene, (r for b in batches if b.kind == "target" for r in b)))
                 print(_line(path.name, counts), flush=True)
     print(_line("in all", totals))
 
 
-def _counted(scene: SimulatedScene, batches: list[Records]) -> Counter[str]:
+def counted(scene: SimulatedScene, records: Iterable[dict[str, Any]]) -> Counter[str]:
     """A record finds a target if its middle lies in that target's box."""
     counts, waiting = Counter(targets=len(scene.targets)), list(scene.targets)
-    for record in (record for batch in batches if batch.kind == "target" for record in batch):
+    for record in records:
         middle = np.add((record["left"], record["top"]), (record["right"], record["bottom"])) / 2
         if found := next((t for t in waiting if ((t.box[:2] <= middle) & (middle <= t.box[2:])).all()), None):
             waiting.remove(found)

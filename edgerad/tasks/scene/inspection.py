@@ -51,7 +51,6 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -
 def _scene(scene: Scene) -> dict[str, Any]:
     (rows, columns), valid = scene.shape, scene.has_data(scene.sample)
     values = np.abs(scene.sample[valid]) if scene.sample.dtype.kind == "c" else scene.sample[valid]
-    steps_m = scene.steps_m(np.array([[columns / 2, rows / 2]]))
     corners = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)])
     places = scene.locate(corners).round(6).tolist() if scene.locate else []
     names = ("top_left", "top_right", "bottom_right", "bottom_left")
@@ -69,7 +68,7 @@ def _scene(scene: Scene) -> dict[str, Any]:
                 )
             ),
         },
-        "pixel_spacing_m": None if steps_m is None else np.hypot(*steps_m[0].T)[::-1].round(3).tolist(),
+        "pixel_spacing_m": [round(step_m, 3) for step_m in scene.pixel_spacing_m() or ()] or None,
         "corners": {
             name: f"latitude {latitude}, longitude {longitude}"
             for name, (longitude, latitude) in zip(names, places, strict=False)
