@@ -159,6 +159,6 @@ def test_eval_equals_pycocotools_on_what_infer_prints(cli, tmp_path):
 
 def test_compare_trains_on_some_scenes_and_tests_on_others(cli, coast):
     result = cli("compare", coast, "-r", "cfar", "--model", "ships", "--format", "jsonl")
-    rows = {row["model"].partition("@")[0]: row for row in result.records if "ap50" in row}
+    rows = {row["model"].split()[0]: row for row in result.records if "ap50" in row}
     assert result.status == 0 and rows.keys() == {"cfar", "ships"} and rows["ships"]["ap50"] > 0.7
     assert "all its images are also tested on" in cli("compare", coast, "-r", "cfar", "--test", coast).err
