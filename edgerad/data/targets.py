@@ -12,7 +12,7 @@ from edgerad.data.scenes import Scene, Tile
 from edgerad.data.verdicts import Verdicts
 
 CORNERS = ("left", "top", "right", "bottom")
-DECIMALS = {"latitude": 6, "longitude": 6, "length_m": 1, "width_m": 1, "heading_deg": 1}
+DECIMALS = {"latitude_deg": 6, "longitude_deg": 6, "length_m": 1, "width_m": 1, "heading_deg": 1}
 BODY_LEVEL = 0.5  # of the way from a box's darkest pixels to its brightest: what is above is the target
 LEAST_ELONGATION = 1.3  # of length to width, for a heading to be known
 _NO_FEATURES = np.empty(0, np.float32)  # a tile's are too large to keep

@@ -54,7 +54,7 @@ class GeoJsonSink(Sink):
             print(END, end="", flush=True)
 
     def _feature(self, record: dict[str, Any]) -> dict[str, Any]:
-        place = [record.get("longitude"), record.get("latitude")]
+        place = [record.get("longitude_deg"), record.get("latitude_deg")]
         if None in place and not self._warned:
             self._warned = True
             log.warning(

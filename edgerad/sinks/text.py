@@ -22,7 +22,7 @@ from edgerad.support.text import shown
 log = logging.getLogger("edgerad")
 
 _NOT_IN_TABLES = ("model", "utc_s")
-_DEGREES = ("latitude", "longitude")  # shown to about a metre
+_DEGREES = ("latitude_deg", "longitude_deg")  # shown to about a metre
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

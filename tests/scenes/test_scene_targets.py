@@ -81,7 +81,7 @@ def test_a_ship_has_its_place_size_and_heading(coast):
         (record,) = (record for record in found if np.allclose(middle(record), middle(truth), atol=4))
         column, row = middle(record)
         place = np.ravel(transform(EPSG, 4326, [EAST_M + 10 * column], [NORTH_M - 10 * row]))
-        assert [record["longitude"], record["latitude"]] == pytest.approx(place, abs=2e-6)
+        assert [record["longitude_deg"], record["latitude_deg"]] == pytest.approx(place, abs=2e-6)
         assert record["length_m"] == pytest.approx(truth["length_m"], rel=0.15)
         assert record["width_m"] < record["length_m"] / 2
         assert abs((record["heading_deg"] - truth["heading_deg"] + 90) % 180 - 90) < 5
@@ -95,8 +95,12 @@ def test_control_points_may_mirror_and_turn_a_scene_across_the_180th_meridian(tm
     pixels[np.add.outer(np.arange(140, 160), [-1, 0, 1]), np.add.outer(np.arange(100, 120), [0])] *= 30
     points = [GroundControlPoint(r, c, *place(c, r)) for r in (0, 128, 256) for c in (0, 128, 256)]
     (record,) = edgerad.infer("cfar", write_geotiff(tmp_path / "a.tif", pixels, gcps=points, crs="EPSG:4326"))
-    assert [record["longitude"], record["latitude"]] == pytest.approx(place(*middle(record)), abs=2e-6)
-    assert record["longitude"] < -179.9 and record["length_m"] == pytest.approx(np.hypot(200, 400), rel=0.1)
+    assert [record["longitude_deg"], record["latitude_deg"]] == pytest.approx(
+        place(*middle(record)), abs=2e-6
+    )
+    assert record["longitude_deg"] < -179.9 and record["length_m"] == pytest.approx(
+        np.hypot(200, 400), rel=0.1
+    )
     assert record["heading_deg"] == pytest.approx(90 + np.degrees(np.arctan(0.5)), abs=2)
 
 
@@ -105,7 +109,7 @@ def test_without_gdal_a_geotiff_is_judged_in_pixels(cli, coast, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     result = cli("infer", "cfar", path, "--format", "jsonl")
     assert result.status == 0 and "pip install '.[geo]'" in result.err
-    assert [(middle(r), r["latitude"]) for r in result.records] == [(middle(r), None) for r in placed]
+    assert [(middle(r), r["latitude_deg"]) for r in result.records] == [(middle(r), None) for r in placed]
 
 
 def test_geojson_opens_in_ogrinfo(cli, coast, tmp_path):
@@ -118,11 +122,11 @@ def test_geojson_opens_in_ogrinfo(cli, coast, tmp_path):
     (tmp_path / "ships.geojson").write_text(result.out)
     listing = subprocess.check_output([program("ogrinfo"), "-al", tmp_path / "ships.geojson"], text=True)
     assert f"Feature Count: {len(records.records)}" in listing
-    assert "POINT ({longitude} {latitude})".format(**records.records[0]) in listing
+    assert "POINT ({longitude_deg} {latitude_deg})".format(**records.records[0]) in listing
 
 
 def test_a_geojson_file_is_whole_after_each_write_and_after_a_power_cut(tmp_path):
-    path, record = tmp_path / "a.geojson", {"latitude": 1.0, "longitude": 2.0, "label": "]}\n"}
+    path, record = tmp_path / "a.geojson", {"latitude_deg": 1.0, "longitude_deg": 2.0, "label": "]}\n"}
     for count in 2, 4, 5:
         (sink := GeoJsonSink(path=str(path))).open()
         sink.write(Records.from_dicts("target", [record] * 2))
@@ -237,7 +241,7 @@ def test_the_live_view_shows_the_latest_scene_with_its_boxes(coast, tmp_path):
         assert (box["x"] - picture["x"]) / picture["width"] == pytest.approx(best["left"] / 384, abs=0.005)
         assert (box["y"] - picture["y"]) / picture["height"] == pytest.approx(best["top"] / 384, abs=0.005)
         assert browser.find_element("id", "scene-name").text.startswith("<b>.tif")
-        assert f"{best['latitude']:.3f}"[:5] in browser.find_element("id", "targets").text
+        assert f"{best['latitude_deg']:.3f}"[:5] in browser.find_element("id", "targets").text
         assert not browser.get_log("browser")
 
 

@@ -5,7 +5,7 @@ import { element } from "./panels.js";
 let shown = "";
 
 const metres = (target) => (target.length_m === null ? "–" : `${Math.round(target.length_m)} × ${Math.round(target.width_m)} m`);
-const where = ({ latitude, longitude, left, top, right, bottom }) =>
+const where = ({ latitude_deg: latitude, longitude_deg: longitude, left, top, right, bottom }) =>
   latitude === null
     ? `pixel ${Math.round((left + right) / 2)}, ${Math.round((top + bottom) / 2)}`
     : `${latitude.toFixed(4)}, ${longitude.toFixed(4)}`;
