@@ -14,6 +14,7 @@ from edgerad.errors import InputError
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
 TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
+WIDE_TILE_SIDE = 1216  # for complex and 64-bit pixels, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
 EQUATOR_RADIUS_M, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999e-3  # of WGS 84
 
@@ -35,7 +36,7 @@ class Scene(Frame):
     shadow: str | None = None  # as --shadow gives it
     depression_deg: float | None = None
     is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
-    tile_side: int = TILE_SIDE
+    tile_side: int | None = None
 
     def __post_init__(self) -> None:
         self.check_size(*self.shape)
@@ -102,7 +103,8 @@ class Scene(Frame):
 
     def cores(self, margin: int = 0, alignment: int = 1) -> list[tuple[slice, slice]]:
         """The rows and columns that each tile answers for, in reading order."""
-        step = self.tile_side + -self.tile_side % alignment
+        step = max(self.tile_side or (TILE_SIDE if self.sample.itemsize < 8 else WIDE_TILE_SIDE), SAMPLE_SIDE)
+        step += -step % alignment
         sides = ([slice(0, side)] if side <= step + 2 * margin else _parts(side, step) for side in self.shape)
         return [(rows, columns) for rows, columns in itertools.product(*sides)]
 

@@ -1,4 +1,4 @@
-"""Events, chips and status for an MQTT broker."""
+"""Events, chips, targets and status for an MQTT broker."""
 
 import json
 from contextlib import suppress
@@ -13,7 +13,7 @@ from edgerad.roles.sink import Sink
 from edgerad.support.addresses import parse_address
 from edgerad.support.options import option
 
-TOPICS = {"track": "events", "chip": "chips", "status": "stats"}
+TOPICS = {"track": "events", "chip": "chips", "target": "targets", "status": "stats"}
 MAX_WAITING = 10_000  # messages kept for a broker that is away
 LONGEST_RETRY_S = 15
 FAREWELL_S = 0.4
@@ -21,7 +21,7 @@ FAREWELL_S = 0.4
 
 @dataclass(kw_only=True)
 class MqttSink(Sink):
-    """Publishes JSON under TOPIC/events, /chips and /stats, and online or offline under /available."""
+    """Publishes JSON under TOPIC/events, /chips, /targets and /stats, and its presence under /available."""
 
     name = "mqtt"
 

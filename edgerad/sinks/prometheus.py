@@ -44,14 +44,14 @@ class PrometheusSink(Sink):
             self.url = f"{self._address._replace(port=self._server.server_port)}/metrics"
 
     def carries(self, kind: str) -> bool:
-        return kind in ("status", "chip")
+        return kind in ("status", "chip", "target")
 
     def write(self, records: Records) -> None:
         self.open()
         # Each is replaced whole, so that the server's thread never sees one change.
         if records.kind == "status" and len(records):
             self._status = list(records)[-1]
-        elif records.kind == "chip":
+        elif records.kind in ("chip", "target"):
             self._labels = self._labels + Counter(label or "" for label in records.columns["label"])
 
     def close(self) -> None:
@@ -78,7 +78,9 @@ class PrometheusSink(Sink):
                 yield GaugeMetricFamily(f"edgerad_{spelt_out}", description, status[name])
         for name, description in COUNTERS.items():
             yield CounterMetricFamily(f"edgerad_{name}", description, status.get(name, 0))
-        chips = CounterMetricFamily("edgerad_labels", "Chips by label, empty if unknown", labels=["label"])
+        chips = CounterMetricFamily(
+            "edgerad_labels", "Chips and targets by label, empty if unknown", labels=["label"]
+        )
         for label, count in self._labels.items():
             chips.add_metric([_utf8(label)], count)
         yield chips

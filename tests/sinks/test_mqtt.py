@@ -10,6 +10,7 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 import edgerad
+from edgerad import Records
 from programs import program
 from samples import chips, status, track
 
@@ -83,7 +84,13 @@ def test_each_kind_has_its_topic_between_online_and_offline(broker, opened):
     heard = broker.subscribe("pier/#")
     sink = opened(f"mqtt=:{broker.port},topic=pier")
     assert heard() == ("pier/available", "online")
-    for topic, records in [("events", track()), ("chips", chips("T72")), ("stats", status())]:
+    ship = Records.from_dicts("target", [{"label": "ship"}])
+    for topic, records in [
+        ("events", track()),
+        ("chips", chips("T72")),
+        ("targets", ship),
+        ("stats", status()),
+    ]:
         sink.write(records)
         assert heard() == (f"pier/{topic}", json.dumps(*records))
     sink.close()
