@@ -28,7 +28,7 @@ STAND_INS = {"monday", "tuesday", "pier", "site", "chips"}
 
 # Tests of their own run these: they listen, wait, download or use the tutorial's plugin.
 LIVE = {"run", "record", "swap", "demo", "bench", "bundle", "replay", "--to", "pulse-pair"}
-USERS_OWN = re.compile(r"ipix|mstar|\.cdf$|\.mat$|\.csv$|^clips/|mine\.onnx|^[A-Z]+$")
+USERS_OWN = re.compile(r"ipix|mstar|Ifx|\.bin$|\.cf32$|\.cdf$|\.mat$|\.csv$|^clips/|mine\.onnx|^[A-Z]+$")
 
 
 def blocks(page, *languages):

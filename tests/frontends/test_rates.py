@@ -58,6 +58,19 @@ def test_speeds_that_alias_too_much_are_named(cli, toy_model, tmp_path, carrier_
     assert ("speeds over 0.97 m/s alias" in cli("infer", toy_model, path).err) == warns
 
 
+def test_the_bundled_model_tracks_a_boat_in_a_ti_boards_bursts(cli, tmp_path):
+    assert (
+        cli(
+            "sim", "raw", "ti", "-o", tmp_path / "a", "--seconds", 4, "--cells", 24, "--target", "8,5,2,1"
+        ).status
+        == 0
+    )
+    files = tmp_path / "a/adc_data.bin", "--radar", tmp_path / "a/profile.cfg"
+    events = cli("infer", "sea", *files, "--tracks", "--format", "jsonl").records
+    assert {event["track"] for event in events} == {1}
+    assert events[-1]["range_m"] == pytest.approx(10 + 2 * (events[-1]["time_s"] - 1), abs=1)
+
+
 def test_the_views_spectrum_never_spans_a_pause():
     phases = np.random.default_rng(0).uniform(0, 7, (9, 1)) + np.pi / 2 * np.arange(64)
     iq = np.exp(1j * phases).reshape(-1, 1, 1).view(float)[:-20]
