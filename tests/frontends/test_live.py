@@ -149,3 +149,10 @@ def test_the_demo_shows_a_raw_front_end(cli):
     result = cli("demo", "--front-end", "fmcw", "--seconds", 2, "--speed", 2)
     assert result.status == 0
     assert "256 raw samples" in result.out
+
+
+def test_plain_vita_without_a_description_is_a_fault_that_names_the_flag(toy_model):
+    packets = packets_in(wire.difi_bursts(front_end("fmcw"), 0.02, Link()))
+    with running(toy_model, silence_s=1.2) as runtime:
+        until(lambda: send(packets, runtime.source) or "--radar" in (runtime.status()["fault"] or ""))
+    assert runtime.collected.of("window") == []
