@@ -71,17 +71,21 @@ def dc_offset(means: Array, valid: Array, span: int, state: State) -> NDArray[np
 
 
 def recent_sum(values: Array, span: int, state: State, key: str) -> Array:
-    """(window, ...) -> the sum of each window and the `span` - 1 before it, in double precision.
+    """(window, ...) -> the sum of each window and the `span` - 1 before it.
 
-    `state[key]` is a ring of running totals, so the cost does not grow with the span.
+    `state[key]` is a ring of running totals, so the cost does not grow with the span. Floats are summed
+    in double precision. Totals of integers wrap round, which leaves their differences right.
     """
     if key not in state:
-        state[key] = np.zeros((span, *values.shape[1:]), np.result_type(values, np.float64))
+        state[key] = np.zeros(
+            (span, *values.shape[1:]),
+            values.dtype if values.dtype.kind == "i" else np.result_type(values, float),
+        )
         state[f"{key}_next"] = np.array(0)
     ring, first = state[key], int(state[f"{key}_next"])
     totals = values.astype(ring.dtype)
     totals[0] += ring[first - 1]
-    totals.cumsum(axis=0, out=totals)
+    totals.cumsum(axis=0, dtype=ring.dtype, out=totals)
     slots = np.arange(first, first + len(values)) % span
     earlier = np.concatenate([ring[slots[:span]], totals[:-span]])
     ring[slots[-span:]], state[f"{key}_next"] = totals[-span:], slots[-1:].reshape(()) + 1

@@ -62,7 +62,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         if "ceilings_db" not in self.state:
             echoes = self.calibration.get("fixed_echoes", []) if self.site_map else []
             self.state["ceilings_db"] = site.ceilings_db(echoes, frames)
-        seen = recent_sum(present, windows_in(_SEEN_S, frames), self.state, "present") > 0
+        seen = recent_sum(present.view(np.int8), windows_in(_SEEN_S, frames), self.state, "present") > 0
         mapped = site.is_mapped(self.state["ceilings_db"], speed_m_s, strength_db)
         return {
             "score": score,

@@ -14,7 +14,7 @@ from edgerad_sea.trackbefore.calm_sea import discount_calm_sea
 from edgerad_sea.trackbefore.dwell import as_dwells, dwell_of
 from edgerad_sea.trackbefore.images import discount_images
 from edgerad_sea.trackbefore.land import discount_cover, remove_fixed_echoes
-from edgerad_sea.trackbefore.neighbourhoods import windows_in
+from edgerad_sea.trackbefore.neighbourhoods import scale_groups, windows_in
 from edgerad_sea.trackbefore.spectra import doppler_spectra
 from edgerad_sea.trackbefore.whitening import groups_of, usual_spectra
 
@@ -73,8 +73,8 @@ class WhitenedSpectrum(Extractor[Windows]):
         """The slow part of the DC offset, which is cheapest to remove before the FFT, and who tells it."""
         cells = common_mode.sampled_cells(frames.cell_count)
         stride = max(frames.length // _OFFSET_SAMPLES, 1) | 1
-        counts = frames.cut(frames.iq)[:, ::stride, cells]
-        sparse = counts.astype(np.float32, order="C").view(np.complex64)[..., 0]
+        counts = frames.cut(frames.iq)[:, ::stride].take(np.arange(frames.cell_count)[cells], axis=2)
+        sparse = counts.astype(np.float32).view(np.complex64)[..., 0]
         quiet = common_mode.quiet_cells(sparse, frames.valid[:, cells])
         span = windows_in(_OFFSET_MEMORY_S, frames)
         return dc_offset(window_means(sparse), quiet, span, self.state), quiet
@@ -92,8 +92,7 @@ class WhitenedSpectrum(Extractor[Windows]):
                 factors = factors / common_mode.excess(
                     levels, np.maximum(usual.whitened, 1), grid, self.state
                 )
-            for group, cells in enumerate(groups.cells):
-                spectra[:, cells] *= factors[:, group, None]
+            scale_groups(spectra, factors, groups)
             discount_calm_sea(spectra, usual, grid)
             discount_cover(spectra, land[rows], usual.whitener, grid)
             peaks.bins[rows] = bins = spectra.argmax(axis=-1)

@@ -15,7 +15,7 @@ from edgerad_sea.trackbefore.neighbourhoods import windows_in
 from edgerad_sea.trackbefore.spectra import Spectra, discount, line_values, pool_amplitudes, power
 
 # Amplitudes here are whitened, so that clutter's are about 1.
-_STRONG = 16.0  # the weakest line whose images could be detected
+_STRONG = 24.0  # the weakest line whose images could be detected
 _BESIDE_BINS = (-6, -5, -4, -3, 3, 4, 5, 6)
 _LINE_CONTRAST = 10.0  # a strong line is this many times higher than the mean of those bins beside it
 _VISIBLE = 3.0  # the weakest image that is worth removing
@@ -137,10 +137,10 @@ def _keeps_in_step(
 
     compared = source_cells.take(now) == source_cells.take(before)
     slipped = compared & (np.cos(phases.take(now) - phases.take(before)) < _IN_STEP_COSINE)
-    tally = np.zeros(grid.faults.shape, np.complex64)  # two counts that one sum keeps
-    tally.flat[before] = compared + 1j * slipped
-    recent = recent_sum(tally, windows_in(_MEMORY_S, grid), state, "slips").take(places)
-    comparisons, slips = recent.real, recent.imag
+    tally = np.zeros((*grid.faults.shape, 2), np.int16)
+    tally.reshape(-1, 2)[before] = np.stack([compared, slipped], axis=1)
+    recent = recent_sum(tally, windows_in(_MEMORY_S, grid), state, "slips")
+    comparisons, slips = recent.reshape(-1, 2)[places].T
     return (slips < _FEWEST_SLIPS) | (slips < _SLIP_SHARE * comparisons)
 
 

@@ -36,6 +36,15 @@ def cell_groups(cell_count: int, size: int) -> Groups:
     return Groups(starts[:, None] + np.arange(size), of_cell, [slice(*pair) for pair in pairwise(edges)])
 
 
+def scale_groups(spectra: Array, factors: Array, groups: Groups) -> None:
+    """Multiply (window, cell, bin) in place by its group's factors, (window, group, bin)."""
+    if groups.members.size == spectra.shape[1]:  # no overlap, so one call does it, in half the time
+        spectra.reshape(len(spectra), *groups.members.shape, -1)[...] *= factors[:, :, None]
+    else:
+        for group, cells in enumerate(groups.cells):
+            spectra[:, cells] *= factors[:, group, None]
+
+
 def higher_neighbour(levels: Array) -> Array:
     """(..., group, bin): the higher of the levels of the groups on either side. A lone group has its own."""
     count = levels.shape[-2]

@@ -161,7 +161,7 @@ def _own_odds(odds: Array, present: Array, motion: _Motion) -> Array:
     arrives, and its line is `present`, they are no evidence.
     """
     shares = motion.leaving * _PASSED_GROWTH + _LEAST_PASSED
-    passed = np.maximum(np.einsum("wcs,s->wc", odds, shares) - _CLUTTER_ODDS * shares.mean(), 0)
+    passed = np.maximum(odds @ shares - _CLUTTER_ODDS * shares.mean(), 0)
     totals = np.einsum("wcs->wc", odds)
     received = np.zeros_like(passed)
     for cells in range(1, motion.reach + 1):

@@ -35,7 +35,6 @@ def doppler_spectra(iq: Array, offsets: Array, dwell: Dwell) -> Spectra:
     series = max(_TILE_SAMPLES // length, 16)
     tile_cells = math.ceil(cells / math.ceil(cells / series))
     tile_windows = max(series // cells, 1)
-    offset_rows = np.repeat(offsets[:, None], tile_cells, axis=1)
     tile = None
     for cell in range(0, cells, tile_cells):
         for window in range(0, count, tile_windows):
@@ -43,8 +42,8 @@ def doppler_spectra(iq: Array, offsets: Array, dwell: Dwell) -> Spectra:
             part = iq[at[0], :, at[1]]
             if tile is None or tile.shape != part.shape:
                 tile = _Tile(part, transforms.shape[-1])
-            tile.transform(part, offset_rows[at[0], : part.shape[2]], transforms[at])
-            pool_amplitudes(transforms[at], dwell.pooled, amplitudes[at])
+            transforms[at] = transformed = tile.transform(part, offsets[at[0]])
+            pool_amplitudes(transformed, dwell.pooled, amplitudes[at])
     return Spectra(transforms, amplitudes)
 
 
@@ -99,16 +98,18 @@ class _Tile:
         self._padded = np.zeros((bins, count * cells), np.complex64)
         self._tapered = self._padded[:length].view(np.float32)
         self._taper = _taper(*self._tapered.shape)
+        self._transformed = np.empty((count * cells, bins), np.complex64)
 
-    def transform(self, part: Array, offsets: Array, out: Array) -> None:
+    def transform(self, part: Array, offsets: Array) -> Array:
         count, length, cells, _ = self.shape
         pulses, tapered = part.reshape(count, length, -1), self._tapered
         if count > 1:
             self._counts.view(self._pulse)[:] = pulses.view(self._pulse)[..., 0].T
         tapered[:] = self._counts if count > 1 else pulses[0]
-        tapered -= offsets.ravel().view(np.float32)
+        self._padded[:length] -= offsets.repeat(cells) if count > 1 else offsets[0]
         tapered *= self._taper
-        doppler_transform(self._padded, axis=0, out=out.reshape(count * cells, -1).T)
+        doppler_transform(self._padded, axis=0, out=self._transformed.T)
+        return self._transformed.reshape(count, cells, -1)
 
 
 @lru_cache(maxsize=8)
