@@ -14,11 +14,18 @@ from edgerad import Array
 
 State = dict[str, NDArray[Any]]
 
+_SAMPLED_CELLS = 24  # the median of at least this many tells gain and offset as well as that of all
 _STEADY_SAMPLES = 40  # a fixed echo is judged on this many values at 0 Hz
 _SPARSER = 4  # once there are so many, they are taken this many times less often: over 20 s at X band
 # n random phases reach a coherence of sqrt(this / n) with the chance exp(-this). For 40 that is 0.45, the
 # coherence of an echo 5 dB below whatever else is at 0 Hz in its cell.
 _CHANCE_NEPERS = 8.0
+
+
+def sampled_cells(cell_count: int) -> slice:
+    """Some cells, spread over the swath."""
+    step = max(cell_count // _SAMPLED_CELLS, 1)
+    return slice(step // 2, None, step)
 
 
 def median_over_cells(values: NDArray[np.float32], valid: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -17,8 +17,10 @@ class NeighbourExtractor(Extractor[Windows]):
     tasks = ("sea",)
     batch_samples = 2**21  # these cut a batch into tiles themselves
 
-    reference_cells: int = option(16, "Cells to compare with", minimum=FEWEST_REFERENCES, maximum=64)
-    guard_cells: int = option(1, "Cells passed over on either side", minimum=0, maximum=64)
+    reference_cells: int = option(
+        16, "The number of nearby cells that each is compared with", minimum=FEWEST_REFERENCES, maximum=64
+    )
+    guard_cells: int = option(1, "Cells on either side that are no references", minimum=0, maximum=64)
 
     @property
     def min_cells(self) -> int:
@@ -52,6 +54,13 @@ def relative_to_neighbours(logs: Array, valid: Array, references: Array) -> Arra
     extremes = np.fmax.reduce(around) + np.fmin.reduce(around)
     sums, count = sum_of_neighbours(by_cell, valid.T[:, None], references)
     return (by_cell - (sums - extremes) / (count - 2)).transpose(1, 2, 0)
+
+
+def over_mean_of_neighbours(values: Array, valid: Array, references: Array) -> Array:
+    """The ratios of equations 1, 5 and 8 as printed: (value, window, cell) in and out."""
+    by_cell = values.transpose(2, 0, 1)
+    sums, count = sum_of_neighbours(by_cell, valid.T[:, None], references)
+    return (by_cell / (sums / count)).transpose(1, 2, 0)
 
 
 def sum_of_neighbours(values: Array, valid: Array, references: Array) -> tuple[Array, Array]:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from edgerad import Array, Windows
-from edgerad_sea.receiver import dc_offset, steady_echoes, window_means
+from edgerad_sea.receiver import dc_offset, sampled_cells, steady_echoes, window_means
 
-TILE_SAMPLES = 2**17
+TILE_SAMPLES = 2**16
 WIDEST_TILE = 560  # series
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
@@ -43,7 +43,8 @@ def measure_in_tiles(
 
 def _offsets(means: Array, windows: Windows, state: dict[str, Array]) -> Array:
     """(window, cell): the receiver's offset, and the cell's own where many keep one phase each."""
-    shared = dc_offset(means, windows.valid, OFFSET_SPAN_WINDOWS, state)[:, None]
+    some = sampled_cells(windows.cell_count)
+    shared = dc_offset(means[:, some], windows.valid[:, some], OFFSET_SPAN_WINDOWS, state)[:, None]
     steady = steady_echoes(means - shared, windows.valid, -(-windows.length // windows.hop), state)
     many = steady.fixed.sum(axis=1, keepdims=True) > OFFSET_SHARE * windows.valid.sum(axis=1, keepdims=True)
     return shared + (steady.fixed & many) * steady.mean

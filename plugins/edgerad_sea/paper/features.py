@@ -1,59 +1,59 @@
 """The equations of the paper's six features (section 2).
 
 Arrays are float32 (pulse, series) or (bin, series), where a series is one window of one cell, so that
-each step runs along contiguous memory. Entropies are in bits: nats differ by a constant factor, and
-take longer. RAA, RDPH and RVE are completed by `reference.relative_to_neighbours`.
+each step runs along contiguous memory. Entropies are in bits: nats differ by a constant factor.
+RAA, RDPH and RVE are completed in `reference.py`, which divides by the reference cells.
 """
 
 import numpy as np
 
 from edgerad import Array
-from edgerad_sea.columns import highest, peak_row, total
-from edgerad_sea.paper.entropy import entropy
+from edgerad_sea.approximate import log2
+from edgerad_sea.columns import mean, total
+from edgerad_sea.paper.entropy import entropy, sliding_entropy
 
 FLOOR = np.float32(1e-18)  # keeps a logarithm finite; float32 still holds its square
 
 
-def magnitude(values: Array, out: Array | None = None) -> Array:
+def magnitude(values: Array) -> Array:
     """|x|, never zero."""
-    result = np.abs(values, out=out)
-    result += FLOOR
-    return result
+    amplitude = np.abs(values)
+    amplitude += FLOOR
+    return amplitude
 
 
 def average_amplitude(amplitude: Array) -> Array:
     """The numerator of RAA, equation 1."""
-    return total(amplitude) / len(amplitude)
+    return mean(amplitude)
 
 
-def relative_peak_height(amplitude: Array, average: Array) -> Array:
+def relative_peak_height(amplitude: Array) -> Array:
     """RPH, equation 2: the peak over the mean of the window's other amplitudes."""
-    peak, length = highest(amplitude), len(amplitude)
-    return peak * (length - 1) / np.maximum(average * length - peak, peak * 1e-6)
+    peak = amplitude.max(axis=0)
+    others = np.maximum(total(amplitude) - peak, peak * 1e-6)
+    return peak / (others / (len(amplitude) - 1))
 
 
-def time_entropy_mean(entropies: Array) -> Array:
+def time_entropy_mean(amplitude: Array, width: int, step: int) -> Array:
     """TEM, equation 4: the mean of the amplitude's sliding entropies."""
-    return total(entropies) / len(entropies)
+    return mean(sliding_entropy(amplitude, log2(amplitude), width, step))
 
 
 def doppler_peak_height(spectrum: Array, neighbour_bins: Array) -> Array:
     """DPH, equations 6 and 7: the peak over the mean of the bins at these offsets from it."""
-    series_count = spectrum.shape[1]
-    position = peak_row(spectrum) * series_count + np.arange(series_count)
-    peak = spectrum.take(position)
-    neighbours = spectrum.take(position + series_count * neighbour_bins[:, None], mode="wrap")
-    return peak * len(neighbours) / total(neighbours)
+    peak, bins = spectrum.max(axis=0), np.arange(len(spectrum), dtype=np.int16)
+    peak_bin = ((spectrum == peak) * bins[:, None]).max(axis=0)  # argmax is slow along this axis
+    series = spectrum.shape[1]
+    neighbours = spectrum.take((peak_bin + neighbour_bins[:, None]) * series + np.arange(series), mode="wrap")
+    return peak / mean(neighbours)
 
 
-def vector_entropy(spectrum: Array, log_energy: Array) -> Array:
-    """VE, equation 9: the entropy of the whole amplitude spectrum, which it overwrites."""
-    amplitude_sum = total(spectrum)
-    spectrum *= log_energy
-    return entropy(amplitude_sum, total(spectrum) / 2)
+def vector_entropy(spectrum: Array, log_spectrum: Array) -> Array:
+    """VE, equation 9: the entropy of the whole amplitude spectrum."""
+    return entropy(spectrum, log_spectrum)
 
 
-def spectral_entropy_variance(entropies: Array) -> Array:
-    """SOFE, equation 11: the variance of the energy spectrum's sliding entropies, which it overwrites."""
-    mean = total(entropies) / len(entropies)
-    return total(np.square(entropies, out=entropies)) / len(entropies) - mean**2
+def spectral_entropy_variance(spectrum: Array, log_spectrum: Array, width: int, step: int) -> Array:
+    """SOFE, equation 11: the variance of the energy spectrum's sliding entropies."""
+    entropies = sliding_entropy(spectrum**2, 2 * log_spectrum, width, step)
+    return mean((entropies - mean(entropies)) ** 2)

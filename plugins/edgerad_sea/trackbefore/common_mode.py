@@ -3,15 +3,12 @@
 Each is measured across the cells of a window, so it is followed however suddenly it changes.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, median_over_cells
+from edgerad_sea.receiver import State, median_over_cells, sampled_cells
 from edgerad_sea.trackbefore.neighbourhoods import Groups, higher_neighbour, windows_in
 
-_SAMPLED_CELLS = 24  # spread over the swath; their median tells gain and offset as well as all cells do
 _QUIET_RATIO = 50.0  # in power
 _BANDS = 8  # the spectrum is cut into this many, and the quietest is taken as noise
 FEWEST_CELLS = 8  # with fewer, a target or two could pass for something that is everywhere
@@ -21,12 +18,6 @@ _RAYLEIGH_MEAN = 1.18  # of speckle's amplitude, over its geometric mean
 _AVERAGING_S = 0.5
 # How far above its usual level a bin may be everywhere, on average or in one window, and be left alone.
 _LASTING_EXCESS, _SUDDEN_EXCESS = 1.1, 2.0
-
-
-@lru_cache(maxsize=8)
-def sampled_cells(cell_count: int) -> slice:
-    step = max(cell_count // _SAMPLED_CELLS, 1)
-    return slice(step // 2, None, step)
 
 
 def quiet_cells(samples: Array, valid: Array) -> Array:

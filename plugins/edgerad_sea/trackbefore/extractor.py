@@ -8,7 +8,7 @@ import numpy as np
 
 from edgerad import Array, Extractor, WindowGrid, Windows, option
 from edgerad_sea.approximate import log_in_place
-from edgerad_sea.receiver import dc_offset, window_means
+from edgerad_sea.receiver import dc_offset, sampled_cells, window_means
 from edgerad_sea.trackbefore import common_mode
 from edgerad_sea.trackbefore.calm_sea import discount_calm_sea
 from edgerad_sea.trackbefore.dwell import as_dwells, dwell_of
@@ -71,7 +71,7 @@ class WhitenedSpectrum(Extractor[Windows]):
 
     def _offsets(self, frames: Windows) -> tuple[Array, Array]:
         """The slow part of the DC offset, which is cheapest to remove before the FFT, and who tells it."""
-        cells = common_mode.sampled_cells(frames.cell_count)
+        cells = sampled_cells(frames.cell_count)
         stride = max(frames.length // _OFFSET_SAMPLES, 1) | 1
         counts = frames.cut(frames.iq)[:, ::stride].take(np.arange(frames.cell_count)[cells], axis=2)
         sparse = counts.astype(np.float32).view(np.complex64)[..., 0]

@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, steady_echoes
-from edgerad_sea.trackbefore.common_mode import FEWEST_CELLS, beyond_chance, sampled_cells, shared_offsets
+from edgerad_sea.receiver import State, sampled_cells, steady_echoes
+from edgerad_sea.trackbefore.common_mode import FEWEST_CELLS, beyond_chance, shared_offsets
 from edgerad_sea.trackbefore.dwell import dwell_of, new_share, resolution_m_s, span_m_s
 from edgerad_sea.trackbefore.spectra import Spectra, discount, subtract_constants
 

@@ -6,7 +6,7 @@ from scipy.stats import entropy
 
 import toys
 from edgerad import Windows
-from edgerad_sea.paper.entropy import SlidingEntropy
+from edgerad_sea.paper.entropy import sliding_entropy
 from edgerad_sea.paper.extractor import SixFeatures
 from edgerad_sea.receiver import dc_offset, window_means
 from edgerad_sea.tiles import OFFSET_SPAN_WINDOWS, OFFSET_STRIDE
@@ -24,7 +24,7 @@ def sliding_entropies(values, width, step):
     return np.array([entropy(values[max(start, 0) : start + width], base=2) for start in starts])
 
 
-def direct_features(pulses, width, step, taper):
+def direct_features(pulses, width, step, taper, as_printed=False):
     """(pulse, cell) -> (cell, feature), for few enough cells that all beyond the guards are references."""
     length, cells = pulses.shape
     found = np.empty((cells, 6))
@@ -44,6 +44,10 @@ def direct_features(pulses, width, step, taper):
     logs = np.log(found)
     for cell in range(cells):
         others = sorted((c for c in range(cells) if abs(c - cell) > 1), key=lambda c: (abs(c - cell), c))
+        if as_printed:
+            logs[cell] = found[cell]
+            logs[cell, [0, 3, 4]] /= found[others[: cells - 3]][:, [0, 3, 4]].mean(axis=0)
+            continue
         references = np.sort(np.log(found[others[: cells - 3]][:, [0, 3, 4]]), axis=0)
         logs[cell, [0, 3, 4]] -= references[1:-1].mean(axis=0)
     return logs
@@ -63,14 +67,22 @@ def test_every_feature_follows_its_formula(length, width, step, used_step, taper
     np.testing.assert_allclose(found[0], expected, atol=2e-4)
 
 
+def test_as_printed_the_features_are_plain_ratios_with_every_sliding_entropy():
+    frames = windows_of(toys.noise(128, cells=8, target=3))
+    pulses = frames.cut(frames.samples)
+    offset = dc_offset(window_means(pulses[:, ::OFFSET_STRIDE]), frames.valid, OFFSET_SPAN_WINDOWS, {})
+    expected = direct_features(pulses[0].astype(complex) - offset, 16, 1, 1, as_printed=True)
+    found = SixFeatures(as_printed=True, entropy_step=4).extract(frames)
+    np.testing.assert_allclose(found[0], expected, rtol=2e-4)
+
+
 @pytest.mark.parametrize(("length", "width"), [(128, 8), (17, 64)])
 def test_the_sliding_entropy_overhangs_both_ends(length, width):
-    sliding = SlidingEntropy(length, 1, width, step=1)
     for values in np.random.default_rng(0).exponential(size=(2, length)):
-        sliding.values[:, 0], sliding.logs[:, 0] = values, np.log2(values)
-        found = sliding()[:, 0]
+        column = values.astype(np.float32)[:, None]
+        found = sliding_entropy(column, np.log2(column), width, step=1)[:, 0]
         assert len(found) == length + width - 1
-        np.testing.assert_allclose(found, sliding_entropies(values, width, 1), atol=1e-5)
+        np.testing.assert_allclose(found, sliding_entropies(values, width, 1), atol=1.3e-4)  # log2's
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-9, 0), (1e9, -3e11), (1, 20_000), (0.01, -1)])
