@@ -36,7 +36,7 @@ class SixFeatures(NeighbourExtractor):
     )
     as_printed: bool = option(
         False,
-        "The paper's equations exactly: a plain mean of the reference cells, every sliding entropy, no logarithms",
+        "The paper's equations: a plain mean of reference cells, entropy_step 1, no logarithms",
     )
 
     @property

@@ -9,6 +9,7 @@ boat has, neighbouring pulses are summed first.
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +63,14 @@ def ideal_pulses(radar: Radar) -> float:
 
 
 def dwell_of(grid: WindowGrid) -> Dwell:
-    ideal = ideal_pulses(grid.radar)
     continuous = grid.hop <= grid.length and grid.radar.burst_pulses is None
-    presummed = max(round((ideal if continuous else min(ideal, grid.length)) / _MOST_BINS), 1)
-    length, hop = grid.length // presummed, grid.hop // presummed
+    return _dwell(ideal_pulses(grid.radar), grid.length, grid.hop, continuous)
+
+
+@lru_cache(maxsize=8)
+def _dwell(ideal: float, length: int, hop: int, continuous: bool) -> Dwell:
+    presummed = max(round((ideal if continuous else min(ideal, length)) / _MOST_BINS), 1)
+    length, hop = length // presummed, hop // presummed
     samples = _MOST_BINS if presummed > 1 else min(max(round(ideal), _FEWEST_BINS), _MOST_BINS)
     if length < _NEAR_ENOUGH * samples and continuous:
         return Dwell(_in_blocks(samples) * presummed, _in_blocks(samples), 1, presummed)

@@ -49,7 +49,8 @@ def discount_images(spectra: Spectra, peak_bins: Array, peaks: Array, grid: Wind
     echoes = _Lines(windows, cells, peak_bins[windows, cells])
     echoes = echoes.where(_is_narrow(whitened, echoes, _LINE_CONTRAST))
     if not len(echoes.bins):
-        _keeps_in_step(whitened, echoes, echoes, np.empty(0), grid, state)
+        _recent_slips(np.zeros((*grid.faults.shape, 2), np.int16), grid, state)
+        state.pop("sources", None)
         return
     echoes = _true_sides(spectra, echoes)
     sources, suspects, ratios = _possible_sidelobes(spectra, _strongest_nearby(whitened, echoes), grid)
@@ -121,7 +122,7 @@ def _keeps_in_step(
     whitened: Array, sources: _Lines, suspects: _Lines, ratios: Array, grid: WindowGrid, state: State
 ) -> Array:
     """For each pair, False once the suspect's cell has shown a phase of its own."""
-    if "phases" not in state:
+    if "sources" not in state:
         state["phases"], state["sources"] = (
             np.zeros(grid.cell_count, np.float32),
             np.full(grid.cell_count, -1),
@@ -139,9 +140,13 @@ def _keeps_in_step(
     slipped = compared & (np.cos(phases.take(now) - phases.take(before)) < _IN_STEP_COSINE)
     tally = np.zeros((*grid.faults.shape, 2), np.int16)
     tally.reshape(-1, 2)[before] = np.stack([compared, slipped], axis=1)
-    recent = recent_sum(tally, windows_in(_MEMORY_S, grid), state, "slips")
-    comparisons, slips = recent.reshape(-1, 2)[places].T
+    comparisons, slips = _recent_slips(tally, grid, state).reshape(-1, 2)[places].T
     return (slips < _FEWEST_SLIPS) | (slips < _SLIP_SHARE * comparisons)
+
+
+def _recent_slips(tally: Array, grid: WindowGrid, state: State) -> Array:
+    """(window, cell, comparisons or slips) -> their sums over the last few seconds."""
+    return recent_sum(tally, windows_in(_MEMORY_S, grid), state, "slips")
 
 
 def _discount_sidelobes(spectra: Spectra, sources: _Lines, sidelobes: _Lines) -> None:

@@ -16,8 +16,10 @@ from edgerad_sea.trackbefore.dwell import dwell_of, new_share, resolution_m_s, s
 from edgerad_sea.trackbefore.spectra import Spectra, discount, subtract_constants
 
 _STARTING_COHERENCE = 0.6  # enough in a stream's first windows, so that land never has time to start a track
-_OFFSET_RANK = 0.1  # offsets are in every cell, so the weakest tenth of the cells shows how large they are
-_ABOVE_OFFSETS = 6.0  # a fixed echo this many times stronger than those is land
+# Offsets are in every cell, so land must be this many times stronger than the weakest tenth of the cells.
+_LOW_RANK, _ABOVE_LOW = 0.1, 6.0
+_OFFSET_SHARE, _ABOVE_MEDIAN = 0.85, 3.0  # where this share is fixed, also this many times the median
+_SIDEBAND_DB = -26.0  # the radar's tremor may put a copy of land this strong at any Doppler
 _COVER_M_S = 0.2  # up to this speed, cover may be as strong as the echo that it is part of
 _COVER_FALL_M_S = 0.25  # beyond it, cover's amplitude falls by 1/e with each step of this
 
@@ -37,9 +39,8 @@ def remove_fixed_echoes(
     land = np.zeros(zero_hz.shape, np.float32)
     if (rows := steady.fixed.any(axis=1)).any():
         sizes, some = np.abs(steady.mean[rows]), sampled_cells(grid.cell_count)
-        standing = steady.fixed[rows] & (
-            sizes > _ABOVE_OFFSETS * _offset_sizes(sizes[:, some], grid.valid[rows, some])
-        )
+        fixed = steady.fixed[rows]
+        standing = fixed & (sizes > _least_land(sizes[:, some], fixed[:, some], grid.valid[rows, some]))
         land[rows] = standing * steady.amplitude[rows]
     return land
 
@@ -49,8 +50,15 @@ def is_land(grid: WindowGrid) -> Array:
     return ~np.isnan(grid.measured.get("land_db", np.full(grid.faults.shape, np.nan)))
 
 
+def only_land(grid: WindowGrid) -> Array:
+    """(window, cell): land whose plainest line is weak enough to be the land's own sideband."""
+    if "land_db" not in grid.measured:
+        return np.zeros(grid.faults.shape, bool)
+    return grid.measured["strength_db"] < grid.measured["land_db"] + _SIDEBAND_DB
+
+
 def discount_cover(whitened: Array, land: Array, whitener: Array, grid: WindowGrid) -> None:
-    """In (window, cell, bin), discount the most that the cover of land of these amplitudes could give."""
+    """In (window, cell, bin), discount the most that land of these amplitudes could give."""
     windows, cells = np.nonzero(land)
     if len(cells):
         cover = _cover_spectrum(whitened.shape[-1], span_m_s(grid), resolution_m_s(grid))
@@ -66,10 +74,11 @@ def _cover_spectrum(bins: int, span_m_s: float, resolution_m_s: float) -> Array:
     return np.maximum(cover, 1 / (1 + (speed_m_s / resolution_m_s) ** 2)).astype(np.float32)
 
 
-def _offset_sizes(sizes: Array, valid: Array) -> Array:
-    """(window, cell) -> (window, 1): how large a steady value nearly every cell has."""
+def _least_land(sizes: Array, fixed: Array, valid: Array) -> Array:
+    """Steady amplitudes (window, cell) -> (window, 1): the least that stands out from the cells' offsets."""
     count = valid.sum(axis=1, keepdims=True)
     ordered = np.sort(np.where(valid, sizes, np.float32(np.inf)), axis=1)
-    return np.where(
-        count < FEWEST_CELLS, 0, np.take_along_axis(ordered, (count * _OFFSET_RANK).astype(int), 1)
-    )
+    low, median = (np.take_along_axis(ordered, (count * rank).astype(int), 1) for rank in (_LOW_RANK, 0.5))
+    everywhere = fixed.sum(axis=1, keepdims=True) > _OFFSET_SHARE * count
+    least = np.maximum(_ABOVE_LOW * low, np.where(everywhere, _ABOVE_MEDIAN * median, 0))
+    return np.where(count < FEWEST_CELLS, 0, least)

@@ -17,6 +17,7 @@ from edgerad import Array, WindowGrid
 from edgerad_sea.approximate import exp_in_place
 from edgerad_sea.receiver import State
 from edgerad_sea.trackbefore.dwell import X_BAND_DWELL_S, dwell_of, new_share, span_m_s
+from edgerad_sea.trackbefore.land import only_land
 from edgerad_sea.trackbefore.neighbourhoods import cell_m, cells_a_hop, recent_area
 
 # The network judges each window alone, but a sea spike lasts for several. So its log likelihood ratios
@@ -78,7 +79,8 @@ def follow_paths(log_ratios: Array, grid: WindowGrid, state: State) -> Paths:
     first = np.arange(0, log_ratios.size, states).reshape(unscored.shape)  # each spectrum's, in a flat array
     clearest = log_ratios.argmax(axis=-1)
     highest = log_ratios.take(first + clearest)
-    odds = _likelihood_ratios(log_ratios, unscored, _penalties(highest, grid, state), share, motion)
+    empty = unscored | only_land(grid)
+    odds = _likelihood_ratios(log_ratios, empty, _penalties(highest, grid, state), share, motion)
     _recurse(odds, state["odds"], motion, share / states)
     # Bounded evidence cannot tell a strong line from a weaker one beside it, so there this window decides.
     likeliest = np.where(highest > _STRONG_LOG_RATIO, clearest, odds.argmax(axis=-1))
@@ -119,14 +121,14 @@ def _penalties(highest: Array, grid: WindowGrid, state: State) -> Array:
 
 
 def _likelihood_ratios(
-    log_ratios: Array, unscored: Array, penalties: Array, share: float, motion: _Motion
+    log_ratios: Array, empty: Array, penalties: Array, share: float, motion: _Motion
 ) -> Array:
-    """Weighted and bounded. A window without a score counts as an empty one, so a gap raises no alarm."""
+    """Weighted and bounded. A window without a score counts as `empty`, so a gap raises no alarm."""
     most: Array | float = _MOST_EVIDENCE / _WEIGHT
     if motion.reach > 1:  # a mover's odds are spread over many cells, which a plain line must make up for
         most += (motion.leaving > 0) * np.float32(np.log(2 * motion.reach + 1) / _WEIGHT / min(share, 1))
     evidence = np.clip(log_ratios, _LEAST_EVIDENCE / _WEIGHT, most, dtype=np.float32)
-    evidence[unscored] = _LEAST_EVIDENCE / _WEIGHT
+    evidence[empty] = _LEAST_EVIDENCE / _WEIGHT
     if (penalised := penalties > 0).any():
         evidence[penalised] -= penalties[penalised, None] / _WEIGHT
     evidence *= _WEIGHT * share

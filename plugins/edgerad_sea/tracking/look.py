@@ -42,7 +42,8 @@ class Look:
     def sees(self, cell: float) -> bool:
         """Whether a target here could have been detected."""
         index = min(max(round(cell), 0), self.grid.cell_count - 1)
-        return not (self.grid.faults[self._window, index] or self._value("mapped", index) > 0)
+        hidden = self._value("mapped", index) > 0 or self._value("land", index) > 0
+        return not (hidden or self.grid.faults[self._window, index])
 
     def plot_at(self, cell: int) -> Plot:
         """The run of detections that holds this cell, with any runs close by that move with it."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import edgerad
-from edgerad_sim.sea import CONDITIONS, Land, Receiver, SeaSimulator, Spur, Target, sea_capture
+from edgerad_sim.sea import CONDITIONS, Land, Receiver, SeaSimulator, Spur, Target, Tremor, sea_capture
 
 BOAT = Target(3, -8, 3, start_s=24)  # so that a detector cannot pass by going deaf
 STEADY = {"sway_m_s": 0.01, "steady_share": 1, "fade_db": 0}
@@ -30,9 +30,20 @@ def scene_of(condition, *targets, **changes):
     [
         *(scene_of(name, BOAT) for name in ("land", "glassy", "squall", "gain", "offsets", "spur")),
         scene_of("gain", BOAT, land=Land(0.4, 1, 45)),
+        scene_of("land", BOAT, land=Land(land_to_noise_db=45), receiver=Receiver(tremor=Tremor())),
         scene_of("moderate", BOAT, receiver=Receiver(spur=Spur(15, -350, 8, 0))),
     ],
-    ids=["land", "glassy", "squall", "gain", "offsets", "spur", "mostly land", "fast spur"],
+    ids=[
+        "land",
+        "glassy",
+        "squall",
+        "gain",
+        "offsets",
+        "spur",
+        "mostly land",
+        "land's sidebands",
+        "fast spur",
+    ],
 )
 def test_only_the_boat_is_tracked_and_alarms_stay_rare(bundled, scene):
     columns, (track,) = watch(bundled, scene, 35)
