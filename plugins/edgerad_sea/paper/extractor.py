@@ -27,6 +27,9 @@ class SixFeatures(NeighbourExtractor):
 
     entropy_width: Literal[4, 8, 16, 32, 64] = option(16, "W, the sliding window of TEM and SOFE")
     entropy_step: Literal[1, 2, 4, 8, 16] = option(1, "How far the entropies' window slides; more is faster")
+    time_entropy_step: Literal[1, 2, 4, 8, 16] = option(
+        1, "The least that TEM's window slides, whatever entropy_step is"
+    )
     taper: Literal["none", "hann"] = option("none", "A taper before the Doppler transform")
     peak_guard_hz: float = option(
         5.0, "How far from the peak RDPH's neighbourhood starts", minimum=0, maximum=1e9
@@ -36,7 +39,7 @@ class SixFeatures(NeighbourExtractor):
     )
     as_printed: bool = option(
         False,
-        "The paper's equations: a plain mean of reference cells, entropy_step 1, no logarithms",
+        "The paper's equations: a plain mean of reference cells, steps of 1, no logarithms",
     )
 
     @property
@@ -58,11 +61,12 @@ class SixFeatures(NeighbourExtractor):
     def _measure(self, tile: Array, neighbour_bins: Array) -> Array:
         """(pulse, series) -> (feature, series), before any cell is compared with another."""
         width, step = self.entropy_width, 1 if self.as_printed else self.entropy_step
+        time_step = step if self.as_printed else max(step, self.time_entropy_step)
         amplitude = features.magnitude(tile)
         in_time = [
             features.average_amplitude(amplitude),
             features.relative_peak_height(amplitude),
-            features.time_entropy_mean(amplitude, width, step),
+            features.time_entropy_mean(amplitude, width, time_step),
         ]
         if self.taper == "hann":
             apply_hann(tile)

@@ -72,7 +72,7 @@ def test_as_printed_the_features_are_plain_ratios_with_every_sliding_entropy():
     pulses = frames.cut(frames.samples)
     offset = dc_offset(window_means(pulses[:, ::OFFSET_STRIDE]), frames.valid, OFFSET_SPAN_WINDOWS, {})
     expected = direct_features(pulses[0].astype(complex) - offset, 16, 1, 1, as_printed=True)
-    found = SixFeatures(as_printed=True, entropy_step=4).extract(frames)
+    found = SixFeatures(as_printed=True, entropy_step=2, time_entropy_step=4).extract(frames)
     np.testing.assert_allclose(found[0], expected, rtol=2e-4)
 
 
