@@ -19,29 +19,28 @@ _DRIFT_BINS = 2  # how far a copy may have drifted from its usual place
 _MOST_DRIFT_GAIN = 1.8  # bounds what that allowance adds on the steep sides of a line
 _MARGIN = 0.75  # times the expected level: what passes it still has to pass clutter's speckle
 _OWN_BINS, _MOST_SWELL = 4, 4.0  # this near the line, a greater swell may be a target, and is left to show
-_FINE_M_S = 0.15  # at a coarser resolution any sea is a line, spikes and all, so that swell grows in step
+# At a coarser resolution than this any sea is a line, spikes and all, so both of those bounds widen.
+_FINE_M_S = 0.15
 
 
 def discount_calm_sea(whitened: Array, usual: Usual, grid: WindowGrid) -> None:
     """Alter (window, cell, bin) in the groups whose usual spectrum peaks in a line."""
-    bins = np.arange(whitened.shape[-1])
+    coarseness = max(resolution_m_s(grid) / _FINE_M_S, 1)
     for group in np.flatnonzero(usual.peak_heights > _BROAD_PEAK):
         levels, spectra = usual.levels[group], whitened[:, groups_of(grid).cells[group]]
+        bins = np.arange(len(levels))
+        apart = np.abs((bins - levels.argmax() + len(bins) // 2) % len(bins) - len(bins) // 2)
         amplitudes = np.exp(levels - noise_level(levels[None])[0])
         clutter = np.sqrt(np.maximum(amplitudes**2 - _NOISE_POWER, 0))
-        apart = np.abs((bins - levels.argmax() + len(bins) // 2) % len(bins) - len(bins) // 2)
         if np.sum(clutter[apart <= _OWN_BINS] ** 2) <= _LEAST_SHARE * np.sum(clutter**2):
             continue
         drifted = clutter[(bins + np.arange(-_DRIFT_BINS, _DRIFT_BINS + 1)[:, None]) % len(bins)].max(axis=0)
+        gains = np.minimum(drifted / amplitudes, _MOST_DRIFT_GAIN * coarseness**2)
         narrowness = min((usual.peak_heights[group] - _BROAD_PEAK) / (_NARROW_PEAK - _BROAD_PEAK), 1)
-        shape = (
-            narrowness * _MARGIN * np.minimum(drifted / amplitudes, _MOST_DRIFT_GAIN) * usual.whitened[group]
-        )
+        expected = narrowness * _MARGIN * gains * usual.whitened[group]
+        limits = _MOST_SWELL * coarseness * np.maximum(gains / _MOST_DRIFT_GAIN, 1)
+        limits[apart > _OWN_BINS] = np.inf
 
-        line = np.flatnonzero(apart <= 1)
-        swell = np.sqrt(
-            sum((spectra[..., at, None] / usual.whitened[group, at]) ** 2 for at in line) / len(line)
-        )
-        most = _MOST_SWELL * max(resolution_m_s(grid) / _FINE_M_S, 1)
-        limits = np.where(apart <= _OWN_BINS, np.float32(most), np.float32(np.inf))
-        spectra[:] = discount(spectra, np.minimum(swell * shape, limits))
+        line = [spectra[..., at, None] / usual.whitened[group, at] for at in np.flatnonzero(apart <= 1)]
+        swell = np.sqrt(sum(part**2 for part in line) / len(line))
+        spectra[:] = discount(spectra, np.minimum(swell * expected, limits))

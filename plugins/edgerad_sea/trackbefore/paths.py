@@ -103,10 +103,10 @@ def _pace(grid: WindowGrid) -> tuple[float, float]:
     """How many new looks a window brings, and how many its log ratios stand for.
 
     Overlapping dwells repeat their evidence, and a pooled one holds several looks. Looks that come faster
-    than at X band see the same sea spike more often, so they count for less.
+    than at X band see the same sea spike more often, so they count for no more in a second.
     """
-    new, hop_in_looks = new_share(grid), grid.hop_s / X_BAND_DWELL_S
-    share = min(new * dwell_of(grid).pooled, _MOST_LOOKS, max(hop_in_looks, hop_in_looks**0.5))
+    new = new_share(grid)
+    share = min(new * dwell_of(grid).pooled, _MOST_LOOKS, grid.hop_s / X_BAND_DWELL_S)
     return share, max(share / new, 1)
 
 

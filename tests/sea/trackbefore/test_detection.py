@@ -100,6 +100,13 @@ def test_any_carrier_and_rate_gives_one_track_at_the_right_speed(
     assert np.median(speeds_m_s) == pytest.approx(3, abs=0.3)
 
 
+def test_bursts_too_short_to_resolve_the_sea_start_no_track_on_its_spikes(simulate, bundled):
+    samples, scene = simulate(30, cells=32, carrier_hz=24e9, prf_hz=4000, seed=5)
+    radar = replace(scene.radar, burst_pulses=64, burst_period_s=0.05)
+    capture = edgerad.Capture.from_array(samples.reshape(-1, 200, 32)[:, :64].reshape(-1, 32), radar)
+    assert not list(edgerad.infer(bundled, capture, tracker={}))
+
+
 def test_without_a_carrier_there_is_no_speed_but_the_same_detections(simulate, judge):
     samples, scene = simulate(8, Target(4, 0, 3))
     columns = judge(samples, edgerad.Radar(1000.0))
