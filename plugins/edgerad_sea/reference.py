@@ -43,13 +43,13 @@ def reference_cells(cell_count: int, references: int, guards: int) -> Array:
     return np.take_along_axis(candidates, np.argsort(outside, axis=0, kind="stable")[:count], axis=0)
 
 
-def relative_to_neighbours(logs: Array, valid: Array, references: Array) -> Array:
+def relative_to_neighbours(values: Array, valid: Array, references: Array) -> Array:
     """The ratios of equations 1, 5 and 8, as logarithms: (value, window, cell) in and out.
 
     The reference is the mean over the valid reference cells, without the highest and the lowest, so
     that a target or a spike among them does not move it. It is NaN where fewer than three are valid.
     """
-    by_cell = np.ascontiguousarray(np.where(valid, logs, np.float32(np.nan)).transpose(2, 0, 1))
+    by_cell = np.ascontiguousarray(np.where(valid, values, np.float32(np.nan)).transpose(2, 0, 1))
     around = by_cell.take(references, axis=0)
     extremes = np.fmax.reduce(around) + np.fmin.reduce(around)
     sums, count = sum_of_neighbours(by_cell, valid.T[:, None], references)
