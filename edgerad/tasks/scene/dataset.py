@@ -51,12 +51,12 @@ def scene_key(scene: Scene) -> str | None:
 
 def with_scenes(empty: TrainingSet, data: Data, options: ReadOptions) -> TrainingSet:
     """A bad image is named and left out, as one among thousands should not stop hours of training."""
-    scenes: dict[str | int, LabelledScene] = {}
-    errors, items = [], entries_of(data, options)
-    for place, item in enumerate(progress(items, "Reading scenes", len(items))):
+    scenes, errors, items = [], [], entries_of(data, options)
+    for item in progress(items, "Reading scenes", len(items)):
         try:
             scene = labelled(item)
-            scenes.setdefault(scene_key(scene.scene) or place, scene)  # a repeat might be fitted and held out
+            scene_key(scene.scene)  # which reads it, and refuses one with no data
+            scenes.append(scene)
         except EdgeradError as error:
             if item is error:
                 raise
@@ -65,10 +65,8 @@ def with_scenes(empty: TrainingSet, data: Data, options: ReadOptions) -> Trainin
         raise errors[0]
     for failure in errors:
         log.error("%s", failure)
-    if repeats := len(items) - len(errors) - len(scenes):
-        log.info("%s: left out %d images that repeat others", _name(data), repeats)
-    classes = sorted({label for scene in scenes.values() for label in scene.labels})
-    indexed = [replace(s, classes=np.array([*map(classes.index, s.labels)], int)) for s in scenes.values()]
+    classes = sorted({label for scene in scenes for label in scene.labels})
+    indexed = [replace(s, classes=np.array([*map(classes.index, s.labels)], int)) for s in scenes]
     return replace(empty, classes=classes, scenes=indexed, bad_inputs=len(errors))
 
 
