@@ -8,7 +8,7 @@ import toys
 
 AS_WINDOWS = """
 import asyncio, os, select, signal, socket, sys
-import numpy, onnxruntime, typer
+import numpy, onnxruntime, orjson, typer  # these are built for Linux
 
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp"]))
 del socket.AF_UNIX, socket.MSG_DONTWAIT, select.poll, os.getuid, signal.SIGHUP
