@@ -74,6 +74,8 @@ class Scaling:
         amplitudes = cls(scale, nodata)._amplitudes(values)
         highest = float(amplitudes.max())
         if highest and np.count_nonzero(amplitudes == highest) >= CLIPPED_PIXELS:
+            if len(np.unique(amplitudes)) <= 256:  # a display picture that was saved in another type or unit
+                return cls(scale, nodata, highest)
             return cls(scale, nodata, min(highest, white_level(amplitudes, CLIPPED_OVER_SEA)))
         return cls(scale, nodata, white_level(amplitudes))
 

@@ -19,6 +19,7 @@ BOARDS = {"bookworm": ("cortex-a53", 0xD03), "trixie": ("cortex-a72", 0xD08)}  #
 MAX_INSTALLED_MB = 175
 MIN_EQUAL_SHARE = 0.999
 DECISIONS = ("input", "pulse", "cell", "detected", "confirmed", "fault", "label", "best", "event", "track")
+DECISIONS += ("left", "top", "right", "bottom")
 HERE = [sys.executable, "-m", "edgerad"]
 
 
@@ -47,6 +48,7 @@ def make_jobs(work):
     output(*HERE, "sim", "sar", "--per-class", 125, *strange, "-o", work / "chips")
     output(*HERE, "train", "dml-eocsvm", work / "lesson.sigmf-meta", "-o", work / "dml.onnx")
     output(*HERE, "train", "svm-ksrc", work / "lessons", "-o", work / "ksrc.onnx")
+    output(*HERE, "sim", "scene", "--count", 2, "--size", 768, "--seed", 77, "-o", work / "coast")
     captures = [work / "rough.sigmf-meta", work / "land.sigmf-meta"]
     return {
         "sea": ["sea", *captures, "--all"],
@@ -54,6 +56,8 @@ def make_jobs(work):
         "dml-eocsvm": [work / "dml.onnx", *captures, "--all"],
         "sar-demo": ["sar-demo", work / "chips"],
         "svm-ksrc": [work / "ksrc.onnx", work / "chips"],
+        "ships": ["ships", work / "coast", "--all"],
+        "cfar": ["cfar", work / "coast", "--all"],
     }
 
 

@@ -68,3 +68,8 @@ def test_no_data_is_black_and_changes_nothing_else(kind, fill, stated):
 def test_a_clipped_scene_keeps_its_makers_white():
     clipped = np.minimum(AMPLITUDES, 5)
     assert brightness(20 * np.log10(clipped) - 30) == pytest.approx(clipped / 5, abs=1e-4)
+
+
+def test_a_dark_picture_in_another_type_is_still_that_picture():
+    dark = picture(AMPLITUDES**3 / 10)
+    assert brightness(dark.astype(np.uint16) * 257) == pytest.approx(dark / 255, abs=1e-6)

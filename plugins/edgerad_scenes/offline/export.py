@@ -19,6 +19,7 @@ from edgerad_scenes.offline.network import PATCH, Down, Layer, Network, Up
 
 MOST_WEIGHT = 63  # 7 bits: with 8, x86 processors without VNNI overflow when they add two products
 CLIPPED_SHARE = 2e-5  # of a layer's values may lie beyond each end of its 256 levels
+PAST_TIES = 1 + 2**-11  # keeps a sum from lying halfway between levels, where x86 and ARM round otherwise
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Levels:
     @classmethod
     def spanning(cls, values: Tensor) -> Self:
         low, high = np.quantile(values.numpy(), [CLIPPED_SHARE, 1 - CLIPPED_SHARE])
-        step = max(max(high, 0) - min(low, 0), 1e-6) / 255
-        return cls(step, round(-min(low, 0) / step))
+        step = float(np.float16(max(max(high, 0) - min(low, 0), 1e-3) / 255))  # so that products are exact
+        return cls(step, min(round(-min(low, 0) / step), 255))
 
     @property
     def inputs(self) -> tuple[np.float32, np.uint8]:
@@ -86,7 +87,12 @@ class Writer:
         """onnxruntime makes one integer operator of this. Its steps are in ratios of powers of two."""
         examples = (first.examples + second.examples).relu() if relu else first.examples + second.examples
         levels = _in_step(examples, second.levels)
-        terms = (self.graph("DequantizeLinear", maps.name, *maps.levels.inputs) for maps in (first, second))
+        terms = (
+            self.graph(
+                "DequantizeLinear", maps.name, maps.levels.step * PAST_TIES, np.uint8(maps.levels.zero)
+            )
+            for maps in (first, second)
+        )
         return Maps(self.graph("QuantizeLinear", self.graph("Add", *terms), *levels.inputs), levels, examples)
 
     def down(self, block: Down, maps: Maps) -> Maps:
