@@ -52,7 +52,7 @@ STORED = {  # how pixels are changed, and by how much that shrinks them
 
 
 def accuracy(model, labels):
-    scenes, rows = [labelled(entry, ReadOptions()) for entry in entries_of([labels])], []
+    scenes, rows = [labelled(entry) for entry in entries_of([labels], ReadOptions())], []
     for name, (store, factor) in STORED.items():
         changed = [
             replace(s, scene=Scene.from_pixels(store(s.tile().pixels), s.name), boxes=s.boxes / factor)

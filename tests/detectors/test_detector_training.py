@@ -97,3 +97,9 @@ def test_the_integer_graph_follows_the_network():
         expected = net.eval()(torch.tensor(pictures[:1]))[0].permute(1, 2, 0).reshape(-1, 7).numpy()
     found = OnnxScorer(export.integer_graph(net, pictures).SerializeToString())(pictures[:1]).reshape(-1, 7)
     assert ((found - expected).std(0) < 0.25 * expected.std(0)).all()
+
+
+def test_an_image_that_was_fitted_does_not_choose_the_threshold(train):
+    scenes = [labelled(seed) for seed in range(35)]
+    model = train(1, scenes=[*scenes, scenes[0]])
+    assert model.header["calibration"]["held_out_targets"] == len(scenes[11].boxes) + len(scenes[23].boxes)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad import Fitted, InputError, LabelledScene, TrainingSet, naming, progress
+from edgerad import Array, Fitted, InputError, LabelledScene, TrainingSet, naming, progress
 from edgerad_scenes.network import BoxNetwork
 from edgerad_scenes.offline.crops import Crops, Labelled
 from edgerad_scenes.offline.export import integer_graph
@@ -28,10 +28,13 @@ def fit_network(stage: BoxNetwork, data: TrainingSet) -> Fitted:
     folder = Path(stage.checkpoints or cache)
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    checkpoint = folder / f"{_digest(pictures, stage.version, stage.steps, data.seed, *data.classes)}.pt"
+    arrays = [values for p in pictures for values in (p.pixels, p.boxes, p.classes)]
+    # It is named for all that decides the weights, so that no other run goes on from it.
+    checkpoint = folder / f"{_digest(arrays, stage.version, stage.steps, data.seed, *data.classes)}.pt"
     network = train_network(crops, len(data.classes), stage.steps, data.seed, checkpoint)
     model = integer_graph(network, crops.batch(stage.steps, RANGE_CROPS)[0])
-    unseen = data.scenes[every - 1 :: every]
+    fitted = {_digest([picture.pixels]) for picture in pictures}  # lists repeat images, as SSDD's does
+    unseen = [s for s in data.scenes[every - 1 :: every] if _digest([_picture(s, data).pixels]) not in fitted]
     return fitted_detector(stage, model, data, unseen, data.classes, images_fitted=len(scenes))
 
 
@@ -40,10 +43,8 @@ def _picture(scene: LabelledScene, data: TrainingSet) -> Labelled:
     return Labelled(pixels, np.asarray(scene.boxes, float).reshape(-1, 4), np.asarray(scene.classes, int))
 
 
-def _digest(pictures: Sequence[Labelled], *settings: object) -> str:
-    """Names a run by all that decides its weights, so that no other run goes on from its checkpoint."""
+def _digest(arrays: Sequence[Array], *settings: object) -> str:
     digest = hashlib.sha256(repr(settings).encode())
-    for picture in pictures:
-        for values in picture.pixels, picture.boxes, picture.classes:
-            digest.update(repr(values.shape).encode() + values.tobytes())
+    for values in arrays:
+        digest.update(repr(values.shape).encode() + values.tobytes())
     return digest.hexdigest()[:16]
