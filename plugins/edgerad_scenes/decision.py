@@ -12,7 +12,8 @@ from edgerad_scenes.scaling import has_data
 
 USUAL_SCORE = 0.4  # the threshold of a model that had too few labelled targets to choose one
 LEAST_TARGETS = 20  # held out, to choose a threshold on
-NEARLY_BEST = 0.01  # thresholds whose F1 is within this of the best are as good, and their middle is taken
+NEARLY_BEST = 0.01  # thresholds whose F1 is within this of the best are as good
+LOW_SHARE = 0.25  # this quantile of them is taken, since scores fall on sensors that training did not show
 LEAST_DATA_SHARE = 0.4  # of a box's pixels must hold data
 
 
@@ -25,7 +26,7 @@ class ScoredBoxes(Decision[Tile]):
 
     min_score: float | None = option(
         None,
-        "The least score of a detection; by default the one of best F1 in training",
+        "The least score of a detection; by default one of nearly best F1 in training",
         minimum=0,
         maximum=1,
     )
@@ -39,7 +40,7 @@ class ScoredBoxes(Decision[Tile]):
         trials = np.arange(5, 96) / 100
         reported = scores >= trials[:, None]
         f1 = 2 * (reported & true).sum(1) / (reported.sum(1) + true.sum())
-        chosen = round(float(np.median(trials[f1 >= f1.max() - NEARLY_BEST])), 2)
+        chosen = round(float(np.quantile(trials[f1 >= f1.max() - NEARLY_BEST], LOW_SHARE)), 2)
         return {"min_score": chosen, "held_out_targets": int(true.sum())}
 
     def decide(self, scores: Array, frames: Tile) -> dict[str, Array]:

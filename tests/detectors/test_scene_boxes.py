@@ -40,7 +40,7 @@ def test_components_are_those_of_scipy(threshold):
 
 def test_the_threshold_lies_between_false_boxes_and_true_ones():
     held_out = Examples(np.repeat([[0.5], [0.8]], 30, 0), np.repeat([0, 1], 30))
-    assert ScoredBoxes().calibrate([held_out])["min_score"] == pytest.approx(0.65, abs=0.011)
+    assert ScoredBoxes().calibrate([held_out])["min_score"] == pytest.approx(0.58, abs=0.011)
 
 
 def test_boxes_are_cut_to_the_scene_and_dropped_on_no_data():
