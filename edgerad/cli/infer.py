@@ -41,6 +41,10 @@ def infer(
         Path | None,
         typer.Option(metavar="FILE.png|FOLDER", help="Draw a scene with a box round each of its targets."),
     ] = None,
+    explain: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Draw each chip as the model saw it, and what decided."),
+    ] = None,
     pfa: Pfa = None,
     settings: Settings = None,
     jobs: Jobs = 1,
@@ -61,7 +65,8 @@ def infer(
     if tracking and not tracks:
         raise UsageError("tracker options do nothing without --tracks; add it")
     loaded, workers = load_model(model, **options), Workers(jobs, scheduler)
-    results = Inference(loaded, read_options, workers, everything, tracking if tracks else None).records(
+    tracker = tracking if tracks else None
+    results = Inference(loaded, read_options, workers, everything, tracker, explain=explain).records(
         inputs, picture
     )
     sink, failures = plugins().create("sink", output_format, {}), Failures()

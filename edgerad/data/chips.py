@@ -1,8 +1,8 @@
 """A SAR chip."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -12,14 +12,31 @@ from edgerad.errors import InputError
 
 MAX_CHIP_SIDE = 4_096
 
+Scale = Literal["magnitude", "power", "quarter-power", "db"]
+Shadow = Literal["up", "down", "left", "right"]
+GEOMETRY = ("depression_deg", "pixel_spacing_m", "scale", "shadow")  # fields of Chip and of ReadOptions
+
 
 @dataclass(frozen=True)
 class Chip(Frame):
-    """A SAR chip. It carries no file name and no target type, so neither can reach a decision."""
+    """A SAR chip. It carries no file name and no target type, so neither can reach a decision.
 
-    pixels: Array  # (range, cross-range) magnitudes of any real type and gain; the shadow points up
+    None stands for what is not stated. An extractor is given chips that the pipeline has brought to the
+    model's geometry: (range, cross-range) magnitudes with the shadow up.
+    """
+
+    pixels: Array  # (row, column), of any real type and gain
     pixel_spacing_m: float | None = None
     depression_deg: float | None = None
+    _: KW_ONLY
+    scale: Scale | None = None
+    shadow: Shadow | None = None  # where it points in the picture
+    untrained_deg: float = 0  # set by the pipeline: how far the depression is from all that was trained on
+
+    def stating(self, geometry: Mapping[str, Any]) -> Self:
+        """The chip with these values for the fields that it does not state."""
+        missing = {name: value for name, value in geometry.items() if getattr(self, name) is None}
+        return replace(self, **missing) if missing else self
 
     @staticmethod
     def check_size(rows: int, columns: int) -> None:
@@ -36,12 +53,14 @@ class Chip(Frame):
         pixels = np.abs(values) if values.dtype.kind == "c" else values
         native = np.float32 if pixels.dtype == np.float16 else pixels.dtype.newbyteorder("=")
         pixels = np.ascontiguousarray(pixels, native)
-        if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-            raise InputError("some of its pixels are NaN or infinite; replace them, or save the chip again")
-        # Added noise may take some pixels below zero, but never most.
-        if pixels.dtype.kind in "fi" and np.count_nonzero(pixels < 0) > 0.75 * pixels.size:
-            raise InputError("most of its pixels are negative, as decibels are; save linear magnitudes")
-        return cls(pixels, *geometry)
+        if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+            if not (finite.any() and np.isneginf(pixels[~finite]).all()):
+                raise InputError(
+                    "some of its pixels are NaN or infinite; replace them, or save the chip again"
+                )
+            # Only the logarithm of a zero gives this.
+            return cls(np.maximum(pixels, pixels[finite].min()), *geometry, scale="db")
+        return cls(pixels, *geometry, scale="magnitude" if values.dtype.kind == "c" else None)
 
 
 class Stack(NamedTuple):

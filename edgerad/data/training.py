@@ -1,6 +1,6 @@
 """What a classifier is given to learn from, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -62,6 +62,7 @@ class TrainingSet:
     scenes: Sequence[LabelledScene] = ()
     features_of: Callable[[Tile], Any] = _not_offered
     bad_inputs: int = 0  # that were named and left out
+    expects: Mapping[str, Any] = field(default_factory=dict)  # for the model file, if gathering settles it
     examples: Sequence[Examples] = ()  # features that the task has extracted already
 
     @cached_property

@@ -34,6 +34,7 @@ class Inference:
     everything: bool = False
     tracker: Mapping[str, Any] | None = None
     pictures: Mapping[str, Path] = field(default_factory=dict)  # where each scene is drawn, by its name
+    explain: Path | None = None  # a folder for pictures of what decided each record
 
     def records(self, inputs: Sequence[Any], picture: Path | None = None) -> Results:
         """Records in the order of `inputs`. Folders and lists stand for what they hold.
@@ -53,6 +54,11 @@ class Inference:
             raise UsageError(
                 f"--picture and --land are for scenes, but the model {self.model.id} takes {job.takes}"
             )
+        if self.explain:
+            if not job.explains:
+                raise UsageError(f"--explain cannot draw {job.takes}; leave it out")
+            with naming(self.explain):
+                self.explain.mkdir(parents=True, exist_ok=True)
         items = expanded(inputs, lambda path: job.find(path, self.read_options))
         names = (
             self.name(getattr(item, "path", item)) for item in items if not isinstance(item, EdgeradError)

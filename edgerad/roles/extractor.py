@@ -24,6 +24,11 @@ class Extractor(Stage, Generic[Frames]):
         return 1
 
     @property
+    def finest_spacing_m(self) -> float:
+        """Chips with finer pixels are resampled to this, for training and after."""
+        return 0
+
+    @property
     def feature_names(self) -> Sequence[str]:
         """A name for each feature, where they are few enough to be worth showing."""
         return ()

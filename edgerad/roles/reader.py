@@ -5,11 +5,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from edgerad.data.arrays import Array
+from edgerad.data.chips import GEOMETRY, Scale, Shadow
 from edgerad.data.pulses import Radar
 from edgerad.errors import InputError, UsageError
 from edgerad.support.flags import with_flags
@@ -59,21 +60,34 @@ class ReadOptions:
         "--tile", "N", "The side of a scene's tiles; smaller ones take less memory."
     )
     radar_file: Path | None = _flag("--radar", "FILE", RADAR_HELP)  # noqa: RUF009
+    depression_deg: float | None = _flag("--depression", "DEG", "The depression of SAR images that omit it.")
+    pixel_spacing_m: float | None = _flag("--pixel-spacing", "M", "The spacing of SAR images that omit it.")
+    scale: Scale | None = _flag("--scale", None, "What the pixels of a SAR image are.")  # noqa: RUF009
+    shadow: Shadow | None = _flag("--shadow", None, "Where shadows point in a SAR image.")  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if self.polarisation is not None:
             object.__setattr__(self, "polarisation", self.polarisation.upper())
-        for name in ("prf_hz", "carrier_hz", "range_step_m", "cells", "tile_side"):
+        for name in ("prf_hz", "carrier_hz", "range_step_m", "pixel_spacing_m", "cells", "tile_side"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{self.flag(name)} is {value:g}; give a number above zero")
         if self.carrier_hz is not None and self.carrier_hz < LOWEST_CARRIER_HZ:
             raise UsageError(f"--carrier is {self.carrier_hz:g} Hz; give it in Hz, as 9.39e9 for 9.39 GHz")
+        if self.depression_deg is not None and not 1 <= self.depression_deg < 90:
+            raise UsageError(f"--depression is {self.depression_deg:g}; give degrees, from 1 to under 90")
+        for name, choices in (("scale", get_args(Scale)), ("shadow", get_args(Shadow))):
+            if (word := getattr(self, name)) not in (None, *choices):
+                raise UsageError(f"{self.flag(name)} is {word!r}; give one of {', '.join(choices)}")
         if (self.header_bytes or 0) < 0:
             raise UsageError(f"--header-bytes is {self.header_bytes}; give 0 or more")
 
     @classmethod
     def flag(cls, name: str) -> str:
         return cls.__dataclass_fields__[name].metadata["flag"]
+
+    def geometry(self) -> dict[str, Any]:
+        """What these options state of SAR images, by the fields of `Chip`."""
+        return {name: value for name in GEOMETRY if (value := getattr(self, name)) is not None}
 
     def choose_polarisation(self, source: object, held: Sequence[str]) -> str:
         """Of those that the file `source` holds, the one asked for, or else HH before VV."""

@@ -51,6 +51,7 @@ class Task(ABC):
     scores_rows: ClassVar[bool] = True  # its features are rows that are scored one by one, and not a picture
     # Options that are set beside the decision's, but reach `check` and `new_framer`, in `expects`.
     input_options: ClassVar[tuple[str, ...]] = ()
+    explains: ClassVar[bool] = False  # whether its `infer` heeds `Inference.explain`
     # What only some commands need, as "module:name", imported on first use. docs/tasks.md lists the keys.
     parts: ClassVar[Mapping[str, str]] = {}
 

@@ -102,9 +102,19 @@ def open_raw_file(path: str | Path, options: ReadOptions | None = None) -> "RawC
         return open_raw(path, load_radar(description), replace(options, radar_file=description))
 
 
-def open_chip(path: str | Path, options: ReadOptions | None = None) -> Chip:
-    """Read a SAR chip in any format that a reader knows. Those of a stack are `stack.npz/0` and so on."""
-    path = path if isinstance(path, Path) else Path(path)
+def open_chip(path: str | Path | ChipEntry, options: ReadOptions | None = None) -> Chip:
+    """Read a SAR chip in any format that a reader knows. Those of a stack are `stack.npz/0` and so on.
+
+    Its geometry is what the file states, or else the columns of the entry's list, or else the options.
+    """
+    if isinstance(path, ChipEntry):
+        chip = _stored_chip(path.path, options).stating(path.geometry)
+    else:
+        chip = _stored_chip(path if isinstance(path, Path) else Path(path), options)
+    return chip.stating(options.geometry()) if options else chip
+
+
+def _stored_chip(path: Path, options: ReadOptions | None) -> Chip:
     if path.name.isdecimal() and path.parent.is_file():
         stack = _chip_or_stack(path.parent, options)
         if not isinstance(stack, Stack) or int(path.name) >= len(stack.labels):

@@ -191,7 +191,7 @@ def replay(
     if capture is None:
         entries = find_chips(file)
         _send(
-            chip_bursts((open_chip(entry.path) for entry in entries), rate, link),
+            chip_bursts((open_chip(entry, read_options) for entry in entries), rate, link),
             to,
             link,
             len(entries) / rate,

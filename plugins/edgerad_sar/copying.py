@@ -9,11 +9,11 @@ from edgerad import Classifier, option
 class Copying(Classifier):
     """A classifier that trains on altered copies of the chips too.
 
-    It scores a chip with a column for each class, and a last one for its likeness to the training chips.
+    It scores a chip with a column for each class, and may add one for its likeness to the training chips.
     """
 
     tasks = ("sar",)
 
     mirror: bool = option(True, "Train on mirror images too, as vehicles are nearly symmetric")
-    depression_deg: float = option(17, "Of training chips that do not tell theirs", minimum=3, maximum=80)
+    depression_deg: float = option(17, "Of the training chips, if none states it", minimum=3, maximum=80)
     window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)

@@ -9,6 +9,7 @@ import numpy as np
 from edgerad import Array, Chip, Decision, Examples, option
 
 SHARES = np.linspace(0, 1, 201)
+MOST_UNTRAINED = np.radians(30)  # no more is allowed for a greater angle, or all chips would get a label
 
 
 @dataclass(kw_only=True)
@@ -25,6 +26,10 @@ class OpenSet(Decision[Sequence[Chip]]):
     unknown_share: float = option(
         0.03, "Share of the trained vehicles' chips that may be called unknown", minimum=0, maximum=0.5
     )
+    min_confidence: float = option(0, "The least confidence at which a label is given", minimum=0, maximum=1)
+    angle_allowance: float = option(
+        0, "Likeness that is added for each unit of tan(the angle to the trained depressions)", minimum=0
+    )
     closest: int = option(0, "How many of the closest classes a record lists", minimum=0)
 
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
@@ -40,14 +45,19 @@ class OpenSet(Decision[Sequence[Chip]]):
     def decide(self, scores: Array, frames: Sequence[Chip]) -> dict[str, Array]:
         empty = np.isnan(scores[:, 0])
         by_class, likeness = self._split(np.where(empty[:, None], 0, scores))
+        # From an untrained depression every vehicle looks less like itself, and is named less surely.
+        untrained = np.tan(np.radians([chip.untrained_deg for chip in frames] or 0).clip(0, MOST_UNTRAINED))
+        likeness = likeness + self.angle_allowance * untrained
         quantiles = np.array(self.calibration["likeness_quantiles"])
         shortfall = np.maximum(np.interp(self.unknown_share, SHARES, quantiles) - likeness, 0)
         # Scores mean less the further a chip is from all that was calibrated on, so they fade to a tie.
         trust = np.exp(-((shortfall / (np.interp(0.5, SHARES, quantiles) - quantiles[0] + 1e-9)) ** 2))
-        chances = np.exp(log_softmax(by_class * (self.calibration["sharpness"] * trust)[:, None]))
+        sharpness = self.calibration["sharpness"] * trust / (1 + untrained)
+        chances = np.exp(log_softmax(by_class * sharpness[:, None]))
+        unknown = empty | (shortfall > 0) | (chances.max(1) < self.min_confidence)
         best = np.array(self.classes, object)[by_class.argmax(1)]
         columns = {
-            "label": np.where(empty | (shortfall > 0), np.array(None), best),
+            "label": np.where(unknown, np.array(None), best),
             "best": best,
             "confidence": chances.max(1),
             "familiarity": np.where(empty, 0, np.interp(likeness, quantiles, SHARES)).round(3),

@@ -9,6 +9,7 @@ import numpy as np
 from edgerad import Array, Chip, Extractor, option
 from edgerad_sar.locating import gaussian_taps, locate, windows
 
+SPACING_M, WINDOW_PX = 0.2, 96  # the window must be this wide to hold a vehicle and its shadow
 CHIPS_IN_CACHE = 16
 PHASES = 8  # registration is to an eighth of a pixel
 LOWEST_GROUND = 0.1  # of the vehicle's brightness: 8-bit files round darker ground to zero
@@ -21,7 +22,9 @@ class VehicleImage(Extractor[Sequence[Chip]]):
     name = "vehicle-image"
     tasks = ("sar",)
 
-    window_px: int = option(96, "Side of the chip's middle part, which is searched", minimum=24, maximum=512)
+    window_px: int = option(
+        WINDOW_PX, "Side of the chip's middle part, which is searched", minimum=24, maximum=512
+    )
     samples: int = option(48, "Samples on a side of the crop", minimum=8, maximum=96)
     step_px: float = option(1.33, "Pixels from one sample to the next", minimum=0.5, maximum=16)
     smoothing_px: float = option(0.75, "Sigma of the Gaussian smoothing; 0 for none", minimum=0, maximum=16)
@@ -33,6 +36,10 @@ class VehicleImage(Extractor[Sequence[Chip]]):
     min_contrast: float = option(
         2.5, "Standard deviations above the ground below which a chip is empty; 0 keeps all", minimum=0
     )
+
+    @property
+    def finest_spacing_m(self) -> float:
+        return SPACING_M * min(WINDOW_PX / self.window_px, 1)
 
     def extract(self, frames: Sequence[Chip]) -> Array:
         """(chip, sample * sample), row by row. The row of an empty chip is NaN."""

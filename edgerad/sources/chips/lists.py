@@ -1,11 +1,14 @@
 """CSV lists of chips, as spreadsheets save them: a `path` column, a `label` column and any others."""
 
 import csv
+import re
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from edgerad.errors import InputError
-from edgerad.roles.reader import named
+from edgerad.errors import InputError, UsageError
+from edgerad.roles.reader import ReadOptions, named
 
 MAX_LIST_BYTES = 2**27
 MAX_TITLE_LINES = 30
@@ -13,9 +16,24 @@ MAX_TITLE_LINES = 30
 is_list_name = named(".csv", ".tsv", ".txt")
 
 
-class ChipEntry(NamedTuple):
+# The headings of the geometry columns, by the fields of `ReadOptions`. A unit may follow.
+_GEOMETRY_COLUMNS = {
+    "depression_deg": r"depression([ _-]?angle)?([ _-]*\(?deg(rees)?\)?)?",
+    "pixel_spacing_m": r"pixel[ _-]?spacing([ _-]*\(?m\)?)?",
+    "scale": "scale",
+    "shadow": "shadow",
+}
+
+
+class _PathAndLabel(NamedTuple):
     path: Path
     label: str | None
+
+
+class ChipEntry(_PathAndLabel):
+    """A (path, label) pair, which also knows what a list's columns state of the chip."""
+
+    geometry: Mapping[str, Any] = {}
 
 
 class _Header(NamedTuple):
@@ -58,6 +76,12 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
         raise InputError("it has two columns called 'path' or 'label'; rename one")
     path_at, label_at = names.index("path"), names.index("label") if "label" in names else None
     rows = csv.reader(lines[header.line + 1 :], delimiter=header.delimiter, skipinitialspace=True)
+    geometry_at = {
+        field: at
+        for field, heading in _GEOMETRY_COLUMNS.items()
+        for at, column in enumerate(names)
+        if re.fullmatch(heading, column)
+    }
     entries, line = [], 0
     for row in rows:
         row += [""] * (len(names) - len(row))
@@ -73,7 +97,26 @@ def _entries(lines: list[str], folder: Path, labelled: bool) -> list[ChipEntry]:
         if not name or (labelled and not label):
             raise InputError(f"{place} gives no {'label' if name else 'path'}; add one or remove the row")
         entries.append(ChipEntry(folder / name.replace("\\", "/"), label or None))
+        try:
+            entries[-1].geometry = _geometry(*((field, row[at]) for field, at in geometry_at.items()))
+        except UsageError as error:
+            raise InputError(f"{place}: {str(error).removeprefix('--')}, or rename that column") from error
     return entries
+
+
+@lru_cache(maxsize=256)
+def _geometry(*cells: tuple[str, str]) -> dict[str, Any]:
+    """A row's (field, text) pairs as checked values. An empty cell states nothing."""
+    stated: dict[str, Any] = {}
+    for field, text in cells:
+        if (text := text.strip().lower()) in ("", "nan", "na", "n/a"):
+            continue
+        try:
+            words = field in ("scale", "shadow")
+            stated[field] = re.sub("[ _]", "-", text) if words else float(text.rstrip("°").replace(",", "."))
+        except ValueError as error:
+            raise UsageError(f"{ReadOptions.flag(field)} is {text!r}; give a number") from error
+    return ReadOptions(**stated).geometry()
 
 
 def _find_header(lines: list[str]) -> _Header | None:

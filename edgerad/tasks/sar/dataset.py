@@ -26,6 +26,7 @@ from edgerad.sources import find_chips, one_spelling, open_chip
 log = logging.getLogger("edgerad")
 
 MIN_CHIPS_IN_CLASS = 3
+UNBALANCED = 5  # times as many chips in the largest class as in the smallest
 
 
 def labelled_chips(
@@ -37,12 +38,12 @@ def labelled_chips(
         if isinstance(item, Capture):
             raise InputError(f"{item.name}: a sar recipe takes chips, not captures; use a sea recipe")
         if isinstance(item, tuple):
-            labelled.append((item[0], item[1], f"chip {len(labelled)}"))
+            labelled.append(
+                (item[0].stating(options.geometry() if options else {}), item[1], f"chip {len(labelled)}")
+            )
             continue
         entries = find_chips(Path(item), labelled=True, options=options)
-        chips = (workers or Workers()).map(
-            partial(open_chip, options=options), [entry.path for entry in entries]
-        )
+        chips = (workers or Workers()).map(partial(open_chip, options=options), entries)
         for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
             labelled.append((chip, str(entry.label), str(entry.path)))
     kept: dict[str | int, tuple[Chip, str, str]] = {}
@@ -75,6 +76,13 @@ def with_chips(empty: TrainingSet, data: Data, options: ReadOptions) -> Training
                 f"the class {str(classes[counts.argmin()])!r} has too few chips ({counts.min()}); "
                 f"give it {MIN_CHIPS_IN_CLASS} or more, or leave it out"
             )
+    if counts.max() >= UNBALANCED * counts.min():
+        log.warning(
+            "%s: the classes are unbalanced, with %d chips of %r and %d of %r; the rarer will be "
+            "recognised less often, so add chips of it",
+            *(data_name(data), counts.max(), str(classes[counts.argmax()])),
+            *(counts.min(), str(classes[counts.argmin()])),
+        )
     return replace(empty, classes=classes.tolist(), chips=chips, chip_classes=indices)
 
 

@@ -14,9 +14,10 @@ from edgerad.offline.evaluation import Evaluation
 from edgerad.offline.measures import calibration_error, rate
 from edgerad.offline.overlap import chip_key
 from edgerad.pipeline.inference import Inference, expanded
-from edgerad.sources import find_chips, one_spelling
+from edgerad.sources import ChipEntry, find_chips, one_spelling
 from edgerad.support.workers import batches
-from edgerad.tasks.sar.task import CHIPS_FOR_WORKER, opened_chips
+from edgerad.tasks.sar.geometry import Geometry
+from edgerad.tasks.sar.task import CHIPS_FOR_WORKER, advise_if_mostly_unknown, opened_chips
 
 NOISE_DB = (10, 5, 0, -5, -10)
 THUMBNAIL = 96
@@ -104,7 +105,14 @@ def evaluate_chips(inference: Inference, data: Sequence[Any], noise: bool) -> Sa
     evaluation = SarEvaluation(inference.model, progress(results, "Evaluating", len(entries)))
     if seen := next((outcome.name for outcome in evaluation.outcomes if outcome.trained_on), None):
         evaluation.warn_of_training_data(seen)
+    labels = [outcome.label for outcome in of_trained_classes(inference.model, evaluation.outcomes)]
+    advise_if_mostly_unknown(inference, _items(entries), labels)
     return evaluation
+
+
+def _items(entries: Sequence[tuple[int, Any]]) -> list[Any]:
+    """Without the label of a chip that is given with one."""
+    return [e[0] if isinstance(e, tuple) and not isinstance(e, ChipEntry) else e for _, e in entries]
 
 
 def _outcomes(
@@ -113,9 +121,8 @@ def _outcomes(
     """Each entry is a number, which seeds its noise, and a path or a chip with its label."""
     model, pipeline = inference.model, Pipeline(inference.model)
     trained = model.header["training"].get("some_chips", "").split()
-    for batch in opened_chips(
-        inference, [entry[0] if isinstance(entry, tuple) else entry for _, entry in entries]
-    ):
+    geometry = Geometry.of(model.expects)
+    for batch in opened_chips(inference, _items(entries)):
         if isinstance(batch, EdgeradError):
             yield batch
             continue
@@ -124,6 +131,7 @@ def _outcomes(
         started = time.process_time()
         records = pipeline.classify(chips).records("")
         seconds = (time.process_time() - started) / len(chips)
+        chips = [geometry.brought(chip, stretch=False) for chip in chips]  # as in training
         noisy = map(with_noise, chips, numbers if noise else ())
         swept = [pipeline.classify(level).columns["best"].tolist() for level in zip(*noisy, strict=True)]
         for index, (chip, truth, record) in enumerate(zip(chips, truths, records, strict=True)):

@@ -28,7 +28,7 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
 def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None) -> None:
     figure.set_size_inches(6, 5)
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(open_chip(path, options).pixels, cmap="gray"), label="magnitude")
+    figure.colorbar(axes.imshow(open_chip(path, options).pixels, cmap="gray"), label="pixel value")
     axes.set(xlabel="cross-range (pixel)", ylabel="range (pixel)")
 
 
@@ -43,6 +43,8 @@ def describe_chip(chip: Chip, path: Path) -> dict[str, Any]:
         "highest": float(chip.pixels.max()),
         "pixel_spacing_m": chip.pixel_spacing_m,
         "depression_deg": chip.depression_deg,
+        "scale": chip.scale,
+        "shadow": chip.shadow,
     } | ({"header": dict(reader.header(path))} if reader and reader.header else {})
 
 

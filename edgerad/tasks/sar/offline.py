@@ -1,13 +1,26 @@
 """The half of the task `sar` that trains and measures."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from edgerad import Array, Chip, Extraction, Inference, Model, Pipeline, ReadOptions, TrainingSet, UsageError
+from edgerad import (
+    Array,
+    Chip,
+    Extraction,
+    Inference,
+    Model,
+    Pipeline,
+    ReadOptions,
+    TrainingSet,
+    UsageError,
+    naming,
+)
 from edgerad.data.training import Examples
 from edgerad.offline.overlap import sampled_keys
 from edgerad.offline.plugin_check import check_features, require, results, same
@@ -15,14 +28,29 @@ from edgerad.offline.recipe import Recipe
 from edgerad.offline.skill import Skill
 from edgerad.offline.task import Data, OfflineTask, Scoring, Split
 from edgerad.roles.decision import Decision
-from edgerad.tasks.sar.dataset import chips_apart, split_chips, with_chips
+from edgerad.tasks.sar.dataset import chips_apart, data_name, split_chips, with_chips
 from edgerad.tasks.sar.evaluation import SarEvaluation, evaluate_chips
+from edgerad.tasks.sar.geometry import USUAL_DEPRESSION_DEG, USUAL_SPACING_M, Geometry
 from edgerad.tasks.sar.skill import recognition_skill
+from edgerad.tasks.sar.storage import likely_shadow
+
+log = logging.getLogger("edgerad")
+
+SHADOWS_TRIED = 64
 
 
 class OfflineSar(OfflineTask):
     def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> TrainingSet:
-        return with_chips(replace(empty, features_of_chips=partial(_features, recipe)), data, options)
+        """The chips keep their slant range, as a classifier may want to see them from another angle."""
+        given = with_chips(empty, data, options)
+        geometry = _geometry_of(recipe, given.chips)
+        with naming(data_name(data)):
+            for chip in given.chips:
+                geometry.check(chip)
+        chips = [geometry.brought(chip, stretch=False) for chip in given.chips]
+        _warn_of_turned_chips(given.chips, chips, data_name(data))
+        features = partial(_features, recipe, geometry)
+        return replace(given, chips=chips, features_of_chips=features, expects=asdict(geometry))
 
     def self_check_values(self, recipe: Recipe) -> Array:
         """Speckle round a bright oblong."""
@@ -53,8 +81,7 @@ class OfflineSar(OfflineTask):
         return recognition_skill(held_out or score(data), data, recipe.new_stage("classifier").learns)
 
     def expects(self, recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
-        spacings = [chip.pixel_spacing_m for chip in data.chips if chip.pixel_spacing_m]
-        return {"pixel_spacing_m": float(np.median(spacings))} if spacings else {}
+        return dict(data.expects)
 
     def trained_on(self, data: TrainingSet) -> dict[str, Any]:
         counts = dict(zip(data.classes, np.bincount(data.chip_classes).tolist(), strict=True))
@@ -89,8 +116,28 @@ class OfflineSar(OfflineTask):
         )
 
 
-def _features(recipe: Recipe, chips: Sequence[Chip]) -> Array:
-    return Extraction(recipe.job, recipe.new_stage("extractor"), {}).features(*chips)[0]
+def _geometry_of(recipe: Recipe, chips: Sequence[Chip]) -> Geometry:
+    spacing_m = float(
+        np.median([chip.pixel_spacing_m for chip in chips if chip.pixel_spacing_m] or USUAL_SPACING_M)
+    )
+    usual_deg = getattr(recipe.new_stage("classifier"), "depression_deg", USUAL_DEPRESSION_DEG)
+    angles_deg = [abs(chip.depression_deg) for chip in chips if chip.depression_deg] or [usual_deg]
+    working_m = max(spacing_m, recipe.new_stage("extractor").finest_spacing_m)
+    return Geometry(spacing_m, working_m, float(np.median(angles_deg)), [min(angles_deg), max(angles_deg)])
+
+
+def _warn_of_turned_chips(given: Sequence[Chip], brought: Sequence[Chip], name: str) -> None:
+    some = range(0, len(given), -(-len(given) // SHADOWS_TRIED))
+    found = Counter("up" if given[at].shadow else likely_shadow(brought[at].pixels) for at in some)
+    ((shadow, count),) = found.most_common(1)
+    if shadow != "up" and count > 0.75 * len(some):
+        log.warning("%s: its shadows seem to point %s; if they do, give --shadow %s", name, shadow, shadow)
+
+
+def _features(recipe: Recipe, geometry: Geometry, chips: Sequence[Chip]) -> Array:
+    """For chips made from a training set's, which have the working spacing unless they state another."""
+    expects = asdict(replace(geometry, pixel_spacing_m=geometry.spacing_m))
+    return Extraction(recipe.job, recipe.new_stage("extractor"), expects).features(*chips)[0]
 
 
 def _some_chips(data: TrainingSet, chosen: Array) -> TrainingSet:

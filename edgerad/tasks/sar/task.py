@@ -1,6 +1,7 @@
 """The task `sar`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,21 +12,30 @@ from edgerad.data.arrays import Array
 from edgerad.data.chips import Chip
 from edgerad.data.records import Records
 from edgerad.data.verdicts import Verdicts
-from edgerad.errors import EdgeradError, InputError, naming
+from edgerad.errors import EdgeradError, naming
 from edgerad.pipeline.inference import Inference, Results
 from edgerad.pipeline.pipeline import Pipeline
+from edgerad.roles.decision import Decision
 from edgerad.roles.extractor import Extractor
 from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Task
-from edgerad.sources import find_chips, open_chip
+from edgerad.sources import ChipEntry, find_chips, open_chip
 from edgerad.support.progress import progress
 from edgerad.support.workers import batches
+from edgerad.tasks.sar.geometry import ChipFramer, Geometry
+from edgerad.tasks.sar.rereading import FEWEST_FOR_ADVICE, MOST_TRIED, advise, other_readings, with_better
 
 if TYPE_CHECKING:
     from edgerad.live.view.feed import Feed
+    from edgerad.model.loading import Model
 
 CHIP_BATCH, BATCH_PIXELS = 64, 2**21  # a batch ends at whichever comes first
 CHIPS_FOR_WORKER = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
+
+
+@dataclass(frozen=True)
+class ChipVerdicts(Verdicts):
+    chips: Sequence[Chip]  # as the extractor was given them
 
 
 class SarTask(Task):
@@ -34,6 +44,7 @@ class SarTask(Task):
     name, takes, kind = "sar", "SAR chips", "chip"
     content = "SAR imagery"
     types = (Chip,)
+    explains = True
     parts = {  # noqa: RUF012
         "offline": "edgerad.tasks.sar.offline:OfflineSar",
         "writer": "edgerad.tasks.sar.recording:ChipWriter",
@@ -45,27 +56,48 @@ class SarTask(Task):
     def self_check_frame(self, values: Array, expects: Expects) -> Chip:
         return Chip(values)
 
-    def find(self, path: Path, options: ReadOptions) -> list[Path]:
-        return [entry.path for entry in find_chips(path, options=options)]
+    def find(self, path: Path, options: ReadOptions) -> list[Any]:
+        return find_chips(path, options=options)
 
     def open(self, path: Path, options: ReadOptions) -> Chip:
         return open_chip(path, options)
 
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
-        results = inference.workers.chain(partial(_records, inference), batches(items, CHIPS_FOR_WORKER))
-        return progress(results, "Classifying", len(items), lambda r: len(r) if isinstance(r, Records) else 1)
+        shares = batches(list(enumerate(items)), CHIPS_FOR_WORKER)
+        results = inference.workers.chain(partial(_records, inference), shares)
+        labels: list[Any] = []
+        for result in progress(
+            results, "Classifying", len(items), lambda r: len(r) if isinstance(r, Records) else 1
+        ):
+            labels += result.columns["label"] if isinstance(result, Records) else []
+            yield result
+        advise_if_mostly_unknown(inference, items, labels)
 
     def check(self, frame: Chip, expects: Expects, extractor: Extractor[Any]) -> None:
-        expected_m = expects.get("pixel_spacing_m")
-        if expected_m and frame.pixel_spacing_m and not 0.8 < frame.pixel_spacing_m / expected_m < 1.25:
-            raise InputError(
-                f"its pixels are {frame.pixel_spacing_m:g} m apart, but the model is for {expected_m:g} m; "
-                "train a model on chips of this spacing"
-            )
+        Geometry.of(expects).check(frame)
+
+    def new_framer(self, expects: Expects) -> ChipFramer:
+        return ChipFramer(expects)
 
     def features(self, extractor: Extractor[Sequence[Chip]], batch: Sequence[Chip]) -> Array:
         parts = [extractor.extract(part) for part in batches(batch, CHIP_BATCH)]
         return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32)
+
+    def verdicts(self, model: "Model", decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
+        """A chip that gets no label is read once more, if its pixels suggest another way of storing."""
+        verdicts, seen = super().verdicts(model, decision, batch, features), list(batch)
+        readings = [
+            (place, batch.geometry.brought(reading))
+            for place, label in enumerate(verdicts.columns["label"].tolist())
+            if label is None and batch.geometry.depression_deg  # the first release's models run as they did
+            for reading in other_readings(batch.given[place], batch.geometry)
+        ]
+        if readings:
+            places, chips = zip(*readings, strict=True)
+            second = super().verdicts(model, decision, chips, self.features(model.new_extractor(), chips))
+            verdicts, chosen = with_better(verdicts, second, places)
+            seen = [chips[chosen[place]] if place in chosen else chip for place, chip in enumerate(seen)]
+        return ChipVerdicts(verdicts.model, verdicts.columns, verdicts.features, seen, kind=self.kind)
 
     def show(self, feed: "Feed", frame: Chip, batches: Sequence[Verdicts]) -> None:
         feed.add_chip(frame, *batches[0].records(""))
@@ -76,8 +108,10 @@ def opened_chips(inference: Inference, items: Sequence[Any]) -> Iterator[dict[in
     pipeline, batch, pixels = Pipeline(inference.model), {}, 0
     for place, item in enumerate(items):
         try:
-            chip = inference.opened(item)
-            with naming(inference.name(item)):
+            listed = isinstance(item, ChipEntry)
+            chip = open_chip(item, inference.read_options) if listed else inference.opened(item)
+            chip = chip if listed else chip.stating(inference.read_options.geometry())
+            with naming(item.path if listed else inference.name(item)):
                 pipeline.check(chip)
         except EdgeradError as error:
             yield error
@@ -90,10 +124,33 @@ def opened_chips(inference: Inference, items: Sequence[Any]) -> Iterator[dict[in
         yield batch
 
 
-def _records(inference: Inference, items: Sequence[Any]) -> Results:
-    pipeline = Pipeline(inference.model)
+def advise_if_mostly_unknown(inference: Inference, items: Sequence[Any], labels: Sequence[Any]) -> None:
+    """`labels` are those that the good items got."""
+    unknown_count = labels.count(None)
+    if unknown_count < max(FEWEST_FOR_ADVICE, len(labels) // 2 + 1):
+        return
+    pipeline, unknown = Pipeline(inference.model), []
+    for batch in opened_chips(inference, items[:: -(-len(items) // (2 * MOST_TRIED))]):
+        if not isinstance(batch, EdgeradError):
+            found = pipeline.classify([*batch.values()]).columns["label"]
+            unknown += [chip for chip, label in zip(batch.values(), found, strict=True) if label is None]
+    advise(pipeline, unknown[:MOST_TRIED], unknown_count, len(labels))
+
+
+def _records(inference: Inference, numbered: Sequence[tuple[int, Any]]) -> Results:
+    pipeline, (numbers, items) = Pipeline(inference.model), zip(*numbered, strict=True)
     for batch in opened_chips(inference, items):
         if isinstance(batch, EdgeradError):
             yield batch
-        else:
-            yield pipeline.classify([*batch.values()]).records([inference.name(items[at]) for at in batch])
+            continue
+        names = [
+            inference.name(items[at].path if isinstance(items[at], ChipEntry) else items[at]) for at in batch
+        ]
+        verdicts = pipeline.classify([*batch.values()])
+        yield (records := verdicts.records(names))
+        if inference.explain and isinstance(verdicts, ChipVerdicts):
+            from edgerad.tasks.sar.explaining import explain
+
+            for at, chip, record in zip(batch, verdicts.chips, records, strict=True):
+                name = f"{numbers[at] + 1:04}-{Path(record['input']).name[:100]}.png"
+                explain(pipeline, chip, record, inference.explain / name)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgerad import Fitted, TrainingSet, UsageError, option
+from edgerad import Fitted, TrainingSet, UsageError, needs_extra, option
 from edgerad_sar.copying import Copying
 
-COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_000, 150_000  # copies in all: 2000 x sqrt(chips), up to this limit
-ENOUGH_HELD_OUT = 600  # chips to calibrate on, after which no further fold is fitted
+COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_000, 130_000  # copies in all: 2000 x sqrt(chips), up to this limit
+COPIES_PER_DECOY = 4
+BRIEF_PASSES = 0.6  # of a fold's fit, over its third of the copies, as a share of `passes`
+ENOUGH_HELD_OUT = 300  # chips to calibrate on, after which no further fold is fitted
 
 
 @dataclass(kw_only=True)
@@ -24,14 +26,15 @@ class VehicleEnsemble(Copying):
     effort: float = option(
         1, "Scales the number of copies, and so the training time", minimum=0.01, maximum=8
     )
-    channels: int = option(24, "Filters in the network's first layer", minimum=2, maximum=64)
-    passes: int = option(4, "The network's passes over the copies", minimum=1, maximum=100)
+    channels: int = option(16, "Filters in the network's first layer", minimum=2, maximum=64)
+    passes: int = option(16, "The network's passes over the copies", minimum=1, maximum=100)
     components: int = option(128, "Principal components for the kernel machine", minimum=2, maximum=1024)
-    centres: int = option(5120, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
+    centres: int = option(4096, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
     gamma: float = option(2, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)
 
     def fit(self, data: TrainingSet) -> Fitted:
-        from edgerad_sar.ensemble.offline.ensemble import Ensemble
+        with needs_extra("nets", "training a network"):
+            from edgerad_sar.ensemble.offline.ensemble import Ensemble
         from edgerad_sar.training.copies import VARIED
         from edgerad_sar.training.fitting import FOLDS, Rows, cross_fitted, training_rows
 
@@ -40,16 +43,15 @@ class VehicleEnsemble(Copying):
             raise UsageError("min_depression_deg is above max_depression_deg; swap them")
         total = self.effort * min(COPIES_PER_ROOT_CHIP * math.sqrt(len(data.chips)), MOST_COPIES)
         count = math.ceil(total / len(data.chips))
-        rows = training_rows(data, self, replace(VARIED, depressions_deg=span_deg), count)
-
-        def fit(rows: Rows) -> Ensemble:
-            return Ensemble(self, rows.features, rows.truth, rows.copied, np.random.default_rng(data.seed))
+        changes = replace(VARIED, depressions_deg=span_deg)
+        rows = training_rows(data, self, changes, count, math.ceil(count / COPIES_PER_DECOY))
 
         def fit_briefly(rows: Rows) -> Ensemble:
-            """With a share of the copies, so that all folds together take no longer than the final fit."""
-            return fit(rows.where(~rows.copied | (np.arange(len(rows.truth)) % (FOLDS - 1) == 0)))
+            """With a share of the copies, so that calibration takes much less time than the final fit."""
+            some = rows.where(~rows.copied | (np.arange(len(rows.truth)) % (FOLDS - 1) == 0))
+            return Ensemble(self, some, BRIEF_PASSES * self.passes, data.seed)
 
-        ensemble = fit(rows)
+        ensemble = Ensemble(self, rows, self.passes, data.seed)
         notes = {"copies_of_each_chip": count, "loss": ensemble.network.losses}
         fitted = cross_fitted(ensemble, rows, fit_briefly, ENOUGH_HELD_OUT)
         return replace(fitted, notes=notes, tolerance=1e-2)

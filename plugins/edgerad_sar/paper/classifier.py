@@ -19,6 +19,7 @@ class SvmKsrcFusion(Copying):
     steeper_deg: float = option(
         0, "Train on copies as seen from about this depression too; 0 for none", minimum=0, maximum=75
     )
+    align: bool = option(False, "Move each image by up to a sample, to where it best fits a training image")
     svm_weight: float = option(0.5, "The SVM's weight; the sparse coder has the rest", minimum=0, maximum=1)
     svm_features: Literal["kpca", "pca"] = option("kpca", "What the SVM is given")
     coder_features: Literal["pca", "kpca"] = option("pca", "What the sparse coder is given")

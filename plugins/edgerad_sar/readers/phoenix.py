@@ -72,7 +72,7 @@ def read_phoenix(path: Path, options: ReadOptions) -> Chip:
         raise InputError("its pixels do not match the checksum in its header; copy it again")
     pixels = np.ndarray((rows, columns), dtype, body, native)
     spacing_m, depression_deg = _number(header, "RangePixelSpacing"), _number(header, "DesiredDepression")
-    return Chip.from_values(pixels, spacing_m, depression_deg)
+    return Chip.from_values(pixels, spacing_m, depression_deg).stating({"scale": "magnitude"})
 
 
 def _number(header: dict[str, str], key: str) -> float | None:

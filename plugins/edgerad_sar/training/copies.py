@@ -15,6 +15,12 @@ from edgerad_sar.training.scenes import Scenes, bare_grounds, each
 
 BATCH = 16
 SPECKLE_BANK = 256
+SPECKLE_POWER = 1.49  # the mean square of `_speckle`
+OUTLINE = (0.08, 0.35)  # the levels of a scene's `body` between which the vehicle's outline runs
+DECK_PX = 8  # how far beyond the bright side a deck may come into view
+BLURS_PX = (0.5, 0.7, 0.9)  # as of a coarser radar, or of resampling
+GAMMAS = (0.35, 1.5)  # from flatter than quarter power, to half way to power
+CLIPPED_AT = (0.1, 0.6)  # of the peak
 LIFT_PX = (-3.0, 14.0)  # layover per unit of steepening: from a deck that comes into view to a turret's top
 
 
@@ -25,33 +31,47 @@ class Changes:
     mirror: float = 0
     depression: float = 0
     depressions_deg: tuple[float, float] = (15, 50)
+    unstated: float = 0  # of the copies from another depression, those that do not state it
     layover: float = 0  # the most of the vehicle's power that a steeper look moves
+    hidden_px: float = 0  # the most of what seems shadow that is the vehicle's own far side
     deck: float = 0  # the most power, against the vehicle's, of the deck that a steeper look uncovers
     turn_deg: float = 0
     fading: float = 0  # the most that the log amplitude of a patch of the vehicle spreads
+    respeckling: float = 0  # the most of the vehicle's power that is drawn afresh, at its own depression
     stowage: float = 0
+    attachments: float = 0
     new_ground: float = 0
     ground_db: float = 0  # up or down from the level of the chip that lends it
     made_ground: float = 0  # this and the next two are of the copies on new ground
     old_patch: float = 0
     no_shadow: float = 0
     noise: float = 0
-    noise_db: tuple[float, float] = (-6, 12)  # signal to noise, over the window
+    noise_db: tuple[float, float] = (-8, 12)  # signal to noise, over the window
+    blur: float = 0
+    clipping: float = 0
+    gamma: float = 0
 
 
 VARIED = Changes(
     depression=0.5,
-    layover=0.7,
-    deck=0.5,
+    unstated=0.2,
+    layover=1,
+    hidden_px=10,
+    deck=1,
     turn_deg=8,
-    fading=0.85,
-    stowage=0.6,
+    fading=0.75,
+    respeckling=0.25,
+    stowage=0.5,
+    attachments=0.35,
     new_ground=0.75,
     ground_db=3,
     made_ground=0.2,
     old_patch=0.25,
     no_shadow=0.12,
-    noise=0.3,
+    noise=0.25,
+    blur=0.2,
+    clipping=0.15,
+    gamma=0.2,
 )
 
 
@@ -62,7 +82,7 @@ class Copier:
         self.scenes, self.grounds, self.changes, self.rng = scenes, grounds, changes, rng
         self.count = len(scenes.vehicle)
 
-    def copy(self) -> Array:
+    def copy(self) -> list[Chip]:
         scenes, changes = self.scenes, self.changes
         moved = self._chance(changes.depression)
         # Even in the cosine, which is what the image changes with.
@@ -76,8 +96,14 @@ class Copier:
         swapped = moved | self._chance(changes.new_ground)
         old = np.where(swapped, self._old_patch(seen), 1)
         ground = old * scenes.rest.take(seen) + (1 - old) * self._new_ground(seen, depression)
-        pixels = self._with_noise(np.sqrt(vehicle.take(seen) + ground))
-        return np.where(self._chance(changes.mirror), pixels[..., ::-1], pixels)
+        images = self._with_noise(np.sqrt(self._respeckled(vehicle.take(seen), steepening) + ground))
+        stated_deg = np.degrees(
+            np.where(moved, depression * ~self._chance(changes.unstated), scenes.depression)
+        )
+        return [
+            Chip(self._as_saved(pixels), depression_deg=angle_deg or None)
+            for pixels, angle_deg in zip(images, stated_deg.ravel().tolist(), strict=True)
+        ]
 
     def _with_layover(self, power: Array, steepening: Array) -> Array:
         """Slant range is g cos(d) - h sin(d), so a steeper look moves high parts towards the radar.
@@ -85,10 +111,11 @@ class Copier:
         Heights are unknown, so a random share of the vehicle's power moves by random heights.
         """
         scenes = self.scenes
-        height = np.clip(0.5 + 0.3 * self._field(20), 0, 1)
+        height = np.clip(0.5 + 0.3 * self._field(32), 0, 1)
         reach = steepening * scenes.unit * self._between(0.4, 1)
         lift = (LIFT_PX[0] + np.ptp(LIFT_PX).item() * height) * reach
-        moving = power * (np.minimum(2 * np.abs(steepening), 1) * self._between(0, self.changes.layover))
+        share = np.minimum(2 * np.abs(steepening), 1) * self._between(0.25, 1) * self.changes.layover
+        moving = power * share
         return power - moving + moving.take(_nearest_pixels(scenes.rows - lift, scenes.rows.T))
 
     def _faded(self, power: Array) -> Array:
@@ -96,14 +123,34 @@ class Copier:
         spread = self._between(0, self.changes.fading)
         return power * np.exp(2 * spread * self._field(32) - spread**2 / 2)
 
+    def _respeckled(self, power: Array, steepening: Array) -> Array:
+        """In another look, the scatterers of a resolution cell add up with other phases."""
+        share = self._between(0, 1) * np.minimum(self.changes.respeckling * (1 + 4 * np.abs(steepening)), 1)
+        taps = _blur_taps(self.scenes.side_px, 1.0)
+        speckle = _speckle(self.scenes.side_px)[self._picks()] ** 2 / SPECKLE_POWER
+        return (1 - share) * power + share * (taps @ power @ taps.T) * speckle
+
     def _new_parts(self, steepening: Array) -> Array:
         """The deck that a steeper look uncovers, and stowage: a few spots on or beside the vehicle."""
         scenes, changes = self.scenes, self.changes
-        further = np.roll(scenes.body, -round(self.rng.uniform(0, 6) * scenes.unit), 1)
-        deck = further * (changes.deck * np.maximum(steepening, 0) * self._between(0, 1) ** 2)
-        spots = np.maximum(self._field(20) - 1.3, 0) ** 2 * scenes.surroundings
-        stowage = spots * (self._between(0, 3) * self._chance(changes.stowage))
-        return (deck + stowage) * _speckle(scenes.side_px)[self._picks()] ** 2
+        further = np.roll(scenes.body, -round(self.rng.uniform(0, DECK_PX) * scenes.unit), 1)
+        deck = further * (changes.deck * np.maximum(steepening, 0) * self._between(0, 1) ** 1.5)
+        patches = np.maximum(self._field(20) - 1.3, 0) ** 2 * scenes.surroundings
+        stowage = patches * (self._between(0, 3) * self._chance(changes.stowage))
+        return (deck + stowage + self._attachments()) * _speckle(scenes.side_px)[self._picks()] ** 2
+
+    def _attachments(self) -> Array:
+        """Two bright spots close together on the vehicle's outline, like fuel drums or a rack."""
+        scenes = self.scenes
+        outline = (scenes.body > OUTLINE[0]) & (scenes.body < OUTLINE[1])
+        # The farther from the middle the likelier, as things hang on a vehicle's ends.
+        chances = outline * ((scenes.rows - scenes.row) ** 2 + (scenes.rows.T - scenes.column) ** 2)
+        running = chances.reshape(self.count, -1).cumsum(1)
+        place = (running < running[:, -1:] * self.rng.random((self.count, 1))).sum(1)
+        middles = np.array(np.divmod(place, scenes.side_px))[..., None]
+        places = middles + self.rng.normal(0, 2.5 * scenes.unit, (2, self.count, 2))
+        power = self._between(0, 2) ** 2 * self._chance(self.changes.attachments)
+        return power * spots(places, scenes.side_px, 1.5 * scenes.unit)
 
     def _new_ground(self, seen: Array, depression: Array) -> Array:
         """Any class's ground, with the shadow on it. Ground is brighter from a steeper look.
@@ -130,8 +177,8 @@ class Copier:
     def _seen_from(self, depression: Array) -> Array:
         """The index of the pixel that lands in each place, with the scene turned a little.
 
-        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d). The vehicle's far
-        side shrinks with the shadow: only high parts show there, and they lean towards the radar.
+        The vehicle's range extent goes with cos(d), and its shadow's with 1 / sin(d). Where the one ends
+        and the other starts is a guess, since a vehicle's far side is as dark as its shadow.
         """
         scenes = self.scenes
         vehicle_step = np.cos(scenes.depression) / np.cos(depression)
@@ -140,7 +187,8 @@ class Copier:
         down, across = (scenes.rows - scenes.row) * vehicle_step, scenes.rows.T - scenes.column
         rows = scenes.row + down * np.cos(turn) + across * np.sin(turn)
         columns = scenes.column + across * np.cos(turn) - down * np.sin(turn)
-        rows += np.minimum(rows - scenes.shadow_start, 0) * (shadow_step / vehicle_step - 1)
+        shadow_start = scenes.shadow_start - self._between(0, self.changes.hidden_px) * scenes.unit
+        rows += np.minimum(rows - shadow_start, 0) * (shadow_step / vehicle_step - 1)
         return _nearest_pixels(rows, columns)
 
     def _with_noise(self, pixels: Array) -> Array:
@@ -149,6 +197,18 @@ class Copier:
         spread = np.sqrt(power / 2 / 10 ** (self._between(*self.changes.noise_db) / 10))
         real, imaginary = (spread * _white(self.scenes.side_px)[self._picks()] for _ in range(2))
         return np.sqrt((pixels + real) ** 2 + imaginary**2)
+
+    def _as_saved(self, pixels: Array) -> Array:
+        """One image's magnitudes, after what people do to a picture."""
+        changes, rng = self.changes, self.rng
+        if rng.random() < changes.blur:
+            taps = _blur_taps(len(pixels), rng.choice(BLURS_PX))
+            pixels = taps @ pixels @ taps.T
+        if rng.random() < changes.clipping:
+            pixels = np.minimum(pixels, max(pixels.max() * rng.uniform(*CLIPPED_AT), 3 * pixels.mean()))
+        if rng.random() < changes.gamma:
+            pixels = pixels ** rng.uniform(*GAMMAS)
+        return pixels[:, ::-1] if rng.random() < changes.mirror else pixels
 
     def _field(self, cells: int) -> Array:
         """Smooth Gaussian noise of unit variance, with `cells` independent values on a side."""
@@ -180,7 +240,14 @@ def copies(
         some = chips[start : start + BATCH]
         copier = Copier(Scenes(some, side_px, depression_deg), grounds, changes, rng)
         for _ in range(count):
-            yield start + np.arange(len(some)), [Chip(pixels) for pixels in copier.copy()]
+            yield start + np.arange(len(some)), copier.copy()
+
+
+def spots(places: Array, side_px: int, radius_px: float) -> Array:
+    """(image, row, column) powers of Gaussian spots at `places`, (row/column, image, spot)."""
+    distances = (np.arange(side_px) - places[..., None]) / radius_px
+    down, across = np.exp(-np.minimum(distances**2, 20), dtype=np.float32)
+    return down.mT @ across
 
 
 def _nearest_pixels(rows: Array, columns: Array) -> Array:
@@ -197,6 +264,11 @@ def _field_taps(side_px: int, cells: int) -> Array:
 
 
 @cache
+def _blur_taps(side_px: int, sigma_px: float) -> Array:
+    return gaussian_taps(np.arange(side_px), side_px, sigma_px)
+
+
+@cache
 def _white(side_px: int) -> Array:
     return np.random.default_rng(0).standard_normal((SPECKLE_BANK, side_px, side_px), np.float32)
 
@@ -204,7 +276,7 @@ def _white(side_px: int) -> Array:
 @cache
 def _speckle(side_px: int) -> Array:
     """Rayleigh magnitudes at 1.5 pixels to a resolution cell, whose roots have a mean of one."""
-    taps = gaussian_taps(np.arange(side_px), side_px, 0.7)
+    taps = _blur_taps(side_px, 0.7)
     blurred = taps @ _white(side_px) @ taps.T
     magnitudes = np.hypot(blurred, blurred[::-1].mT)
     return magnitudes / np.sqrt(magnitudes).mean() ** 2

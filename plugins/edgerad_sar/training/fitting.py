@@ -7,13 +7,15 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from edgerad import Array, Chip, Examples, Fitted, InputError, OnnxScorer, TrainingSet, progress
+from edgerad import Array, Examples, Fitted, InputError, OnnxScorer, TrainingSet, progress
 from edgerad.offline import Graph, graph_of
 from edgerad_sar.copying import Copying
 from edgerad_sar.training.copies import Changes, copies
+from edgerad_sar.training.decoys import decoys
 from edgerad_sar.training.folds import aspect_deg, aspect_folds
 
 FOLDS = 4
+NO_CLASS = -1  # the truth of a decoy
 
 
 class Estimator(Protocol):
@@ -36,8 +38,10 @@ class Rows:
         return type(self)(*(column[chosen] for column in vars(self).values()))
 
 
-def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: int) -> Rows:
-    """The chips, their mirror images and `count` copies of each, without those that show no vehicle."""
+def training_rows(
+    data: TrainingSet, stage: Copying, changes: Changes, count: int, decoy_count: int = 0
+) -> Rows:
+    """The chips, their mirror images, and copies and decoys of each, without those that show no vehicle."""
     originals = data.sequences[0].values
     usable = np.flatnonzero(np.isfinite(originals).all(1))
     chips, truth = [data.chips[index] for index in usable.tolist()], data.chip_classes[usable]
@@ -51,10 +55,14 @@ def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: in
     everyone, changes = np.arange(len(chips)), replace(changes, mirror=0.5 * stage.mirror)
     measured = [(everyone, originals[usable])]
     if stage.mirror:
-        measured.append((everyone, data.features_of_chips([Chip(chip.pixels[:, ::-1]) for chip in chips])))
-    made = copies(chips, count, changes, stage.window_px, stage.depression_deg, data.seed)
+        mirrored = [replace(chip, pixels=chip.pixels[:, ::-1]) for chip in chips]
+        measured.append((everyone, data.features_of_chips(mirrored)))
+    how = changes, stage.window_px, data.expects["depression_deg"], data.seed
+    # A decoy's index is that of its original, plus the number of chips.
+    false = ((indices + len(chips), some) for indices, some in decoys(chips, decoy_count, *how))
+    made = chain(copies(chips, count, *how), false)
     parts = chain(measured, ((indices, data.features_of_chips(some)) for indices, some in made))
-    total = (len(measured) + count) * len(chips)
+    total = (len(measured) + count + decoy_count) * len(chips)
     features, end = np.empty((total, originals.shape[1]), np.float16), 0
     sources, places = list[Array](), list[Array]()
     for indices, values in progress(parts, "Making copies", total, lambda part: len(part[0])):
@@ -62,9 +70,10 @@ def training_rows(data: TrainingSet, stage: Copying, changes: Changes, count: in
         features[end : (end := end + shown.sum())] = values[shown]
         sources.append(indices[shown])
         places.append(np.full(shown.sum(), len(places)))
-    source, part = np.concatenate(sources), np.concatenate(places)
+    (is_decoy, source), part = np.divmod(np.concatenate(sources), len(chips)), np.concatenate(places)
     folds = aspect_folds(aspect_deg(chips), truth, FOLDS)
-    return Rows(features[:end], truth[source], folds[source], part == 0, part >= len(measured))
+    classes = np.where(is_decoy, NO_CLASS, truth[source])
+    return Rows(features[:end], classes, folds[source], part == 0, part >= len(measured))
 
 
 def cross_fitted(estimator: Estimator, rows: Rows, fit: Callable[[Rows], Estimator], enough: float) -> Fitted:
