@@ -33,7 +33,12 @@ def small_images(training, unseen):
 def quick():
     """Settings that make each recipe train in a second or two."""
     small = {"extractor.samples": 20, "extractor.step_px": 3.2, "extractor.smoothing_px": 1.6}
-    ensemble = {"classifier.effort": 0.06, "classifier.channels": 4, "classifier.components": 48}
+    ensemble = {
+        "classifier.effort": 0.06,
+        "classifier.channels": 4,
+        "classifier.passes": 4,
+        "classifier.components": 48,
+    }
     fusion = {"classifier.landmarks": 96, "classifier.components": 40}
     return lambda recipe: small | (ensemble if recipe == "sar" else fusion)
 

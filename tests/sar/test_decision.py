@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from edgerad import Examples
+from edgerad import Chip, Examples
 from edgerad_sar.decision import OpenSet
 
 
@@ -57,3 +57,19 @@ def test_the_closest_classes_are_listed_in_order():
     assert [entry["label"] for entry in found["closest"][0]] == ["c", "a", "b"]
     assert found["closest"][0][0]["confidence"] == pytest.approx(found["confidence"][0], abs=1e-4)
     assert "closest" not in calibrated(*draw(500, 0)).decide(scores, [])
+
+
+def test_a_chip_between_two_classes_gets_neither_label():
+    scores, decision = (
+        np.array([[0.5, 0.5, -1, 1.2], [1.5, 0, -1, 1.2]]),
+        calibrated(*draw(500, 0), min_confidence=0.8),
+    )
+    assert decision.decide(scores, [])["label"].tolist() == [None, "a"]
+
+
+def test_a_chip_from_an_untrained_depression_may_look_stranger_and_is_named_less_surely():
+    chips = [Chip(np.ones((1, 1)), untrained_deg=angle_deg) for angle_deg in (0, 25, 0, 25)]
+    scores = np.array([[1, 0, 0, likeness] for likeness in (0.6, 0.6, 1.2, 1.2)])
+    found = calibrated(*draw(500, 0), angle_allowance=1).decide(scores, chips)
+    assert found["label"].tolist() == [None, "a", "a", "a"]
+    assert found["confidence"][3] < found["confidence"][2]

@@ -30,7 +30,7 @@ def evidence(pipeline: Pipeline, chip: Chip, best: str) -> Array:
     def lead(patch: Any) -> float:
         hidden = pixels.copy()
         hidden[_middle(pixels)][patch] = ground
-        scores = model.score(model.job.features(pipeline.extractor, [replace(chip, pixels=hidden)]))[0]
+        scores = model.score(pipeline.extractor.extract([replace(chip, pixels=hidden)]).astype(np.float32))[0]
         return scores[own] - np.delete(scores[: len(model.classes)], own).max()
 
     whole = lead(np.s_[:0])

@@ -28,7 +28,7 @@ def decoys(
     def spoilt(pixels: Array) -> Chip:
         kind = rng.random()
         if kind < TURNED:
-            return Chip(np.rot90(pixels, rng.integers(1, 4)))
+            return Chip(np.rot90(pixels, int(rng.integers(1, 4))))
         if kind < TURNED + BARE:
             return Chip(_with_reflectors(grounds[rng.integers(len(grounds))], rng))
         least, more, most = LOG_RESIZING

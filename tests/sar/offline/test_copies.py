@@ -3,6 +3,7 @@ import pytest
 
 from edgerad import Chip
 from edgerad_sar.training.copies import Changes, copies
+from edgerad_sar.training.decoys import decoys
 from edgerad_sar.training.folds import aspect_deg, aspect_folds
 from edgerad_sar.training.scenes import bare_grounds
 
@@ -83,3 +84,22 @@ def test_folds_keep_neighbouring_aspects_together_and_every_class_in_training():
     assert np.count_nonzero(np.diff(folds[np.argsort(angles[:240])])) == 11
     assert np.bincount(folds[:240]).tolist() == [60] * 4
     assert folds[240] != folds[241]
+
+
+def test_a_copy_states_the_depression_that_it_is_seen_from(scene):
+    changes = Changes(depression=1, depressions_deg=(40, 40), unstated=0.5)
+    stated = [
+        chip.depression_deg for _, some in copies([Chip(scene)] * 16, 2, changes, 96, 17, 0) for chip in some
+    ]
+    assert 8 < stated.count(None) < 24
+    assert all(38 <= angle_deg <= 42 for angle_deg in filter(None, stated))
+
+
+def test_no_decoy_is_a_vehicle_as_it_should_be(scene):
+    made = [chip for _, some in decoys([Chip(scene)] * 16, 4, Changes(), 96, 17, 0) for chip in some]
+    assert all(abs(np.log(chip.pixel_spacing_m / 0.2)) > 0.15 for chip in made if chip.pixel_spacing_m)
+    unscaled = [chip.pixels for chip in made if not chip.pixel_spacing_m]
+    assert 10 < len(unscaled) < 32
+    assert all(
+        pixels[24:36, 46:52].mean() > 0.5 * np.median(pixels) for pixels in unscaled
+    )  # no shadow above

@@ -1,19 +1,28 @@
 import numpy as np
 import pytest
+import torch
 
 from edgerad import OnnxScorer
 from edgerad.offline import graph_of
 from edgerad_sar.ensemble.classifier import VehicleEnsemble
+from edgerad_sar.ensemble.offline import network
 from edgerad_sar.ensemble.offline.ensemble import Ensemble
-from edgerad_sar.ensemble.offline.kernel import resized_decoys
-from edgerad_sar.ensemble.offline.network import Network, orthogonalised
+from edgerad_sar.ensemble.offline.muon import orthogonalised
+from edgerad_sar.training.fitting import NO_CLASS, Rows
+
+
+def upside_down(rows):
+    return rows[:, ::-1].copy()
 
 
 @pytest.fixture(scope="module")
 def ensemble(small_images):
-    rows, truth = (np.concatenate([part] * 4) for part in small_images[:2])
-    options = VehicleEnsemble(channels=4, components=32, passes=16)
-    return Ensemble(options, rows, truth, np.arange(len(rows)) >= len(rows) // 4, np.random.default_rng(0))
+    rows, truth = small_images[:2]
+    features = np.concatenate([rows] * 4 + [upside_down(rows)])
+    classes = np.concatenate([truth] * 4 + [np.full(len(rows), NO_CLASS)])
+    copied = np.arange(len(features)) >= len(rows)
+    options = VehicleEnsemble(channels=4, components=32)
+    return Ensemble(options, Rows(features, classes, 0 * classes, ~copied, copied), 30, 0)
 
 
 def test_the_graph_gives_the_ensembles_scores(ensemble, small_images):
@@ -28,37 +37,24 @@ def test_each_member_learns_by_itself(ensemble, small_images):
     assert np.mean(ensemble.machine.outputs(fresh).argmax(1) == truth) > 0.8
 
 
-def test_a_vehicle_of_another_size_is_less_familiar(ensemble, small_images):
+def test_each_member_finds_a_decoy_less_familiar(ensemble, small_images):
     fresh = small_images[2]
-    decoys = resized_decoys(fresh, np.random.default_rng(1))
-    resized, own = (ensemble.machine.outputs(rows).max(1) for rows in (decoys, fresh))
-    assert np.mean(resized < own) > 0.8
+    for member in (ensemble.machine.outputs, ensemble.network.logits):
+        assert np.mean(member(upside_down(fresh)).max(1) < member(fresh).max(1)) > 0.9
 
 
-@pytest.mark.parametrize("side", [11, 16])
-def test_gradients_match_finite_differences(side):
-    rng = np.random.default_rng(0)
-    network, rows, targets = (
-        Network(side, 2, 3, rng),
-        rng.normal(size=(8, side**2)),
-        np.eye(3)[np.arange(8) % 3],
-    )
-    network.weights = rng.normal(size=network.weights.shape)
-    for layer in network.layers:
-        layer.weights, layer.gain, layer.bias = (
-            p.astype(float) for p in (layer.weights, layer.gain, layer.bias)
-        )
-    loss, gradients = network.gradients(rows, targets)
-    for parameter, gradient in zip(network.parameters, gradients, strict=True):
-        step = 1e-8 * rng.normal(size=parameter.shape)
-        parameter += step
-        assert network.gradients(rows, targets)[0] - loss == pytest.approx(
-            np.vdot(gradient, step), 1e-3, 1e-13
-        )
-        parameter -= step
+def test_training_in_32_bits_repeats_itself_and_leaves_the_programs_seed_alone(small_images, monkeypatch):
+    monkeypatch.setattr(network, "_device", lambda: ("cpu", False))
+    state, (rows, truth) = torch.get_rng_state(), small_images[:2]
+    first, second = (network.Network(16, 2, 3, 7) for _ in range(2))
+    for each in (first, second):
+        each.fit(rows, truth, 0)
+    np.testing.assert_array_equal(first.logits(rows), second.logits(rows))
+    assert first.losses[-1] < first.losses[0]
+    assert torch.equal(state, torch.get_rng_state())
 
 
 def test_orthogonalising_evens_out_singular_values():
     matrix = np.geomspace(1, 30, 8)[:, None] * np.random.default_rng(0).normal(size=(8, 40))
-    values = np.linalg.svd(orthogonalised(matrix), compute_uv=False)
+    values = torch.linalg.svdvals(orthogonalised(torch.tensor(matrix)))
     assert 0.6 < values.min() <= values.max() < 1.3

@@ -31,6 +31,7 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
     The parameters are the options of the `svm-ksrc` classifier.
     """
 
+    align: bool = False
     svm_weight: float = 0.5
     svm_features: str = "kpca"
     coder_features: str = "pca"
