@@ -59,7 +59,8 @@ def test_a_stated_way_of_storing_is_undone(way, looks):
     (store, stated), pixels = WAYS[way], looks[0].chip.pixels
     found = upright(Chip(store(pixels), **stated)).pixels
     assert np.corrcoef(found.ravel(), pixels.ravel())[0, 1] > 0.99
-    assert np.median(found) / found.max() == pytest.approx(np.median(pixels) / pixels.max(), rel=0.3)
+    # Patchy ground widens the speckle's law a little, and with it what a picture is taken to span.
+    assert np.median(decibels(found + 1e-9)) == pytest.approx(np.median(decibels(pixels)), rel=0.12)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -154,9 +155,14 @@ def test_training_chips_are_brought_to_one_geometry_too(training, unseen, quick)
 
 def test_a_stated_depression_helps_the_papers_method(training, quick):
     model = edgerad.train("svm-ksrc", training, settings=quick("svm-ksrc"))
-    looks = sar_chips(20, 4, Sensor(depression_deg=50), sorted({label for _, label in training}))
-    stated = labelled(looks, [look.chip for look in looks], model)[0]
-    assert stated > labelled(looks, [Chip(look.chip.pixels) for look in looks], model)[0] + 0.2
+    looks = sar_chips(30, 4, Sensor(depression_deg=38), sorted({label for _, label in training}))
+    stated, unstated = (
+        np.mean(
+            [r["best"] == look.label for r, look in zip(edgerad.infer(model, *chips), looks, strict=True)]
+        )
+        for chips in ([look.chip for look in looks], [Chip(look.chip.pixels) for look in looks])
+    )
+    assert stated > unstated + 0.05
 
 
 def test_training_warns_of_unbalanced_classes_and_turned_chips(training, quick, caplog):

@@ -31,7 +31,7 @@ def test_steeper_copies_help_the_papers_method_at_a_steep_look(training, quick):
             edgerad.train(
                 "svm-ksrc", training, settings=quick("svm-ksrc") | {"classifier.steeper_deg": angle}
             ),
-            [(look.chip, look.label) for look in looks],
+            [(Chip(look.chip.pixels), look.label) for look in looks],
         )
         for angle in (0, 45)
     )

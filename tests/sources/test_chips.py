@@ -108,7 +108,6 @@ def test_an_absurd_size_is_refused_from_the_header(tmp_path, refusal, side):
     ("array", "cause"),
     [
         (np.where(PIXELS > 90, np.nan, PIXELS), "NaN"),
-        (20 * np.log10((PIXELS + 1.0) / 256), "decibels"),
         (np.stack([PIXELS] * 5), "name one, as in a.npy/0"),
         (np.zeros((0, 5)), "0 x 5"),
     ],

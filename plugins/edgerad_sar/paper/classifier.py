@@ -40,7 +40,7 @@ class SvmKsrcFusion(Copying):
 
         parameters: dict[str, Any] = {name: getattr(self, name, data.seed) for name in SvmKsrc().get_params()}
         span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
-        changes = Changes(depression=1, depressions_deg=span_deg, layover=0.5, deck=0.5)
+        changes = Changes(depression=1, depressions_deg=span_deg, unstated=0.5, layover=0.5, deck=0.5)
         rows = training_rows(data, self, changes, (1 + self.mirror) * (self.steeper_deg > 0))
 
         def fit(rows: Rows) -> SvmKsrc:

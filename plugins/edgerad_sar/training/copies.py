@@ -20,6 +20,7 @@ OUTLINE = (0.08, 0.35)  # the levels of a scene's `body` between which the vehic
 DECK_PX = 8  # how far beyond the bright side a deck may come into view
 BLURS_PX = (0.5, 0.7, 0.9)  # as of a coarser radar, or of resampling
 GAMMAS = (0.35, 1.5)  # from flatter than quarter power, to half way to power
+SPANS_DB = (30, 70)  # of a decibel picture
 CLIPPED_AT = (0.1, 0.6)  # of the peak
 LIFT_PX = (-3.0, 14.0)  # layover per unit of steepening: from a deck that comes into view to a turret's top
 
@@ -50,6 +51,7 @@ class Changes:
     blur: float = 0
     clipping: float = 0
     gamma: float = 0
+    decibels: float = 0
 
 
 VARIED = Changes(
@@ -71,7 +73,8 @@ VARIED = Changes(
     noise=0.25,
     blur=0.2,
     clipping=0.15,
-    gamma=0.2,
+    gamma=0.17,
+    decibels=0.05,
 )
 
 
@@ -206,8 +209,10 @@ class Copier:
             pixels = taps @ pixels @ taps.T
         if rng.random() < changes.clipping:
             pixels = np.minimum(pixels, max(pixels.max() * rng.uniform(*CLIPPED_AT), 3 * pixels.mean()))
-        if rng.random() < changes.gamma:
+        if (draw := rng.random()) < changes.gamma:
             pixels = pixels ** rng.uniform(*GAMMAS)
+        elif draw < changes.gamma + changes.decibels:
+            pixels = np.log(np.maximum(pixels / pixels.max() * 10 ** (rng.uniform(*SPANS_DB) / 20), 1))
         return pixels[:, ::-1] if rng.random() < changes.mirror else pixels
 
     def _field(self, cells: int) -> Array:
