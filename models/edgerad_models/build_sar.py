@@ -12,6 +12,7 @@ SETTINGS = {
     "classifier.channels": 8,
     "classifier.components": 64,
     "classifier.centres": 2048,
+    "decision.unknown_share": 0.05,
 }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from edgerad import Array, Chip, Decision, Examples, option
 
 SHARES = np.linspace(0, 1, 201)
-MOST_UNTRAINED = np.radians(30)  # no more is allowed for a greater angle, or all chips would get a label
+MOST_UNTRAINED = np.radians(21)  # no more is allowed for a greater angle, or all chips would get a label
 
 
 @dataclass(kw_only=True)

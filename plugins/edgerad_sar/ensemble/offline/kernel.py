@@ -27,7 +27,7 @@ class KernelMachine:
     def fit(self, rows: Array, truth: Array, copied: Array, rng: np.random.Generator) -> None:
         """Least squares over all rows, on a kernel to a few of them (Nystroem's method), in closed form."""
         order = rng.permutation(np.flatnonzero(truth != NO_CLASS))
-        self.pca.fit(normalize(rows[order[:PCA_ROWS]].astype(np.float32)))
+        self.pca.fit(normalize(rows[order[:PCA_ROWS]].astype(np.float32), copy=False))
         real = order[~copied[order]][: int(REAL_CENTRES * self.centre_count)]
         chosen = np.concatenate([real, order[copied[order]]])[: min(self.centre_count, len(order) // 2)]
         self.centres = as_stored(self._points(rows[chosen]))
