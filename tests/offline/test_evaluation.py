@@ -132,7 +132,7 @@ def test_eval_says_when_the_model_was_trained_on_the_capture(cli, toy_model, tmp
 
 
 def test_eval_says_when_the_model_was_trained_on_the_chips(caplog):
-    seen, unseen = ([(look.chip, look.label) for look in sar_chips(6, seed)] for seed in (1, 2))
+    seen, unseen = ([(look.chip, look.label) for look in sar_chips(15, seed)] for seed in (1, 2))
     model = edgerad.train("svm-ksrc", seen, classifier="logistic")
     for chips, warnings in ((unseen, 0), (seen[-4:], 1)):
         caplog.clear()

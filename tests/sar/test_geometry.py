@@ -11,6 +11,8 @@ from scipy.ndimage import zoom
 import edgerad
 import saved
 from edgerad import Chip, ReadOptions
+from edgerad.offline.recipe import load_recipe
+from edgerad.offline.training import gather
 from edgerad.tasks.sar.explaining import evidence
 from edgerad.tasks.sar.geometry import Geometry
 from edgerad.tasks.sar.rereading import other_readings
@@ -165,10 +167,10 @@ def test_a_stated_depression_helps_the_papers_method(training, quick):
     assert stated > unstated + 0.05
 
 
-def test_training_warns_of_unbalanced_classes_and_turned_chips(training, quick, caplog):
+def test_training_warns_of_unbalanced_classes_and_turned_chips(training, caplog):
     few = [(Chip(np.rot90(chip.pixels)), label) for chip, label in training[0::3] + training[1:15:3]]
     with caplog.at_level(logging.WARNING):
-        edgerad.train("pca-svm", few, settings=quick("svm-ksrc"))
+        gather(load_recipe("sar"), few)
     assert f"unbalanced, with 40 chips of {few[0][1]!r} and 5 of {few[-1][1]!r}" in caplog.text
     assert "give --shadow left" in caplog.text
 
