@@ -12,7 +12,6 @@ SETTINGS = {
     "classifier.channels": 8,
     "classifier.components": 64,
     "classifier.centres": 2048,
-    "decision.unknown_share": 0.05,
 }
 
 
