@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.data.arrays import Array
+from edgerad.data.chips import Scale, Shadow
 from edgerad.data.frames import Frame
 from edgerad.errors import InputError
 
@@ -30,10 +31,10 @@ class Scene(Frame):
     shape: tuple[int, int]  # rows, columns
     read: ReadWindow
     nodata: float | None = None  # the value that its file states for pixels with no measurement
-    scale: str | None = None  # as --scale gives it
+    scale: Scale | None = None
     locate: Locate | None = None
     spacing_m: tuple[float, float] | None = None  # from row to row, and from column to column
-    shadow: str | None = None  # as --shadow gives it
+    shadow: Shadow | None = None
     depression_deg: float | None = None
     is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
     tile_side: int | None = None
@@ -144,7 +145,7 @@ class Tile:
         return self.scene.nodata
 
     @property
-    def scale(self) -> str | None:
+    def scale(self) -> Scale | None:
         return self.scene.scale
 
     def owns(self, columns: Array, rows: Array) -> Array:

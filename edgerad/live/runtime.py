@@ -231,7 +231,9 @@ class Runtime:
         pipeline.after_batch = self._report_if_due
         try:
             with naming(file.path):
-                if not isinstance(opened := job.open(file.path, file.options), Frame):
+                if not isinstance(
+                    opened := job.open_for(hot_swap.model.expects, file.path, file.options), Frame
+                ):
                     raise InputError(f"a folder gives no {job.takes}; use `edgerad infer`")
                 self._pass_on(hot_swap, opened, list(job.run(pipeline, opened)), str(file.path))
             self._health.heard(opened)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edgerad.data.records import Records
+from edgerad.data.scenes import Scene
 from edgerad.data.targets import Targets
 from edgerad.data.verdicts import Verdicts
 from edgerad.errors import EdgeradError, UsageError, naming
@@ -88,7 +89,7 @@ class Inference:
     def _records(self, run: Run, tracking: Tracking | None, item: Any) -> Results:
         name = ""
         try:
-            opened = self.opened(item)
+            opened = item if isinstance(item, Scene) and self.model.job.finds_targets else self.opened(item)
             name = getattr(opened, "name", None) or self.name(item)
             with naming(name):
                 for verdicts in run(Pipeline(self.model, tracking), opened):

@@ -78,6 +78,10 @@ class Task(ABC):
     def open(self, path: Path, options: ReadOptions) -> Any:
         """A file as a frame, or as whatever `run` takes."""
 
+    def open_for(self, expects: Expects, path: Path, options: ReadOptions) -> Any:
+        """As `open`, for a file in a watched folder, where what it is may depend on the model."""
+        return self.open(path, options)
+
     def run(self, pipeline: "Pipeline", opened: Any) -> Iterator[Verdicts]:
         """Judge one whole input."""
         return pipeline.push(opened)

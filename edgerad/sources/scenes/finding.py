@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,16 +42,19 @@ def scene_files(folder: Path) -> list[Path]:
 
 def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
     """Open a scene in any format that a reader knows. Its pixels are read as they are needed."""
-    options = options or ReadOptions()
     scene: Scene = read_file(path, "scene", options)
+    return with_options(replace(scene, read=partial(_read, path, scene.read)), options or ReadOptions())
+
+
+def with_options(scene: Scene, options: ReadOptions) -> Scene:
+    """The scene, with what the user says for all that it does not state."""
+    given: dict[str, Any] = {**options.geometry(), "tile_side": options.tile_side}
+    if spacing_m := given.pop("pixel_spacing_m", None):
+        given["spacing_m"] = (spacing_m, spacing_m)
     if options.land:
-        with naming(path):
-            scene = replace(scene, is_land=land_under(scene, options.land))
-    return replace(
-        scene,
-        read=partial(_read, path, scene.read),
-        tile_side=options.tile_side or scene.tile_side,
-    )
+        with naming(scene.name):
+            given["is_land"] = land_under(scene, options.land)
+    return replace(scene, **{name: value for name, value in given.items() if getattr(scene, name) is None})
 
 
 def open_labelled(entry: SceneEntry, options: ReadOptions | None = None) -> LabelledScene:

@@ -31,6 +31,7 @@ from edgerad.roles.decision import Decision
 from edgerad.tasks.sar.dataset import chips_apart, data_name, split_chips, with_chips
 from edgerad.tasks.sar.evaluation import SarEvaluation, evaluate_chips
 from edgerad.tasks.sar.geometry import USUAL_DEPRESSION_DEG, USUAL_SPACING_M, Geometry
+from edgerad.tasks.sar.large_images import USUAL_SIDE_PX
 from edgerad.tasks.sar.skill import recognition_skill
 from edgerad.tasks.sar.storage import likely_shadow
 
@@ -50,7 +51,9 @@ class OfflineSar(OfflineTask):
         chips = [geometry.brought(chip, stretch=False) for chip in given.chips]
         _warn_of_turned_chips(given.chips, chips, data_name(data))
         features = partial(_features, recipe, geometry)
-        return replace(given, chips=chips, features_of_chips=features, expects=asdict(geometry))
+        side_px = int(np.median([max(chip.pixels.shape) for chip in given.chips]))
+        expects = asdict(geometry) | ({"chip_side_px": side_px} if side_px > USUAL_SIDE_PX else {})
+        return replace(given, chips=chips, features_of_chips=features, expects=expects)
 
     def self_check_values(self, recipe: Recipe) -> Array:
         """Speckle round a bright oblong."""

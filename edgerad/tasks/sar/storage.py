@@ -38,7 +38,7 @@ def magnitudes(pixels: Array, scale: Scale) -> Array:
         return pixels
     if scale == "db":
         values = np.maximum(np.nan_to_num(pixels.astype(np.float32), nan=-1e30, posinf=-1e30), -1e30)
-        gain = _db_per_unit(values, whole_numbers=pixels.dtype.kind != "f")
+        gain = db_per_unit(values, whole_numbers=pixels.dtype.kind != "f")
         return np.exp(np.maximum((values - values.max()) * np.float32(gain * math.log(10) / 20), -30))
     values = peak_of_one(pixels)
     return np.sqrt(values) if scale == "power" else np.square(values)
@@ -88,7 +88,7 @@ def likely_shadow(pixels: Array) -> Shadow:
     return min(levels, key=levels.__getitem__)
 
 
-def _db_per_unit(values: Array, whole_numbers: bool) -> float:
+def db_per_unit(values: Array, whole_numbers: bool) -> float:
     """From the spread of the ground's brighter pixels, since a picture clips the darkest."""
     ground = np.sort(_ground(values))
     clipped = np.searchsorted(ground, ground[0], "right") / len(ground)

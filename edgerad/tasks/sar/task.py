@@ -1,7 +1,8 @@
 """The task `sar`."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.chips import Chip
 from edgerad.data.records import Records
+from edgerad.data.scenes import Scene
+from edgerad.data.targets import Targets
 from edgerad.data.verdicts import Verdicts
 from edgerad.errors import EdgeradError, naming
 from edgerad.pipeline.inference import Inference, Results
@@ -21,13 +24,17 @@ from edgerad.roles.reader import ReadOptions
 from edgerad.roles.task import Expects, Task
 from edgerad.sources import ChipEntry, find_chips, open_chip
 from edgerad.support.progress import progress
-from edgerad.support.workers import batches
+from edgerad.support.workers import Workers, batches
 from edgerad.tasks.sar.geometry import ChipFramer, Geometry
+from edgerad.tasks.sar.large_images import chip_or_scene
 from edgerad.tasks.sar.rereading import FEWEST_FOR_ADVICE, MOST_TRIED, advise, other_readings, with_better
+from edgerad.tasks.sar.vehicles import find_vehicles
 
 if TYPE_CHECKING:
     from edgerad.live.view.feed import Feed
     from edgerad.model.loading import Model
+
+log = logging.getLogger("edgerad")
 
 CHIP_BATCH, BATCH_PIXELS = 64, 2**21  # a batch ends at whichever comes first
 CHIPS_FOR_WORKER = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
@@ -44,7 +51,7 @@ class SarTask(Task):
     name, takes, kind = "sar", "SAR chips", "chip"
     content = "SAR imagery"
     types = (Chip,)
-    explains = True
+    explains = finds_targets = True
     parts = {  # noqa: RUF012
         "offline": "edgerad.tasks.sar.offline:OfflineSar",
         "writer": "edgerad.tasks.sar.recording:ChipWriter",
@@ -62,14 +69,22 @@ class SarTask(Task):
     def open(self, path: Path, options: ReadOptions) -> Chip:
         return open_chip(path, options)
 
+    def open_for(self, expects: Expects, path: Path, options: ReadOptions) -> Chip | Scene:
+        return chip_or_scene(ChipEntry(path, None), options, expects)
+
+    def run(self, pipeline: Pipeline, opened: Chip | Scene) -> Iterator[Verdicts]:
+        return iter([find_vehicles(pipeline, opened)]) if isinstance(opened, Scene) else pipeline.push(opened)
+
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
-        shares = batches(list(enumerate(items)), CHIPS_FOR_WORKER)
+        is_spread = inference.workers.jobs > 1 or inference.workers.scheduler
+        in_scenes = is_spread and isinstance(next(opened_images(inference, items[:1]), None), Scene)
+        shares = batches(list(enumerate(items)), 1 if in_scenes else CHIPS_FOR_WORKER)
         results = inference.workers.chain(partial(_records, inference), shares)
         labels: list[Any] = []
         for result in progress(
-            results, "Classifying", len(items), lambda r: len(r) if isinstance(r, Records) else 1
+            results, "Classifying", len(items), lambda result: len(_chip_labels(result)) or 1
         ):
-            labels += result.columns["label"] if isinstance(result, Records) else []
+            labels += _chip_labels(result)
             yield result
         advise_if_mostly_unknown(inference, items, labels)
 
@@ -100,17 +115,39 @@ class SarTask(Task):
         return ChipVerdicts(verdicts.model, verdicts.columns, verdicts.features, seen, kind=self.kind)
 
     def show(self, feed: "Feed", frame: Chip, batches: Sequence[Verdicts]) -> None:
-        feed.add_chip(frame, *batches[0].records(""))
+        if isinstance(batches[0], Targets):
+            feed.add_scene(batches[0])
+        else:
+            feed.add_chip(frame, *batches[0].records(""))
+
+
+def _chip_labels(result: Records | EdgeradError) -> list[Any]:
+    return result.columns["label"] if isinstance(result, Records) and result.kind == SarTask.kind else []
 
 
 def opened_chips(inference: Inference, items: Sequence[Any]) -> Iterator[dict[int, Chip] | EdgeradError]:
     """Batches of chips, keyed by their places in `items` and bounded in memory, and each bad item's error."""
-    pipeline, batch, pixels = Pipeline(inference.model), {}, 0
+    images = opened_images(inference, items, find_scenes=False)
+    return (batch for batch in images if not isinstance(batch, Scene))
+
+
+def opened_images(
+    inference: Inference, items: Sequence[Any], find_scenes: bool = True
+) -> Iterator[dict[int, Chip] | Scene | EdgeradError]:
+    """As `opened_chips`, but an image that is much larger than the model's chips comes as a scene."""
+    pipeline, pixels, batch = Pipeline(inference.model), 0, dict[int, Chip]()
     for place, item in enumerate(items):
         try:
             listed = isinstance(item, ChipEntry)
-            chip = open_chip(item, inference.read_options) if listed else inference.opened(item)
-            chip = chip if listed else chip.stating(inference.read_options.geometry())
+            if find_scenes and isinstance(item, ChipEntry | Chip | Scene):
+                chip = chip_or_scene(item, inference.read_options, inference.model.expects)
+            else:
+                chip = open_chip(item, inference.read_options) if listed else inference.opened(item)
+                chip = chip if listed else chip.stating(inference.read_options.geometry())
+            if isinstance(chip, Scene):
+                yield from filter(None, (batch, chip))
+                batch, pixels = {}, 0
+                continue
             with naming(item.path if listed else inference.name(item)):
                 pipeline.check(chip)
         except EdgeradError as error:
@@ -139,10 +176,17 @@ def advise_if_mostly_unknown(inference: Inference, items: Sequence[Any], labels:
 
 def _records(inference: Inference, numbered: Sequence[tuple[int, Any]]) -> Results:
     pipeline, (numbers, items) = Pipeline(inference.model), zip(*numbered, strict=True)
-    for batch in opened_chips(inference, items):
+    for batch in opened_images(inference, items):
+        if isinstance(batch, Scene):
+            yield from replace(inference, workers=Workers()).one_by_one([batch], inference.model.job.run)
+            continue
         if isinstance(batch, EdgeradError):
             yield batch
             continue
+        if inference.pictures:
+            log.warning(
+                "--picture draws scenes, and passed over %d chips; for those, give --explain", len(batch)
+            )
         names = [
             inference.name(items[at].path if isinstance(items[at], ChipEntry) else items[at]) for at in batch
         ]
