@@ -17,6 +17,10 @@ Shadow = Literal["up", "down", "left", "right"]
 GEOMETRY = ("depression_deg", "pixel_spacing_m", "scale", "shadow")  # fields of Chip and of ReadOptions
 
 
+class ChipSizeError(InputError):
+    """An image is too large for a chip, though it may be a scene."""
+
+
 @dataclass(frozen=True)
 class Chip(Frame):
     """A SAR chip. It carries no file name and no target type, so neither can reach a decision.
@@ -42,7 +46,7 @@ class Chip(Frame):
     def check_size(rows: int, columns: int) -> None:
         """Refuse a size that a file's header claims, before its pixels are decoded."""
         if not (0 < rows <= MAX_CHIP_SIDE and 0 < columns <= MAX_CHIP_SIDE):
-            raise InputError(
+            raise ChipSizeError(
                 f"it claims {rows} x {columns} pixels, but a chip has 1 to {MAX_CHIP_SIDE} a side; "
                 "cut out the target, or copy the file again"
             )

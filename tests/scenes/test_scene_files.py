@@ -127,6 +127,8 @@ def test_each_bad_scene_gives_one_line_and_the_rest_are_done(cli, coast, tmp_pat
     with tifffile.TiffFile(path, mode="r+") as file:
         file.pages[0].tags["ImageWidth"].overwrite(2**31)
     causes[path] = "at most 4,294,967,296"
+    tifffile.imwrite(path := tmp_path / "pages.tif", np.stack([COUNTS, COUNTS]), photometric="minisblack")
+    causes[path] = "several pages"
     WAYS["deflate.tif"][1](path := tmp_path / "scrambled.tif", COUNTS)
     with path.open("r+b") as file:
         file.seek(20_000)

@@ -104,6 +104,15 @@ def test_control_points_may_mirror_and_turn_a_scene_across_the_180th_meridian(tm
     assert record["heading_deg"] == pytest.approx(90 + np.degrees(np.arctan(0.5)), abs=2)
 
 
+@pytest.mark.parametrize("crs", ["EPSG:32626", "EPSG:4326", 'LOCAL_CS["yard",UNIT["metre",1]]'])
+def test_coordinates_that_are_nowhere_give_records_in_pixels(crs, tmp_path, caplog):
+    place = {"crs": crs, "transform": rasterio.Affine(10, 0, 5e9, 0, -10, 3e9)}
+    (record,) = edgerad.infer(
+        "cfar", write_geotiff(tmp_path / "a.tif", ship_scene(0, 256, 1, False).pixels, **place)
+    )
+    assert record["latitude_deg"] is None and "no place on the Earth" in caplog.text
+
+
 def test_without_gdal_a_geotiff_is_judged_in_pixels(cli, coast, monkeypatch):
     placed = cli("infer", "cfar", path := coast / "images" / "0000.tif", "--format", "jsonl").records
     monkeypatch.setitem(sys.modules, "rasterio", None)

@@ -73,15 +73,15 @@ def test_vehicles_that_are_parked_close_are_told_apart(model):
     assert [record["best"] for record in records] == [look.label for look in looks]
 
 
-@pytest.mark.parametrize("padding", ["constant", "edge", "median", "nan", "ground"])
+@pytest.mark.parametrize("padding", ["constant", "edge", "median", "nan", "complex", "ground"])
 def test_a_padded_chip_gives_one_record(model, padding, tmp_path):
     look, widths = sar_chips(1, seed=4)[1], [(100, 400), (300, 60)]
     if padding == "ground":
         pixels = np.random.default_rng(0).choice(look.chip.pixels[-16:].ravel(), (628, 488))
         pixels[100:228, 300:428] = look.chip.pixels
     else:
-        how = {"constant_values": np.nan} if padding == "nan" else {"mode": padding}
-        pixels = np.pad(look.chip.pixels, widths, **how)
+        how = {"constant_values": np.nan} if padding in ("nan", "complex") else {"mode": padding}
+        pixels = np.pad(look.chip.pixels * (1j if padding == "complex" else 1), widths, **how)
     np.save(tmp_path / "padded.npy", pixels)
     (record,) = edgerad.infer(model, tmp_path / "padded.npy")
     assert record["label"] == look.label

@@ -8,10 +8,9 @@ from edgerad.data.arrays import Array
 from edgerad.data.scenes import Scene
 from edgerad.roles.reader import Reader, ReadOptions, StrayFileError
 from edgerad.sources.containers import has_arrays, read_variables
-from edgerad.sources.scenes.windows import chosen_band, luminance
+from edgerad.sources.scenes.windows import ROWS_AT_ONCE_PIXELS, chosen_band, luminance
 
 MOST_BANDS = 4
-MAPPED_PIXELS = 2**21  # the pages of a mapped file stay in memory, so only so many are passed in one read
 
 
 def read_array(path: Path, options: ReadOptions) -> Scene:
@@ -38,7 +37,7 @@ def read_array(path: Path, options: ReadOptions) -> Scene:
     is_colour = count >= 3 and not options.variable and bands(slice(0, 1), slice(0, 1)).dtype == np.uint8
     one_band, step = (
         luminance if is_colour else chosen_band(count, options),
-        max(MAPPED_PIXELS // shape[1], 1),
+        max(ROWS_AT_ONCE_PIXELS // shape[1], 1),
     )
 
     def read(rows: slice, columns: slice) -> Array:

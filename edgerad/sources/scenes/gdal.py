@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,11 +15,11 @@ from edgerad.data.arrays import Array
 from edgerad.data.scenes import Locate, Scene
 from edgerad.errors import needs_extra
 from edgerad.roles.reader import ReadOptions
-from edgerad.sources.scenes.windows import Bands, OneBand, chosen_band, luminance
+from edgerad.sources.scenes.windows import ROWS_AT_ONCE_PIXELS, Bands, OneBand, chosen_band, luminance
 
 log = logging.getLogger("edgerad")
 
-ROWS_AT_ONCE_PIXELS = 2**20
+MOST_CONTROL_POINTS = 1000  # the time to fit a spline grows with their cube
 # No other driver is tried, since some, such as VRT, would read any file or address that a file names.
 _DRIVERS = ["GTiff", "PNG", "JPEG", "NITF"]
 
@@ -85,17 +85,20 @@ def locator_of(path: Path) -> Locate | None:
 
 
 def _locator(dataset: Any) -> Locate | None:
-    with gdal_settings():
+    """None for a scene that states no place, or one that is not on the Earth."""
+    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * dataset.shape[::-1]
+    with gdal_settings(), suppress(Exception):  # rasterio does not export the class of PROJ's errors
         points, points_crs = dataset.gcps
-        if (
-            dataset.crs
-            and (dataset.crs.is_geographic or dataset.crs.is_projected)
-            and not dataset.transform.is_identity
-        ):
-            return partial(_by_transform, np.reshape(dataset.transform, (3, 3))[:2], dataset.crs)
-        if points_crs and len(points) >= 3:
+        locate: Locate | None = None
+        if dataset.crs and not dataset.transform.is_identity:
+            locate = partial(_by_transform, np.reshape(dataset.transform, (3, 3))[:2], dataset.crs)
+        elif points_crs and points:
+            points = points[:: len(points) // MOST_CONTROL_POINTS + 1]
             places = to_degrees(np.array([(point.x, point.y) for point in points]), points_crs)
-            return spline_through(np.array([(point.col, point.row) for point in points]), places)
+            locate = spline_through(np.array([(point.col, point.row) for point in points]), places)
+        if locate is None or (abs(locate(corners)) <= (180, 90)).all():
+            return locate
+    log.warning("%s: its coordinates lead to no place on the Earth, so it is judged in pixels", dataset.name)
     return None
 
 

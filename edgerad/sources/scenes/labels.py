@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 
@@ -101,6 +100,8 @@ def _boxes_beside(
 
 
 def _voc(path: Path) -> list[Box]:
+    from xml.etree import ElementTree
+
     boxes = []
     for target in ElementTree.parse(path).findall("object"):
         corners = [target.findtext(f"bndbox/{key}") for key in ("xmin", "ymin", "xmax", "ymax")]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +46,9 @@ def read_sicd(path: Path, options: ReadOptions) -> Scene:
     )
 
 
-def _description(path: Path) -> ElementTree.Element:
+def _description(path: Path) -> Any:
+    from xml.etree import ElementTree
+
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - MOST_XML_BYTES, 0))
         found = re.search(rb"<((?:\w{1,20}:)?SICD)[\s>].*?</\1>", file.read(), re.DOTALL)

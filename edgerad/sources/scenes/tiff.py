@@ -16,11 +16,17 @@ from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.chips.tiff import opened_tiff, unpacked_lzw
 from edgerad.sources.scenes.gdal import locator_of, read_with_gdal
-from edgerad.sources.scenes.windows import Bands, OneBand, chosen_band, luminance, stored_window
+from edgerad.sources.scenes.windows import (
+    ROWS_AT_ONCE_PIXELS,
+    Bands,
+    OneBand,
+    chosen_band,
+    luminance,
+    stored_window,
+)
 
 MOST_SEGMENT_BYTES = 2**26  # of a packed strip or tile, which is unpacked whole
 MOST_BANDS = 16
-ROWS_AT_ONCE_PIXELS = 2**20
 _PLAIN, _LZW, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA = 1, 5, 8, 32946, 32773, 34925
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = range(3)
 _ALPHA = (1, 2)  # among the kinds of extra sample
@@ -32,6 +38,10 @@ def read_tiff(path: Path, options: ReadOptions) -> Scene:
         page, file_bytes = tiff.pages.first, tiff.filehandle.size
         Scene.check_size(page.imagelength, page.imagewidth)
         _check_extents(page, file_bytes)
+        if any(other.shape == page.shape and not other.subfiletype for other in tiff.pages[1:2]):
+            raise InputError(
+                "it holds several pages of one size; save each as a scene of its own, or as a band"
+            )
         nodata = page.tags.valueof("GDAL_NODATA")
         if not _is_plain(page):
             codec = getattr(page.compression, "name", page.compression)

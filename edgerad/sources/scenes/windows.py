@@ -11,8 +11,9 @@ from edgerad.data.arrays import Array
 from edgerad.errors import InputError
 from edgerad.roles.reader import ReadOptions
 
+ROWS_AT_ONCE_PIXELS = 2**20  # in the whole rows that are unpacked or mapped at once
 BAND_IN_MEMORY_BYTES = 2**24  # a larger band of unpacked rows goes to a temporary file
-LUMINANCE = np.array([0.299, 0.587, 0.114])
+LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 OneBand = Callable[[Array], Array]  # (row, column, band) to (row, column)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import GEOMETRY, MAX_CHIP_SIDE, Chip
+from edgerad.data.chips import GEOMETRY, MAX_CHIP_SIDE, Chip, ChipSizeError
 from edgerad.data.scenes import Scene
 from edgerad.errors import EdgeradError, InputError
 from edgerad.roles.reader import ReadOptions, WrongTaskError
@@ -39,7 +39,7 @@ def chip_or_scene(item: ChipEntry | Chip | Scene, options: ReadOptions, expects:
         chip = open_chip(item, options) if isinstance(item, ChipEntry) else item.stating(options.geometry())
     except InputError as error:
         reader = reader_for(path) if path and path.is_file() else None
-        if path and reader and reader.task == "scene":  # no chip is stored so
+        if path and reader and (reader.task == "scene" or _is_too_large(error, path)):
             return open_scene(path, options)
         scene = None if isinstance(error, WrongTaskError) else _stored_scene(path, options)
         if scene is None or not is_large(scene.shape, options.pixel_spacing_m, expects):
@@ -50,6 +50,10 @@ def chip_or_scene(item: ChipEntry | Chip | Scene, options: ReadOptions, expects:
     scene = _stored_scene(path, options) or Scene.from_pixels(chip.pixels, str(path or "scene"))
     stated = {name: value for name in GEOMETRY if (value := getattr(chip, name)) is not None}
     return with_options(scene, replace(options, **stated))
+
+
+def _is_too_large(error: InputError, path: Path) -> bool:
+    return isinstance(error, ChipSizeError) and reader_for(path, "scene") is not None
 
 
 def _stored_scene(path: Path | None, options: ReadOptions) -> Scene | None:
@@ -64,6 +68,8 @@ def padded_chip(scene: Scene, side_px: Array) -> tuple[slice, slice] | None:
     if max(scene.shape) > MAX_CHIP_SIDE:
         return None
     rows, columns = scene.shape
+    if (SCENE_RATIO * side_px > scene.shape).all():
+        return slice(0, rows), slice(0, columns)
     changes = np.zeros(rows, bool), np.zeros(columns, bool)  # whether each differs from the one before
     for top in range(0, rows, USUAL_SIDE_PX):
         first = max(top - 1, 0)

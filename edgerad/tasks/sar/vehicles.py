@@ -95,10 +95,8 @@ class _Finder:
         roots = self._roots(tile.pixels)
         whole = Candidate((0, 0, roots.shape[1], roots.shape[0]), 0)
         best = max([whole, *self._candidates(roots)], key=lambda candidate: candidate.strength_db)
-        pixels = (
-            tile.pixels
-            if tile.pixels.dtype.kind in "ui"
-            else np.nan_to_num(tile.pixels, nan=np.nanmedian(tile.pixels))
+        pixels = np.where(
+            np.isfinite(tile.pixels), tile.pixels, tile.pixels.dtype.type(np.median(self.values))
         )
         found = self._judged(
             [best], iter([[self._chip(pixels)]]), tile, roots[:0] if best is whole else roots

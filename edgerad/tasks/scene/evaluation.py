@@ -22,7 +22,7 @@ from edgerad.tasks.scene.matching import FALSE, OVERLAPS, matches, precision_cur
 log = logging.getLogger("edgerad")
 
 MOST_BOXES = 100  # of a class in an image are counted, as in COCO, unless it has half as many targets
-MOST_LISTED = 24  # misses, and false alarms
+MOST_LISTED = 16  # misses, and false alarms
 SCENES_FOR_WORKER = 8
 CUT_OUT_SIDE, CUT_OUT_ROOM = 96, 24  # pixels kept of a mistake for the report, and at least shown around it
 

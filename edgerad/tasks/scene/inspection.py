@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from edgerad import EdgeradError, ReadOptions, Scene
+from edgerad.data.chips import ChipSizeError
 from edgerad.sinks.scene_picture import overview
-from edgerad.sources import reader_for
+from edgerad.sources import open_chip, reader_for
 from edgerad.sources.containers import has_arrays
 from edgerad.sources.scenes.finding import find_scenes, open_labelled, open_scene
 from edgerad.sources.scenes.labels import SceneEntry
@@ -26,12 +27,20 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any] | None:
         scene = open_scene(entries[0].path, options)
         is_scene = _is_plainly_a_scene(scene, entries[0])
     except EdgeradError:
-        if (reader := reader_for(path) if path.is_file() else None) and reader.task == "scene":
+        if path.is_file() and reader_for(path, "scene") and _is_no_chip(path, options):
             raise
         is_scene = False
     if not is_scene:
         return None
     return _scene(scene) if entries[0].path == path else _scenes(entries, options)
+
+
+def _is_no_chip(path: Path, options: ReadOptions) -> bool:
+    try:
+        open_chip(path, options)
+    except EdgeradError as error:
+        return isinstance(error, ChipSizeError) or not reader_for(path, "sar")
+    return False
 
 
 def _is_plainly_a_scene(scene: Scene, entry: SceneEntry) -> bool:
