@@ -1,6 +1,7 @@
 """Finds the installed plugins and what they offer. A broken plugin is named and skipped."""
 
 import logging
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -51,6 +52,7 @@ class Registry:
         self.broken: dict[str, str] = {}
         self._manager = pluggy.PluginManager("edgerad")
         self._manager.add_hookspecs(hookspecs)
+        self._lock = threading.RLock()
         self._offers: dict[str, dict[str, Offer]] = {}
 
     def load_installed(self) -> None:
@@ -79,13 +81,14 @@ class Registry:
         self._offers.clear()
 
     def offers(self, role: str) -> Mapping[str, Offer]:
-        if role not in self._offers:
-            self._offers[role] = {}
-            for hook in getattr(self._manager.hook, f"register_{role}s").get_hookimpls():
-                with self._guard(hook.plugin_name):
-                    for item in hook.function():
-                        self._add(role, Offer(hook.plugin_name, item))
-        return self._offers[role]
+        with self._lock:  # a Dask worker's other threads must not see a role half filled
+            if role not in self._offers:
+                self._offers[role] = {}
+                for hook in getattr(self._manager.hook, f"register_{role}s").get_hookimpls():
+                    with self._guard(hook.plugin_name):
+                        for item in hook.function():
+                            self._add(role, Offer(hook.plugin_name, item))
+            return self._offers[role]
 
     def find(self, role: str, name: str) -> Any:
         offers = self.offers(role)

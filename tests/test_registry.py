@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,15 @@ def test_a_package_with_faulty_entry_points_stops_nothing(tmp_path, monkeypatch,
     (registry := Registry()).load_installed()
     assert "sea" in registry.offers("model")
     assert ("skipped faulty" in caplog.text) == is_named
+
+
+def test_a_thread_never_sees_a_role_half_filled():
+    class Slow:
+        @edgerad.hookimpl
+        def register_readers(self):
+            time.sleep(0.1)
+            return [edgerad.Reader("slow", "sea", "", bool, print)]
+
+    (registry := Registry()).register(Slow(), "slow")
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda role: [*registry.offers(role)], ["reader"] * 2)) == [["slow"]] * 2

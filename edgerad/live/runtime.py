@@ -228,7 +228,7 @@ class Runtime:
         """A bad file is named, and says nothing of the next."""
         hot_swap = self._hot_swap
         job, pipeline = hot_swap.model.job, Pipeline(hot_swap.model)
-        pipeline.after_batch = self._report_if_due
+        pipeline.after_batch = self._during_file
         try:
             with naming(file.path):
                 if not isinstance(
@@ -240,6 +240,11 @@ class Runtime:
         except EdgeradError as error:
             self._health.counts["refused_frames"] += 1
             log.error("%s", error)
+
+    def _during_file(self) -> None:
+        if time.monotonic() > self._stop_s + DETECTION_FLUSH_S / 2:
+            raise InputError("the run was stopped before it was finished; give it to `edgerad infer`")
+        self._report_if_due()
 
     def _pass_on(self, hot_swap: HotSwap, frame: Any, batches: list[Any], name: str | None = None) -> None:
         job = hot_swap.model.job

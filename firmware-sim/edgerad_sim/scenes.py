@@ -80,7 +80,8 @@ def vehicle_scene(seed: int = 0, side: int = 1024, vehicles: int = 8, clutter: b
         least_m, most_m = body_of(label).corners_m.min((0, 1)), body_of(label).corners_m.max((0, 1))
         along, across = (axis * sensor.pixel_spacing_m for axis in _axes(OBJECT_ROOM, aspect_deg))
         body = (least_m[0] < along) & (along < most_m[0]) & (abs(across) < most_m[1])
-        box = _box(np.add(np.argwhere(body), (top, left)), 0)
+        layover = round(most_m[2] * math.sin(math.radians(sensor.depression_deg)) / sensor.pixel_spacing_m)
+        box = _box(np.add(np.argwhere(body | np.roll(body, layover, 0)), (top, left)), 1)
         targets.append(Truth(label, box, float(most_m[0] - least_m[0]), aspect_deg % 180))
     return SimulatedScene(pixels, sensor.pixel_spacing_m, targets)
 

@@ -236,6 +236,16 @@ def test_a_watched_folder_gives_each_scene_once_it_is_whole(coast, tmp_path, mon
     assert caplog.text.count("slow.tif: it is cut short") == 1
 
 
+def test_status_goes_on_during_a_long_scene_and_a_stop_names_it(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(watched, "SETTLED_S", 0)
+    monkeypatch.setattr("edgerad.live.runtime.STATUS_INTERVAL_S", 0.05)
+    np.save(tmp_path / "long.npy", np.ones((2048, 2048), np.uint8))
+    with running("ships", source=f"folder://{tmp_path}?tile=32") as runtime:
+        until(lambda: len(runtime.collected.of("status")) > 5)
+        assert runtime.status()["scenes"] == 0
+    assert "long.npy: the run was stopped before it was finished" in caplog.text
+
+
 def test_the_live_view_shows_the_latest_scene_with_its_boxes(coast, tmp_path):
     shutil.copy(coast / "images" / "0000.tif", tmp_path / "<b>.tif")
     best = max(records := [*edgerad.infer("ships", tmp_path)], key=lambda record: record["score"])
