@@ -58,7 +58,7 @@ def product(layout="rows"):
 
 def vehicles(model="sar-demo", count=20):
     loaded, totals = edgerad.load_model(model), Counter()
-    for seed in range(1000, 1000 + count):
+    for seed in range(2000, 2000 + count):
         scene = vehicle_scene(seed)
         totals += counted(scene, edgerad.infer(loaded, edgerad.Scene.from_pixels(scene.pixels)))
     print(f"{count} scenes, each with 12 trees and 3 buildings: {dict(totals)}")

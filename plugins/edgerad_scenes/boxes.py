@@ -37,7 +37,9 @@ def merge_duplicates(boxes: Array) -> Array:
     weights = boxes[:, SCORE, None] ** 2
     sums = np.c_[boxes[:, :4] * weights, weights]
     np.add.at(sums, stronger[alike], sums[weaker[alike]])
-    boxes[:, :4] = sums[:, :4] / sums[:, 4:]
+    boxes[:, :4] = (
+        np.rint(sums[:, :4] / sums[:, 4:] * 256) / 256
+    )  # exact in float32, wherever the tile begins
     return boxes[kept].astype(np.float32)
 
 

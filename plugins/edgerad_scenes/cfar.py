@@ -47,6 +47,7 @@ class SceneCfar(Classifier):
 
     def _find_boxes(self, smooth: OnnxScorer, brightness: Array) -> Array:
         rows, columns = (side + -side % BLOCK for side in brightness.shape[2:])
+        brightness = np.rint(brightness * 4096) / 4096  # so that sums are exact, wherever the tile begins
         blocks = smooth(padded(brightness, rows, columns)).reshape(rows // BLOCK, BLOCK, -1, BLOCK)
         sea, deviation = _background(blocks)
         blocks -= sea[:, None, :, None]

@@ -24,7 +24,7 @@ def test_merging_keeps_what_greedy_suppression_keeps(count, monkeypatch):
 
 def test_like_boxes_are_averaged():
     merged = boxes.merge_duplicates(np.array([[0, 0, 20, 10, 0.8, 1], [2, 0, 22, 10, 0.4, 0]]))
-    assert merged == pytest.approx(np.array([[0.4, 0, 20.4, 10, 0.8, 1]]))
+    assert merged == pytest.approx(np.array([[102 / 256, 0, 20 + 102 / 256, 10, 0.8, 1]]))
 
 
 @pytest.mark.parametrize("threshold", [-1, 0.3, 0.45, 0.8, 2])
