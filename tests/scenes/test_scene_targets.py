@@ -87,6 +87,15 @@ def test_a_ship_has_its_place_size_and_heading(coast):
         assert abs((record["heading_deg"] - truth["heading_deg"] + 90) % 180 - 90) < 5
 
 
+def test_a_stated_scale_and_spacing_are_used(tmp_path):
+    np.save(tmp_path / "power.npy", (scene := ship_scene(0, 256, 1, coast=False)).pixels ** 2)
+    (plain,) = edgerad.infer("cfar", Scene.from_pixels(scene.pixels))
+    options = ReadOptions(scale="power", pixel_spacing_m=10)
+    (record,) = edgerad.infer("cfar", tmp_path / "power.npy", read_options=options)
+    assert record["score"] == pytest.approx(plain["score"], abs=1e-3) and plain["length_m"] is None
+    assert record["length_m"] == pytest.approx(scene.targets[0].length_m, rel=0.15)
+
+
 def test_control_points_may_mirror_and_turn_a_scene_across_the_180th_meridian(tmp_path):
     def place(column, row):  # columns run south by 10 m, and rows east by 20 m, at 60 degrees south
         return (179.96 + row * 20 / 55_800 + 180) % 360 - 180, -60 - column * 10 / 111_412
