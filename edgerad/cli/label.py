@@ -11,8 +11,9 @@ from edgerad.cli.inspection import table
 from edgerad.data.capture import Capture
 from edgerad.errors import UsageError
 from edgerad.roles.reader import ReadOptions, with_read_options
-from edgerad.sources import open_capture
+from edgerad.sources import open_capture, open_raw_file
 from edgerad.sources.captures.labels import relabel
+from edgerad.sources.raw.labels import relabel_raw
 from edgerad.tasks.sea.inspection import label_rows
 
 Start = Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="As `time_s` in records.")]
@@ -46,10 +47,12 @@ def label(
         ("target", parse_cells(target, capture)),
     ]
     if remove or affected or target:
-        if read_options.radar_file:
-            raise UsageError(f"{path}: raw samples have no cells to label; run `edgerad convert` on it first")
         runs: Any = [(name, run) for name, cells in changes for run in cells]
-        relabel(path, capture, runs, pulses_between(capture, start_s, stop_s))
+        pulses = pulses_between(capture, start_s, stop_s)
+        if raw := open_raw_file(path, read_options):
+            relabel_raw(path, capture, raw.timeline, runs, pulses)
+        else:
+            relabel(path, capture, runs, pulses)
         capture = open_capture(path, read_options)
     elif start_s is not None or stop_s is not None:
         raise UsageError("--from and --to name no cells; add --target, --affected or --remove")

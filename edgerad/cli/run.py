@@ -40,7 +40,7 @@ def run(
     ] = None,
     everything: Everything = False,
     records: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(metavar="KINDS", help="Print these of window,chip,target,track,status."),
     ] = None,
     sink: Annotated[
@@ -74,7 +74,7 @@ def run(
     )
     chosen = RunSettings.from_options(changes) if config is None else RunSettings.from_file(config, changes)
     if output_format != "none" and (output_format or everything or records or not chosen.sinks):
-        kinds = {"records": records} if records else {}
+        kinds = {"records": ",".join(records)} if records else {}
         chosen.sinks.append({"name": output_format or "table", "all": everything, **kinds})
     with stop_signals() as caught, prompt_exit(), background_log():
         with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:

@@ -10,6 +10,7 @@ from edgerad.data.arrays import Array
 from edgerad.data.frames import Frame
 from edgerad.errors import InputError
 
+USUAL_DATATYPE = "cf32_le"  # GNU Radio's. Any other type that is read as this gives absurd numbers
 RAW_REMEDY = "if they are raw samples, describe the radar with --radar FILE"
 
 
@@ -46,5 +47,6 @@ def value_type(datatype: object) -> np.dtype[Any]:
 
 
 def sample_bytes(datatype: str | None) -> int:
-    """The size of one real or complex sample, taken as two int16 where the type is unknown."""
-    return value_type(datatype).itemsize * (1 + datatype.startswith("c")) if datatype else 4
+    """The size of one real or complex sample, taken as complex float32 where the type is unknown."""
+    datatype = datatype or USUAL_DATATYPE
+    return value_type(datatype).itemsize * (1 + datatype.startswith("c"))

@@ -12,7 +12,7 @@ import numpy as np
 
 from edgerad.data.arrays import Array
 from edgerad.data.pulses import MAX_CARRIER_HZ, Radar
-from edgerad.data.samples import SampleStream, value_type
+from edgerad.data.samples import USUAL_DATATYPE, SampleStream, value_type
 from edgerad.errors import InputError, UsageError
 from edgerad.support.options import Configurable, option
 
@@ -43,7 +43,7 @@ class Preprocessor(Configurable, ABC):
     sample_rate_hz: float
     samples_per_pulse: int
     carrier_hz: float | None = option(None, "The middle of the band", minimum=1e6, maximum=MAX_CARRIER_HZ)
-    datatype: str | None = option(None, "The samples' SigMF type, where the input does not state it")
+    datatype: str | None = option(None, "The samples' SigMF type; else the input's, or cf32_le")
     receivers: int = option(1, "How many receivers are stored", minimum=1, maximum=256)
     interleaved: bool = option(False, "Receivers alternate by sample, not by pulse")
     axes: tuple[Axis, ...] | None = option(None, "What an array's axes are, where their sizes do not tell")
@@ -118,27 +118,23 @@ class Preprocessor(Configurable, ABC):
         ):
             raise InputError(
                 f"it states {stream.sample_rate_hz:.7g} samples a second, but the radar's description has "
-                f"{self.sample_rate_hz:.7g}; correct sample_rate_hz"
+                f"{self.sample_rate_hz:.7g}; correct sample_rate_hz, or for range cells leave out --radar"
             )
         if stream.datatype and self.datatype and stream.datatype[0] != self.datatype[0]:
             raise InputError(
                 f"its samples are {stream.datatype}, but the radar's description has {self.datatype}; "
                 "correct datatype"
             )
-        if not (stream.datatype or self.datatype):
-            raise InputError(
-                'it does not state its samples\' type; add one such as datatype = "cf32_le" or "ci16_le" '
-                "to the radar's description"
-            )
         channels = stream.channels or 1
-        if stream.channels and channels != self.receivers:
+        if stream.channels and self.receivers not in (1, channels):
             raise InputError(
                 f"it has {channels} channels, but the radar's description has {self.receivers}; "
-                "correct receivers, or leave out --radar if they are range cells"
+                "correct receivers"
             )
         return replace(
             self,
-            datatype=stream.datatype or self.datatype,
+            datatype=stream.datatype or self.datatype or USUAL_DATATYPE,
+            receivers=stream.channels or self.receivers,
             carrier_hz=self.carrier_hz or stream.carrier_hz,
             interleaved=(self.interleaved or channels > 1) and not stream.is_array,
         )

@@ -17,12 +17,12 @@ from edgerad.errors import EdgeradError, InputError, naming, reading
 from edgerad.registry import plugins, wrong_task
 from edgerad.roles.reader import Reader, ReadOptions, StackError, StrayFileError
 from edgerad.sources.captures.sigmf import COLLECTION, DATA, META, recordings_of
-from edgerad.sources.captures.twins import captures_in
+from edgerad.sources.captures.twins import captures_in, raw_files_in
 from edgerad.sources.chips.classes import one_spelling as one_spelling
 from edgerad.sources.chips.lists import ChipEntry as ChipEntry
 from edgerad.sources.chips.lists import is_chip_list, is_list_name, read_list
 from edgerad.sources.folders import chips_in, files_under
-from edgerad.sources.raw.description import description_of, load_radar
+from edgerad.sources.raw.description import description_of, load_radar, recordings_among
 
 if TYPE_CHECKING:
     from edgerad.sources.raw.captures import RawCapture
@@ -34,7 +34,7 @@ _NO_OPTIONS = ReadOptions()
 _last_stack: dict[object, Stack] = {}  # its chips are opened one by one, and opening it may load it whole
 
 
-def find_captures(path: Path) -> list[Path]:
+def find_captures(path: Path, options: ReadOptions | None = None) -> list[Path]:
     """The capture at `path`, or those in and below that folder, or those of that SigMF collection."""
     if path.suffix.lower() == COLLECTION:
         with reading(path):
@@ -43,7 +43,11 @@ def find_captures(path: Path) -> list[Path]:
         return [path]
     with naming(path):
         files = files_under(path)
-        captures = captures_in(path, {file: reader for file in files if (reader := reader_for(file, "sea"))})
+        readers = {file: reader for file in files if (reader := reader_for(file, "sea"))}
+        if description := (options or _NO_OPTIONS).radar_file:
+            captures = recordings_among(raw_files_in(readers), description)
+        else:
+            captures = captures_in(path, readers)
         if not captures:
             raise _unreadable("this folder holds no captures", files, "sea")
     return captures

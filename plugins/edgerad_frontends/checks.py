@@ -19,7 +19,8 @@ def not_numbers(samples: Array) -> list[Finding]:
     sizes = np.abs(samples.view(np.float32))
     absurd = np.count_nonzero(~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes > 0)))
     if absurd > sizes.size // 100:
-        return [Finding("type", "many samples are absurdly large, small or not numbers; correct datatype")]
+        remedy = 'correct datatype in the radar\'s description, as with datatype = "ci16_le"'
+        return [Finding("type", f"read as floats, many samples are absurd or not numbers; {remedy}")]
     return []
 
 
@@ -69,11 +70,8 @@ def taking_turns(samples: Array) -> list[Finding]:
     lines = (np.abs(np.fft.fft(leakage, axis=0)) ** 2).sum(axis=1)
     for turns in (4, 3, 2):
         if lines[count // turns] > max(_CLEAR_LINE * np.median(lines), lines[0] / _CLEAR_LINE):
-            text = (
-                f"the leakage repeats every {turns} pulses, as if antennas took turns; "
-                f"correct the receivers and transmitters in the radar's description, {_OVERRULE}"
-            )
-            return [Finding("turns", text)]
+            sign = f"the leakage repeats every {turns} pulses, as if antennas took turns"
+            return [unlike("turns", sign, "correct the receivers and transmitters")]
     return []
 
 
@@ -88,8 +86,11 @@ def clipping(samples: Array) -> list[Finding]:
 
 
 def swapped(sign: str, swap_iq: bool) -> Finding:
-    remedy = f"set swap_iq = {str(not swap_iq).lower()} in the radar's description"
-    return Finding("swap", f"{sign}, so I and Q seem swapped; {remedy}, {_OVERRULE}")
+    return unlike("swap", f"{sign}, so I and Q seem swapped", f"set swap_iq = {str(not swap_iq).lower()}")
+
+
+def unlike(kind: str, sign: str, remedy: str) -> Finding:
+    return Finding(kind, f"{sign}; {remedy} in the radar's description, {_OVERRULE}")
 
 
 def misplaced(sign: str, sample: int) -> Finding:

@@ -41,6 +41,8 @@ class Fmcw(Compression):
             raise UsageError(
                 "a sweep lasts longer than the time between sweeps; correct duration_s or prf_hz"
             )
+        if self.bandwidth_hz * self.duration_s < 1:
+            raise UsageError("bandwidth_hz is below 1 / duration_s; give it in Hz")
         if self.used_samples < 16:
             raise UsageError(
                 f"a sweep has {self.used_samples} samples; correct duration_s, or store 16 or more"

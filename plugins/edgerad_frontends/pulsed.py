@@ -19,6 +19,8 @@ _BAND_EDGE, _BAND_BINS = 0.25, 1024  # a replica's band ends where its power is 
 _MARGIN_SAMPLES = 64  # kept past the gate, for the tails of the mismatched filter
 _STEADY_SHARE, _DOMINANT = 0.98, 100.0
 _SHARPER = 1.5
+_SLOPE_RATIOS = 2 ** (np.r_[-8:0, 1:9] / 4)  # other chirps, with which the steady echoes are compressed
+_BETTER_FOCUS, _CLEAR_PEAK = 2.0, 100.0  # their peak's power against the described chirp's, and the median
 
 
 @dataclass(kw_only=True)
@@ -150,6 +152,21 @@ class Chirp(Pulsed):
     @property
     def band(self) -> tuple[float, float]:
         return 0.0, min(self.bandwidth_hz / self.sample_rate_hz, 1.0)
+
+    def waveform_findings(self, samples: Array) -> list[Finding]:
+        steady = self._centred(samples.mean(0, keepdims=True))
+        return super().waveform_findings(samples) or self._wrong_slope(self.transform(steady)[0])
+
+    def _wrong_slope(self, bins: Array) -> list[Finding]:
+        """A chirp of slope k has the spectral phase -pi f^2 / k, so a wrong slope leaves one of that form."""
+        slope = self.band[1] / len(self.pulse) * (1 if self.sweep == "up" else -1)
+        phases = np.pi / slope * np.outer(1 / _SLOPE_RATIOS - 1, np.fft.fftfreq(len(bins)) ** 2)
+        peaks = (np.abs(np.fft.ifft(np.fft.fft(bins) * np.exp(1j * phases))) ** 2).max(axis=1)
+        power = np.abs(bins) ** 2
+        if not peaks.max() > max(_BETTER_FOCUS * power.max(), _CLEAR_PEAK * np.median(power)):
+            return []
+        sign = f"echoes are sharper with a chirp about {_SLOPE_RATIOS[peaks.argmax()]:.2g} times as steep"
+        return [checks.unlike("slope", sign, "correct bandwidth_hz or duration_s")]
 
 
 @dataclass(kw_only=True)

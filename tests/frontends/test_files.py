@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
+from edgerad.sources.raw.streams import StreamCompressor
 from rawdata import CHIRP, FMCW, cells_of, chirps, compressed, describe, fmcw_scene, front_end, noise, opened
 
 TI = """% a comment
@@ -141,10 +142,90 @@ def test_unsigned_bytes_give_the_cells_of_their_signed_values(tmp_path):
     np.testing.assert_array_equal(cells_of(opened(tmp_path / "a.cu8", describe(tmp_path, CHIRP))), expected)
 
 
-def test_raw_samples_take_no_labels(cli, tmp_path):
-    path = save_sigmf(tmp_path, fmcw_scene())
-    before, result = path.read_bytes(), cli("label", path, "--radar", describe(tmp_path), "--target", 3)
-    assert (result.status, path.read_bytes()) == (2, before)
+def test_raw_samples_are_labelled_by_range_whatever_the_gate(cli, tmp_path):
+    note = {"core:sample_start": 5, "core:label": "gain changed"}
+    path, radar = save_sigmf(tmp_path, fmcw_scene(2000)), describe(tmp_path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"annotations": [note]}))
+    assert cli("label", path, "--radar", radar, "--target", "36-37", "--from", 0.5).status == 0
+    assert opened(path, radar).radar.range_m(36) == pytest.approx(400)
+    assert opened(path, radar).spans == [edgerad.Span("target", 36, 500, 1500, 2)]
+    figures = cli("eval", "sea", path, "--radar", radar)
+    assert (figures.status, "pd" in figures.out.lower()) == (0, True)
+    radar = describe(tmp_path, range_min_m=300)
+    assert cli("label", path, "--radar", radar, "--remove", 11, "--to", 1).status == 0
+    assert set(opened(path, radar).spans) == {("target", 10, 500, 1500, 1), ("target", 11, 1000, 1000, 1)}
+    assert not opened(path, describe(tmp_path, range_max_m=300)).spans
+    assert note in json.loads(path.read_text())["annotations"]
+    assert cli("convert", path, "--radar", describe(tmp_path), "-o", tmp_path / "cells").status == 0
+    assert edgerad.open_capture(tmp_path / "cells").spans == opened(path, radar).spans
+
+
+def test_a_folder_of_raw_samples_holds_no_later_parts_replicas_or_converted_copies(cli, tmp_path):
+    path, radar = ti_files(tmp_path)
+    for number in 0, 1:
+        (tmp_path / f"a_Raw_{number}.bin").write_bytes(path.read_bytes())
+    assert cli("convert", path, "--radar", radar).status == 0
+    found = edgerad.find_captures(tmp_path, edgerad.ReadOptions(radar_file=radar))
+    assert [each.name for each in found] == ["a_Raw_0.bin", "adc.bin"]
+    (folder := tmp_path / "code").mkdir()
+    front_end("code").write(folder, 0.3)
+    assert cli("infer", "sea", folder, "--radar", front_end("code").describe(folder)).status == 0
+
+
+def test_receivers_and_the_usual_type_need_no_key(tmp_path):
+    samples = fmcw_scene(96).astype(np.complex64)
+    expected, both = compressed(tmp_path, samples)[1], np.stack([samples, 1j * samples])
+    samples.tofile(tmp_path / "bare")
+    np.savetxt(tmp_path / "a.csv", samples.reshape(-1, 1).view(np.float32), delimiter=",")
+    np.save(tmp_path / "first.npy", both)
+    np.save(tmp_path / "middle.npy", both.swapaxes(0, 1))
+    channels = save_sigmf(tmp_path, np.moveaxis(both, 0, -1), num_channels=2)
+    for name in "bare", "a.csv", "first.npy", "middle.npy", channels.name:
+        np.testing.assert_array_equal(cells_of(opened(tmp_path / name, describe(tmp_path))), expected)
+
+
+def test_what_changes_late_in_a_file_is_refused(tmp_path):
+    samples = fmcw_scene(4000).ravel()
+    with pytest.raises(edgerad.InputError, match='range_zero = "leakage"'):
+        opened(save_sigmf(tmp_path, np.delete(samples, slice(460_000, 460_050))), describe(tmp_path))
+    tunings = [{"core:sample_start": at, "core:frequency": hz} for at, hz in ((0, 10e9), (460_000, 3e9))]
+    with pytest.raises(edgerad.InputError, match="retuned"):
+        opened(save_sigmf(tmp_path, samples, tunings), describe(tmp_path))
+
+
+@pytest.mark.parametrize("changes", [{"duration_s": CHIRP["duration_s"] / 2}, {"bandwidth_hz": 6e6}])
+def test_a_chirp_of_another_slope_is_refused(tmp_path, changes):
+    with pytest.raises(edgerad.InputError, match=r"about (0\.5|2) times as steep"):
+        compressed(tmp_path, 30 * chirps(0) + chirps(400, 3) + noise((256, 256)), CHIRP, **changes)
+
+
+def test_bursts_that_are_shorter_than_described_are_refused_from_a_file_and_live(tmp_path):
+    sea = np.repeat(40 * noise((24, 128)), 32, axis=0)  # which is steady within each burst of 32
+    (samples := (fmcw_scene(768) + sea).astype(np.complex64)).tofile(tmp_path / "a.cf32")
+    assert opened(tmp_path / "a.cf32", describe(tmp_path, burst_pulses=32, burst_period_s=0.1))
+    radar = describe(tmp_path, burst_pulses=64, burst_period_s=0.1)
+    with pytest.raises(edgerad.InputError, match="jump at pulse 32 of each burst of 64"):
+        opened(tmp_path / "a.cf32", radar)
+    stream, rows = edgerad.SampleStream(), samples.view(np.uint8).reshape(16, -1)
+    pieces = [edgerad.Samples(row, number * len(row), stream) for number, row in enumerate(rows)]
+    frames = list(StreamCompressor(edgerad.load_radar(radar), "test").compressed(pieces))
+    assert all("jump at pulse 32" in frame.cause for frame in frames[-8:])
+
+
+def test_four_lanes_are_found_for_real_samples_for_any_receivers_and_after_noise(tmp_path):
+    path, radar = ti_files(tmp_path, lanes=4)
+    words, config = np.fromfile(path, "<i2").reshape(-1, 2, 4), radar.read_text("utf-8-sig")
+    expected = cells_of(opened(path, describe(tmp_path, {"base": "chip.cfg", "receiver": 2})))
+    (words * [0, 0, 1, 1]).astype("<i2").tofile(path)
+    (tmp_path / "upper.txt").write_text(config.replace("channelCfg 15 3 0", "channelCfg 12 3 0 // 2 and 3"))
+    np.testing.assert_array_equal(cells_of(opened(path, tmp_path / "upper.txt")), expected)
+    words[:, 0].tofile(path)
+    (tmp_path / "real.cfg").write_text(config.replace("adcCfg 2 1", "adcCfg 2 0"))
+    capture = opened(path, tmp_path / "real.cfg")
+    assert np.abs(cells_of(capture)).mean(0).argmax() + 4 == 20
+    np.concatenate([(3 * noise(words.shape).real).astype("<i2"), words, words]).tofile(path)
+    with pytest.raises(edgerad.InputError, match="set lanes = 4"):
+        opened(path, radar)
 
 
 def test_a_gap_in_a_sigmf_stream_costs_only_the_pulses_that_it_touches(tmp_path):
@@ -200,6 +281,7 @@ def test_raw_samples_without_a_description_are_refused(cli, tmp_path, command, k
         ({"samples_per_pulse": 200}, "last longer than a pulse"),
         ({"bandwidth_hz": None}, "bandwidth_hz has no default"),
         ({"bandwidth_hz": -1}, "above zero"),
+        ({"bandwidth_hz": 15}, "give it in Hz"),
         ({"carrier_hz": 9.4}, "carrier_hz"),
         ({"waveform": "noise"}, "choose from"),
         ({"prf": 1}, "no option 'prf'"),

@@ -41,12 +41,20 @@ def dca(sizes=(400,) * 300):
 
 
 def vita(
-    sizes=(400,) * 300, tsi=1, tsf=2, stream=7, bare=False, bits=16, second=1_700_000_000, payloads=None
+    sizes=(400,) * 300,
+    tsi=1,
+    tsf=2,
+    stream=7,
+    bare=False,
+    bits=16,
+    second=1_700_000_000,
+    payloads=None,
+    late_samples=0,
 ):
     """Data packets at 128,000 samples a second, after a context packet unless they are `bare`."""
     packets, starts = [], np.cumsum([0, *sizes]).tolist()
     for at, size in zip(starts, sizes, strict=False):
-        sample = at // 4 + 127_000
+        sample = at // 4 + 127_000 + late_samples
         fraction = {0: 0, 1: sample % 128_000, 2: sample % 128_000 * 10**12 // 128_000, 3: sample}[tsf]
         body = b"" if bare else struct.pack(">IQ", stream, 0x006A621E << 32)
         body += struct.pack(">I", second + sample // 128_000) * bool(tsi) + fraction.to_bytes(8) * bool(tsf)
@@ -148,6 +156,19 @@ def test_each_kind_of_vita_timestamp_places_the_samples(radar, form, start_utc_s
     assert frames[0].stream.start_utc_s == pytest.approx(start_utc_s, abs=1e-6)
 
 
+@pytest.mark.parametrize(("pause_s", "restarts"), [(100, 0), (100.001, 1)])
+def test_a_vita_sender_that_pauses_for_no_whole_packets_has_begun_again(radar, pause_s, restarts):
+    later = vita(second=1_700_000_000 + int(pause_s), late_samples=round(pause_s % 1 * 128_000))
+    frames = fed(assembler := VitaSamples(radar), vita() + later)
+    assert assembler.counts["restarts"] == restarts
+    assert bool(assembler.counts["lost_samples"]) != restarts
+    if restarts:
+        assert content([frame for frame in frames if frame.stream is frames[-1].stream]) == STREAM
+        assert frames[-1].stream.start_utc_s - frames[0].stream.start_utc_s == pytest.approx(
+            pause_s, abs=1e-5
+        )
+
+
 def test_twelve_bit_samples_are_unpacked(radar):
     values = np.frombuffer(STREAM, ">u2") & 0xFFF0
 
@@ -174,10 +195,20 @@ def test_headers_show_a_late_start_a_loss_and_a_restart_of_a_flowgraph():
     def message(item):
         return struct.pack("<HBQQ", 0x5FF0, 1, item, 0) + STREAM[64 * item : 64 * (item + 5)]  # vectors of 8
 
-    stream = MessageStream(counts := Counter(), "cf32_le", 8)
+    stream = MessageStream(counts := Counter(), 8)
     frames = stream.add([message(item) for item in (100, 105, 115)] + [TAGGED[:40]]) + stream.add(
         [message(120)]
     )
     assert len(content(frames)) == 4 * 320
     assert stream.add([message(0)])[0].stream is not frames[0].stream
     assert counts == {"packets": 6, "lost_samples": 40, "malformed": 1, "restarts": 1}
+
+
+@pytest.mark.parametrize("item_bytes", [8, 64])
+def test_a_loss_just_after_the_first_message_does_not_spoil_the_rest(item_bytes):
+    messages = [
+        struct.pack("<HBQQ", 0x5FF0, 1, 320 * n // item_bytes, 0) + STREAM[320 * n : 320 * (n + 1)]
+        for n in (0, 2, 3, 4, 5)
+    ]
+    frames = MessageStream(Counter(), 8).add(messages)
+    assert content([frame for frame in frames if frame.stream is frames[-1].stream]) == STREAM[640:1920]

@@ -41,8 +41,13 @@ def test_the_overlap_guard_knows_stretches_and_stretches_of_them(original, tmp_p
         assert len(make_splits("sea", [early], [test])) == 1
 
 
-def test_training_on_a_stretch_and_its_original_is_named(tmp_path, cli):
-    meta = saved.sigmf(tmp_path / "pier", toys.noise(16000, 6))
-    cli("convert", meta, "--from", 4, "-o", tmp_path / "late")
+@pytest.mark.parametrize(("labelled", "pulses"), [(False, [24000]), (True, [12000, 12000])])
+def test_training_on_a_stretch_and_its_original_uses_each_pulse_once(tmp_path, cli, labelled, pulses):
+    meta = saved.sigmf(tmp_path / "pier", toys.noise(24000, 6))
+    cli("convert", meta, "--from", 4, "--to", 16, "-o", tmp_path / "late")
+    if labelled:
+        cli("label", tmp_path / "late.sigmf-meta", "--affected", 2)
     result = cli("train", "dml-eocsvm", tmp_path, "--classifier", "ca-cfar", "-o", tmp_path / "a.onnx")
-    assert "late.sigmf-meta: it shares pulses with" in result.err
+    assert "it shares pulses with" in result.err
+    trained_on = edgerad.load_model(tmp_path / "a.onnx").header["training"]["data"]
+    assert [capture["pulses"] for capture in trained_on] == pulses

@@ -1,6 +1,7 @@
 """Marks and removes targets in a SigMF capture. The rest of its metadata is kept as it is."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -10,51 +11,61 @@ import numpy as np
 from edgerad.data.capture import Capture
 from edgerad.errors import InputError, reading
 from edgerad.sources.captures.sigmf import DATA, META, SIGMF, document_of, sibling
-from edgerad.sources.captures.sigmf_fields import EXTENSION
+from edgerad.sources.captures.sigmf_fields import EXTENSION, Fields
 from edgerad.sources.captures.sigmf_segments import extent_of, label_of
 from edgerad.sources.captures.sigmf_writing import encoded, rows_of
 from edgerad.support.files import is_claimed, replacing
 
 Label = Literal["target", "affected"]
 Annotation = dict[str, Any]
+Changes = Sequence[tuple[Label | None, range]]
 
 
-def relabel(
-    path: Path, capture: Capture, changes: Sequence[tuple[Label | None, range]], pulses: range
-) -> None:
+def relabel(path: Path, capture: Capture, changes: Changes, pulses: range) -> None:
     """Give each run of cells its label during these pulses, in turn. None makes them clutter again."""
+    with editing(path) as document:
+        annotate(document, changes, chosen_rows(capture, changes, pulses), capture.pulse_count)
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Fields]:
+    """A pair's metadata, which is saved when the block ends."""
     with reading(path):
         if not SIGMF.claims(path):
             raise InputError("only a SigMF pair can hold labels; run `edgerad convert` first")
-        if (highest := max(run[-1] for _, run in changes)) >= capture.cell_count:
-            raise InputError(f"it has no cell {highest}; choose from 0 to {capture.cell_count - 1}")
-        rows = range(*rows_of([pulses.start, pulses.stop], capture.segments).tolist())
-        if not rows:
-            first_s, stop_s = np.divide([capture.first_pulse, capture.stop_pulse], capture.radar.prf_hz)
-            raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
-        meta = sibling(path, META)
         if (data := sibling(path, DATA)).is_file() and is_claimed(data):
             raise InputError("it is still being recorded, which would erase the label; label it afterwards")
-        document = document_of(meta)
-        header, notes = document["global"], document["annotations"]
-        for label, run in changes:
-            # A target outranks spill, so 'affected' does not replace it.
-            replaced = ("affected",) if label == "affected" else ("target", "affected")
-            cut = [note for note in notes if label_of(header, note) in replaced]
-            notes = [note for note in notes if label_of(header, note) not in replaced]
-            for note in cut:
-                notes += _without(document, note, capture.pulse_count, run, rows)
-            notes += [_placed(header, {"core:label": label}, run, rows)] if label else []
-        document["annotations"] = sorted(
-            notes, key=lambda note: note.get("core:sample_start", 0)
-        )  # as SigMF requires
-        extensions = header.setdefault("core:extensions", [])
-        if isinstance(extensions, list) and not any(
-            extension.get("name") == "edgerad" for extension in extensions
-        ):
+        yield (document := document_of(path))
+        document["annotations"].sort(key=lambda note: note.get("core:sample_start", 0))  # as SigMF requires
+        extensions = document["global"].setdefault("core:extensions", [])
+        if isinstance(extensions, list) and not any(each.get("name") == "edgerad" for each in extensions):
             extensions.append(EXTENSION)
-        with replacing(meta) as file:
+        with replacing(sibling(path, META)) as file:
             file.write(encoded(document))
+
+
+def chosen_rows(capture: Capture, changes: Changes, pulses: range) -> range:
+    """The stored rows of these pulses. It refuses cells and times that the capture lacks."""
+    if (highest := max(run[-1] for _, run in changes)) >= capture.cell_count:
+        raise InputError(f"it has no cell {highest}; choose from 0 to {capture.cell_count - 1}")
+    rows = range(*rows_of([pulses.start, pulses.stop], capture.segments).tolist())
+    if not rows:
+        first_s, stop_s = np.divide([capture.first_pulse, capture.stop_pulse], capture.radar.pulses_per_s)
+        raise InputError(f"it has no pulses at that time; it runs from {first_s:g} to {stop_s:g} s")
+    return rows
+
+
+def annotate(document: Fields, changes: Changes, rows: range, row_count: int) -> None:
+    header, notes = document["global"], document["annotations"]
+    for label, run in changes:
+        # A target outranks spill, so 'affected' does not replace it.
+        replaced = ("affected",) if label == "affected" else ("target", "affected")
+        cut = [note for note in notes if label_of(header, note) in replaced]
+        notes = [note for note in notes if label_of(header, note) not in replaced]
+        for note in cut:
+            notes += _without(document, note, row_count, run, rows)
+        notes += [_placed(header, {"core:label": label}, run, rows)] if label else []
+    document["annotations"] = notes
 
 
 def _without(

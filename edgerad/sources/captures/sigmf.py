@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -44,37 +44,54 @@ RADAR_FIELDS = (
 )
 
 
+class Recording(NamedTuple):
+    """Metadata, and the `size` bytes of samples that lie at `offset` in a store."""
+
+    document: Fields
+    store: Store
+    offset: int
+    size: int
+
+
 def read_sigmf(path: Path, options: ReadOptions) -> Capture:
-    document = document_of(path)
-    data = dataset_of(path, document)
-    if not data.is_file():
-        raise InputError(f"its samples, {data.name}, are missing; keep the two files together")
-    capture = _capture(str(path), document, in_file(data), 0, data.stat().st_size, options)
-    has_state = document["global"].get("edgerad:state")
+    capture = capture_of(str(path), recording := in_pair(path), options)
+    has_state = recording.document["global"].get("edgerad:state")
     return replace(capture, state_path=path.with_suffix(STATE)) if has_state else capture
 
 
 def read_archive(path: Path, options: ReadOptions) -> Capture:
+    return capture_of(str(path), in_archive(path, options), options)
+
+
+def in_pair(path: Path) -> Recording:
+    document = document_of(path)
+    data = dataset_of(path, document)
+    if not data.is_file():
+        raise InputError(f"its samples, {data.name}, are missing; keep the two files together")
+    return Recording(document, in_file(data), 0, data.stat().st_size)
+
+
+def in_archive(path: Path, options: ReadOptions) -> Recording:
     """A tar or a zip of SigMF recordings. A plain tar is read where it lies."""
     import tarfile
     import zipfile
 
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as zipped:
-            document, data = _recording(zipped.namelist(), lambda name: unzipped(path, name), options)
+            document, data = _chosen(zipped.namelist(), lambda name: unzipped(path, name), options)
         store, size = unpacked(unzipped(path, data))
-        return _capture(str(path), document, store, 0, size, options)
+        return Recording(document, store, 0, size)
     with tarfile.open(path) as archive:
         files: dict[str, tarfile.TarInfo] = {}
         for member in islice(archive, MAX_ARCHIVE_MEMBERS):
             check_unpacked_size(member.offset_data + member.size, path.stat().st_size)
             files |= {member.name: member} if member.isreg() and not member.issparse() else {}
-        document, data = _recording(files, archive.extractfile, options)
+        document, data = _chosen(files, archive.extractfile, options)
         store, offset, size = in_file(path), files[data].offset_data, files[data].size
         if not hasattr(archive.fileobj, "raw"):  # it is compressed
             store, offset = unpacked(archive.extractfile(data))[0], 0  # type: ignore[arg-type]
             archive.fileobj.read(2**20)  # to the stream's end, where its checksum is verified
-    return _capture(str(path), document, store, offset, size, options)
+    return Recording(document, store, offset, size)
 
 
 def read_collection(path: Path, options: ReadOptions) -> Capture:
@@ -113,7 +130,7 @@ def dataset_of(path: Path, document: Fields) -> Path:
     return data
 
 
-def _recording(
+def _chosen(
     names: Iterable[str], open_member: Callable[[str], IO[bytes] | Any], options: ReadOptions
 ) -> tuple[Fields, str]:
     """The metadata of an archive's recording, and the name of its samples."""
@@ -127,10 +144,8 @@ def _recording(
     raise InputError("it holds no whole SigMF pair; copy it again")
 
 
-def _capture(
-    name: str, document: Fields, store: Store, offset: int, size: int, options: ReadOptions
-) -> Capture:
-    """The capture that this metadata describes, whose `size` bytes of samples lie at `offset`."""
+def capture_of(name: str, recording: Recording, options: ReadOptions) -> Capture:
+    document, store, offset, size = recording
     header, captures = document["global"], document["captures"] or [{}]
     if header.get("core:datatype") is None:
         raise InputError("its metadata lacks core:datatype; add that field")
@@ -159,7 +174,7 @@ def _capture(
     read_rows = _joined(
         {row: row_reader(store, offset + by, dtype, cell_count, parts) for row, by in starts.items()}
     )
-    spans = spans_of(name, document, segments, cell_count)
+    spans = [] if options.radar_file else spans_of(name, document, segments, cell_count)
     capture = Capture(name, radars[0][1], cell_count, segments, read_rows, spans, later_radars=radars[1:])
     if recording := text_in(header, "edgerad:cut_from"):
         return replace(capture, origin=Origin(recording, count_in(header, "edgerad:cut_at", 0)))

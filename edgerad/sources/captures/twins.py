@@ -1,6 +1,7 @@
 """Which files of a folder only repeat a SigMF recording beside them."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +17,44 @@ log = logging.getLogger("edgerad")
 
 def captures_in(folder: Path, readers: dict[Path, Reader]) -> list[Path]:
     """The captures among these files of `folder`, each once."""
-    metas = {path.with_suffix(""): path for path in readers if path.suffix.lower() == META}
-    others = [path for path in readers if path.suffix.lower() not in (META, DATA, COLLECTION)]
-    parts = {path for path in readers if path.name.lower().endswith((STATE, COLLECTION))}
-    parts |= {path for path in readers if path.suffix.lower() == DATA and path.with_suffix("") in metas}
-    if set(others) - parts:
-        parts |= {_dataset(meta) for meta in metas.values()}
+    metas, wholes = _metas(readers), _without_parts(readers)
     twins = {
         path
-        for path in set(others) - parts
+        for path in wholes
+        if path.suffix.lower() != META
         if (meta := metas.get(Path(stem_of(path.with_suffix(""))))) and _is_twin(path, readers[path], meta)
     }
     if twins:
         log.info("%s: left out %d files that have a SigMF twin", folder, len(twins))
-    return [path for path in readers if path not in parts and path not in twins]
+    return [path for path in wholes if path not in twins]
+
+
+def raw_files_in(files: Collection[Path]) -> list[Path]:
+    """Those that may hold raw samples. SigMF that states a range step, as `convert` writes it, does not."""
+    wholes = _without_parts(files)
+    return [path for path in wholes if path.suffix.lower() != META or not _has_cells(path)] or wholes
+
+
+def _metas(files: Collection[Path]) -> dict[Path, Path]:
+    return {path.with_suffix(""): path for path in files if path.suffix.lower() == META}
+
+
+def _without_parts(files: Collection[Path]) -> list[Path]:
+    """The files without the samples, states and collections that belong to SigMF metadata among them."""
+    metas = _metas(files)
+    parts = {path for path in files if path.name.lower().endswith((STATE, COLLECTION))}
+    parts |= {path for path in files if path.suffix.lower() == DATA and path.with_suffix("") in metas}
+    if any(path.suffix.lower() not in (META, DATA) for path in set(files) - parts):
+        parts |= {_dataset(meta) for meta in metas.values()}
+    return [path for path in files if path not in parts]
+
+
+def _has_cells(meta: Path) -> bool:
+    try:
+        with reading(meta):
+            return bool(document_of(meta)["global"].get("edgerad:range_step_m"))
+    except EdgeradError:  # it is reported when it is opened
+        return False
 
 
 def _dataset(meta: Path) -> Path:

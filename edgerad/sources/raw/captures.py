@@ -4,7 +4,8 @@ import logging
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +18,10 @@ from edgerad.data.samples import Samples
 from edgerad.errors import InputError
 from edgerad.roles.preprocessor import Finding, Preprocessor
 from edgerad.roles.reader import ReadOptions
+from edgerad.sources.raw.bursts import BURSTS, BurstEdges
 from edgerad.sources.raw.cutting import NO_LEAKAGE, LeakageCutter, probe_pulses
 from edgerad.sources.raw.files import RawFile, open_samples
+from edgerad.sources.raw.labels import Timeline, spans_in
 
 log = logging.getLogger("edgerad")
 
@@ -31,6 +34,7 @@ class RawCapture(NamedTuple):
     preprocessor: Preprocessor
     findings: list[Finding]
     example: Array  # one pulse as it is stored
+    timeline: Timeline
 
     def checked(self) -> Capture:
         """The capture, unless a finding says that its records would be false."""
@@ -71,7 +75,13 @@ def open_raw(path: Path, described: Preprocessor, options: ReadOptions) -> RawCa
             findings.append(Finding("drops", text, fatal=False))
     radar = options.radar(path, **asdict(preprocessor.radar(file.stream.start_utc_s)))
     capture = _capture(str(path), radar, file, stretches, preprocessor)
-    return RawCapture(capture, preprocessor, findings, _pulses(file, stretches[0], 0, 1, preprocessor)[0])
+    rows_per_pulse = preprocessor.samples_per_pulse * preprocessor.turns
+    row_bytes = preprocessor.pulse_bytes // rows_per_pulse
+    timeline = Timeline([Segment(at // row_bytes, *rest) for at, *rest in stretches], rows_per_pulse)
+    if file.document:
+        capture = replace(capture, spans=spans_in(file.document, capture, timeline))
+    example = _pulses(file, stretches[0], 0, 1, preprocessor)[0]
+    return RawCapture(capture, preprocessor, findings + _short_bursts(capture), example, timeline)
 
 
 def _capture(
@@ -134,14 +144,21 @@ def _by_leakage(file: RawFile, preprocessor: Preprocessor) -> tuple[list[_Stretc
 def _findings(file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preprocessor) -> list[Finding]:
     longest = max(stretches, key=lambda stretch: stretch.pulse_count)
     count = min(probe_pulses(preprocessor), longest.pulse_count)
-    probes = min(_PROBES, longest.pulse_count // count)
-    found = [
-        finding
-        for first in np.linspace(0, longest.pulse_count - count, probes).astype(int).tolist()
-        for finding in preprocessor.findings(_pulses(file, longest, first, count, preprocessor))
-    ]
+    probes, last = min(_PROBES, longest.pulse_count // count), longest.pulse_count - count
+    found: list[Finding] = []
+    for first in np.linspace(0, last, probes).astype(int).tolist():
+        found += (here := preprocessor.findings(_pulses(file, longest, first, count, preprocessor)))
+        if here and first == last >= 2 * _PROBES * count:  # what began late has only this place to show in
+            found += preprocessor.findings(_pulses(file, longest, first - 2 * count, count, preprocessor))
     votes = Counter(finding.kind for finding in found)
     return [*{each.kind: each for each in found if votes[each.kind] >= min(_LEAST_PROBES, probes)}.values()]
+
+
+def _short_bursts(capture: Capture) -> list[Finding]:
+    if not capture.radar.burst_pulses:
+        return []
+    edges, blocks = BurstEdges(), capture.blocks(capture.radar.burst_pulses)
+    return next(filter(None, map(edges.findings, islice(blocks, 2 * BURSTS))), [])
 
 
 def _leftover(file: RawFile, preprocessor: Preprocessor) -> list[Finding]:

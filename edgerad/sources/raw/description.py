@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def read_description(path: Path) -> tuple[type[Preprocessor], dict[str, Any]]:
                 raise InputError("no preprocessor knows this kind of file; name a vendor's file as base")
         kind, options = found[0], found[1] | options
     elif "waveform" in options:
-        kind = plugins().find("preprocessor", str(options.pop("waveform")))
+        kind = plugins().find("preprocessor", str(options.pop("waveform")).lower())
     else:
         choices = ", ".join(plugins().offers("preprocessor"))
         raise InputError(f"it names no waveform; add the key waveform, with one of: {choices}")
@@ -67,6 +68,16 @@ def description_of(recording: Path) -> Path | None:
     """The description that a vendor's recorder put beside these samples."""
     found = (offer.item.description_of(recording) for offer in plugins().offers("preprocessor").values())
     return next(filter(None, found), None)
+
+
+def recordings_among(files: list[Path], description: Path) -> list[Path]:
+    """These files without those that the description names, and without a recording's later parts."""
+    preprocessor = load_radar(description)
+    others = {value.resolve() for value in preprocessor.options().values() if isinstance(value, Path)}
+    for file in files:
+        with suppress(InputError):  # a part that lacks its first is reported when it is opened
+            others |= {part.resolve() for part in preprocessor.parts_of(file)[1:]}
+    return [file for file in files if file.resolve() not in others]
 
 
 def _vendor_file(path: Path) -> tuple[type[Preprocessor], dict[str, Any]] | None:

@@ -1,5 +1,6 @@
-"""Files of raw samples as streams of bytes: SigMF, bare samples, and arrays of up to four axes."""
+"""Files of raw samples as streams of bytes: SigMF, bare samples, text, and arrays of up to four axes."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,51 +15,72 @@ from edgerad.data.capture import Capture, Segment
 from edgerad.data.samples import SampleStream, value_type
 from edgerad.errors import InputError
 from edgerad.roles.preprocessor import Axis, Preprocessor
-from edgerad.roles.reader import NoPrfError, Reader, ReadOptions
+from edgerad.roles.reader import NoPrfError, ReadOptions
 from edgerad.sources.captures.datatypes import datatype_of, row_reader
 from edgerad.sources.captures.matrices import choose_samples
 from edgerad.sources.captures.raw import DATATYPES
-from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE
+from edgerad.sources.captures.sigmf import SIGMF, SIGMF_ARCHIVE, Recording, capture_of, in_archive, in_pair
+from edgerad.sources.captures.sigmf_fields import Fields
+from edgerad.sources.captures.text import TEXT
 from edgerad.sources.containers import has_arrays, read_variables
 from edgerad.sources.containers.stores import in_file
 from edgerad.sources.containers.variables import Variable
 
+log = logging.getLogger("edgerad")
+
 _ORDER: tuple[Axis, ...] = ("burst", "pulse", "receiver", "sample")
+_MOST_UNSTATED_RECEIVERS = 8  # a longer axis that the description lacks may be bursts, so it is refused
 
 
 class RawFile(NamedTuple):
     stream: SampleStream
     pieces: Sequence[Segment]  # in bytes: where each lies in `read`, where in the stream, and its size
     read: Callable[[int, int], Array]  # (first, stop) -> uint8
+    document: Fields | None = None  # SigMF's metadata
 
 
 def open_samples(path: Path, preprocessor: Preprocessor, options: ReadOptions) -> RawFile:
-    for reader in (SIGMF, SIGMF_ARCHIVE):
-        if reader.claims(path):
-            return _sigmf(reader, path, preprocessor, options)
+    if SIGMF.claims(path):
+        return _sigmf(path, in_pair(path), preprocessor, options)
+    if SIGMF_ARCHIVE.claims(path):
+        return _sigmf(path, in_archive(path, options), preprocessor, options)
     if has_arrays(path):
-        return _array(choose_samples(path, read_variables(path), options)[1], preprocessor)
+        return _array(path, choose_samples(path, read_variables(path), options)[1], preprocessor)
+    if TEXT.claims(path):
+        given = ReadOptions(1, variable=options.variable, cells=options.cells, pairs=options.pairs or "iq")
+        return _of_rows(TEXT.read(path, replace(given, orientation="pulse-cell")), SampleStream())
     stream = SampleStream(options.datatype or DATATYPES.get(path.suffix.lower()))
-    return _bare(preprocessor.parts_of(path), stream, options.header_bytes or 0)
+    file = _bare(preprocessor.parts_of(path), stream, options.header_bytes or 0)
+    if file.pieces[0].pulse_count >= 4 and file.read(0, 4).tobytes() == b"RIFF":
+        raise InputError("it is a WAV file; give its header's size, often 44, as --header-bytes N")
+    return file
 
 
-def _sigmf(reader: Reader, path: Path, preprocessor: Preprocessor, options: ReadOptions) -> RawFile:
+def _sigmf(path: Path, recording: Recording, preprocessor: Preprocessor, options: ReadOptions) -> RawFile:
     """The usual reader takes each sample for a pulse, and each receiver for a range cell."""
-    options = ReadOptions(variable=options.variable, radar_file=options.radar_file)
+    options = ReadOptions(radar_file=options.radar_file)
     try:
-        capture: Capture = reader.read(path, options)
+        capture = capture_of(str(path), recording, options)
     except NoPrfError:
-        capture = reader.read(path, replace(options, prf_hz=preprocessor.sample_rate_hz))
-    if capture.radar.range_step_m:
+        capture = capture_of(str(path), recording, replace(options, prf_hz=preprocessor.sample_rate_hz))
+    if (radar := capture.radar).range_step_m:
         raise InputError("it holds range cells already; leave out --radar")
-    row, radar = capture.read_rows(0, 1), capture.radar
-    datatype = "rc"[row.shape[2] - 1] + datatype_of(row.dtype)[1:]
+    if capture.later_radars:
+        raise InputError(
+            f"it is retuned, or its clock is set back, at sample {capture.later_radars[0][0]}; split it there"
+        )
+    stream = SampleStream(None, radar.prf_hz, radar.carrier_hz, radar.start_utc_s, capture.cell_count)
+    return _of_rows(capture, stream)._replace(document=recording.document)
+
+
+def _of_rows(capture: Capture, stream: SampleStream) -> RawFile:
+    row = capture.read_rows(0, 1)
 
     def read_rows(first: int, stop: int) -> Array:
         return capture.read_rows(first, stop).astype(row.dtype.newbyteorder("<"), copy=False)
 
-    stream = SampleStream(datatype, radar.prf_hz, radar.carrier_hz, radar.start_utc_s, capture.cell_count)
-    pieces = [Segment(*(count * row.nbytes for count in segment[:3])) for segment in capture.segments]
+    stream = replace(stream, datatype="rc"[row.shape[2] - 1] + datatype_of(row.dtype)[1:])
+    pieces = [Segment(*(count * row.nbytes for count in segment)) for segment in capture.segments]
     return RawFile(stream, pieces, _by_bytes(read_rows, row.nbytes))
 
 
@@ -77,12 +99,16 @@ def _bare(parts: Sequence[Path], stream: SampleStream, skipped: int) -> RawFile:
     return RawFile(stream, [Segment(0, 0, max(starts[-1], 0))], read)
 
 
-def _array(variable: Variable, preprocessor: Preprocessor) -> RawFile:
+def _array(path: Path, variable: Variable, preprocessor: Preprocessor) -> RawFile:
     """An array as the bytes that it would have in the order (burst, pulse, receiver, sample)."""
     shape = variable.shape
     has_pairs = not variable.is_complex and len(shape) > 1 and shape[-1] == 2
     has_pairs &= not str(preprocessor.datatype).startswith("r")
-    order = _axis_order(shape[:-1] if has_pairs else shape, preprocessor) + [len(shape) - 1] * has_pairs
+    sides = shape[:-1] if has_pairs else shape
+    if receivers := _unstated_receivers(sides, preprocessor):
+        log.info("%s: its axis of %d is taken as receivers, of which the first is used", path, receivers)
+        preprocessor = replace(preprocessor, receivers=receivers)
+    order = _axis_order(sides, preprocessor) + [len(shape) - 1] * has_pairs
 
     def read_rows(first: int, stop: int) -> Array:
         index = tuple(slice(first, stop) if axis == order[0] else slice(None) for axis in range(len(shape)))
@@ -92,7 +118,7 @@ def _array(variable: Variable, preprocessor: Preprocessor) -> RawFile:
 
     row = read_rows(0, 1)
     datatype = "rc"[variable.is_complex or has_pairs] + datatype_of(row.real.dtype)[1:]
-    stream = SampleStream(datatype, is_array=True)
+    stream = SampleStream(datatype, channels=receivers, is_array=True)
     return RawFile(stream, [Segment(0, 0, shape[order[0]] * row.nbytes)], _by_bytes(read_rows, row.nbytes))
 
 
@@ -104,6 +130,16 @@ def _by_bytes(read_rows: Callable[[int, int], Array], row_bytes: int) -> Callabl
         )
 
     return read
+
+
+def _unstated_receivers(shape: tuple[int, ...], described: Preprocessor) -> int | None:
+    """The size of an axis that the description has no use for, unless it is one of receivers."""
+    sides = sorted(side for side in shape if side > 1)
+    if described.receivers > 1 or not sides or sides[0] > _MOST_UNSTATED_RECEIVERS:
+        return None
+    if described.axes:
+        return dict(zip(described.axes, shape, strict=False)).get("receiver")
+    return sides[0] if len(sides) == (4 if described.burst_pulses else 3) else None
 
 
 def _axis_order(shape: tuple[int, ...], described: Preprocessor) -> list[int]:

@@ -15,6 +15,8 @@ from edgerad.data.samples import Samples, SampleStream, sample_bytes
 from edgerad.roles.preprocessor import Preprocessor
 from edgerad.sources.sequencing import BACKLOG_S, HOLD_S, MAX_HELD_BYTES, TAKEOVER_S, Held, Sequencer
 
+_LEAST_RESTART_S = 0.5  # a shorter gap in a stream of every sample is a loss
+
 
 class SamplePackets(NamedTuple):
     """Packets that arrived together from one sender, as its protocol places them."""
@@ -127,9 +129,8 @@ class _Stream:
         self.sequencer.counts = assembler.counts
         self.sequencer.next = 0 if assembler.counts_from_start else -(2**62)
         self._counts_from_start, self._has_begun = assembler.counts_from_start, False
-        self._place = self._offset = (
-            0  # where the last packet ended: by the protocol, and as it was given out
-        )
+        self._place = self._offset = 0  # where the last packet ended: by the protocol, and as given out
+        self._start_utc_s, self._step, self._is_even = example.stream.start_utc_s, step, True
 
     def add(self, packets: SamplePackets, now_s: float) -> Array:
         """Take the packets that are this stream's and still to come, and return which those are."""
@@ -151,13 +152,18 @@ class _Stream:
             going = going.only(~overlaps)
             gaps = going.first - np.append(self._place, going.stop[:-1])[: len(going.first)]
         gaps[gaps <= self._slack] = 0
-        self._counts["lost_samples"] += int(gaps.sum()) // self._sample_bytes
         sizes, blocks = going.stop - going.first, []
         for start, stop in pairwise(sorted({0, *np.flatnonzero(gaps).tolist(), len(gaps)})):
             rows, own = going.payload[start:stop], sizes[start:stop]
-            is_even = (own == own[0]).all()
+            is_even, gap = (own == own[0]).all(), int(gaps[start])
+            if self._is_restart(gap):
+                self._counts["restarts"] += 1
+                self._start_at(int(going.first[start]))
+                gap = 0
+            self._counts["lost_samples"] += gap // self._sample_bytes
+            self._is_even &= bool(is_even and own[0] == self._step)
             data = rows[:, : own[0]].ravel() if is_even else rows[np.arange(rows.shape[1]) < own[:, None]]
-            blocks.append(Samples(data, self._offset + int(gaps[start]), self._about))
+            blocks.append(Samples(data, self._offset + gap, self._about))
             self._place, self._offset = int(going.stop[stop - 1]), blocks[-1].stop
         return blocks
 
@@ -166,15 +172,25 @@ class _Stream:
         early = going.first < going.first[going.believed.argmax()] - 2**16
         self._counts["stray"] += int(early.sum())
         going = going.only(~early)
-        self._place, self._has_begun = int(going.first[0]), True
-        if self._counts_from_start:
-            self._offset = self._place
-            return going
-        if self._pattern_bytes:  # offset 0 stays the start of a pulse and a burst
-            self._offset = self._place % self._pattern_bytes
-        if self._about.start_utc_s is not None:
-            self._about = replace(
-                self._about,
-                start_utc_s=self._about.start_utc_s + (self._place - self._offset) / self._bytes_per_s,
-            )
+        self._has_begun = True
+        self._start_at(int(going.first[0]))
         return going
+
+    def _is_restart(self, gap: int) -> bool:
+        """A link loses whole packets, and a radio overruns for a moment. Any other gap is a new start."""
+        if self._counts_from_start or self._pattern_bytes or not self._is_even:
+            return False
+        return (
+            gap > _LEAST_RESTART_S * self._bytes_per_s and (gap + self._slack) % self._step > 2 * self._slack
+        )
+
+    def _start_at(self, place: int) -> None:
+        """Offset 0 begins a pulse and a burst. In a stream of every sample, this place is taken to."""
+        self._place = self._offset = place
+        if self._counts_from_start:
+            return
+        self._offset = place % self._pattern_bytes if self._pattern_bytes else 0
+        start_utc_s = self._start_utc_s
+        if start_utc_s is not None:
+            start_utc_s += (place - self._offset) / self._bytes_per_s
+        self._about = replace(self._about, start_utc_s=start_utc_s)

@@ -11,7 +11,8 @@ from edgerad.data.frames import Frame, Refusal
 from edgerad.data.pulses import Pulses
 from edgerad.data.samples import Samples, SampleStream
 from edgerad.errors import EdgeradError, InputError
-from edgerad.roles.preprocessor import Preprocessor
+from edgerad.roles.preprocessor import Finding, Preprocessor
+from edgerad.sources.raw.bursts import BurstEdges
 from edgerad.sources.raw.cutting import (
     NO_LEAKAGE,
     Cutter,
@@ -64,6 +65,7 @@ class StreamCompressor:
         self._held_bytes = 0
         self._cutter: Cutter | None = None
         self._is_settled = False
+        self._edges, self._lasting = BurstEdges(), list[Finding]()  # which only the first bursts can show
         self._stop_pulse: int | None = None
 
     def _start(self, samples: Samples) -> list[Pulses]:
@@ -92,8 +94,11 @@ class StreamCompressor:
         pause_s = max(_CHECK_EVERY_S, pulses.nbytes / _MOST_CHECKED_BYTES_PER_S)
         self._check_offset = offset + pause_s * self._radar.pulses_per_s * preprocessor.pulse_bytes
         self._probe, self._fault = _Probe(preprocessor), None
-        for kind, text, fatal in preprocessor.findings(pulses):
-            if fatal and preprocessor.checks:
+        self._heed(preprocessor.findings(pulses) + self._lasting)
+
+    def _heed(self, findings: list[Finding]) -> None:
+        for kind, text, fatal in findings:
+            if fatal and self._preprocessor.checks:
                 self._fault = self._fault or text
             elif kind not in self._warned:
                 self._warned.add(kind)
@@ -115,6 +120,10 @@ class StreamCompressor:
             missing = 0 if self._stop_pulse is None else run.first_pulse - self._stop_pulse
             self.counts["lost_samples"] += missing * iq.shape[1]
             iq, self._stop_pulse = iq[len(run.rows) :], pulses[-1].stop_pulse
+            self._lasting = self._edges.findings(pulses[-1])
+        self._heed(self._lasting)
+        if self._fault:
+            raise InputError(self._fault)
         return pulses
 
 

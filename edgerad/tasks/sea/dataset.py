@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ def open_captures(data: Data, read_options: ReadOptions | None = None) -> list[C
         if isinstance(item, Capture):
             captures.append(item)
         else:
-            captures += [open_capture(path, read_options) for path in find_captures(Path(item))]
+            captures += [open_capture(path, read_options) for path in find_captures(Path(item), read_options)]
     return captures
 
 
@@ -47,7 +46,7 @@ def pulse_at(capture: Capture, share: float) -> int:
 
 def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
     extractor, prf_hz = recipe.new_stage("extractor"), captures[0].radar.prf_hz
-    needed = recipe.folds * (recipe.window + MIN_WINDOWS_IN_FOLD * recipe.hop)
+    needed = _fewest_pulses(recipe)
     for capture in captures:
         with naming(capture.name):
             check_radar(extractor, prf_hz, recipe.window, capture.radar, capture.cell_count)
@@ -61,18 +60,36 @@ def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
                     f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "
                     "or leave this capture out"
                 )
-    stretches = [(capture.name, stretch_of(capture)) for capture in captures]
-    for (name, stretch), (other_name, other) in combinations(stretches, 2):
-        if name != other_name and share_pulses(stretch, other):
-            log.warning(
-                "%s: it shares pulses with %s, which flatters calibration; leave one out", name, other_name
-            )
     samples = sum(c.pulse_count * c.cell_count for c in captures) * recipe.window // recipe.hop
     if samples > MAX_SAMPLES:
         raise InputError(
             f"{captures[0].name}: the training windows hold {samples:,} samples, past the limit of "
             f"{MAX_SAMPLES:,}; train on a shorter stretch or with a longer hop"
         )
+
+
+def without_repeats(recipe: Recipe, captures: Sequence[Capture]) -> list[Capture]:
+    """Each pulse once, or it would be both fitted and held out. A labelled or longer capture keeps it."""
+    stretches, kept = [stretch_of(capture) for capture in captures], dict[int, Capture]()
+    for index in sorted(range(len(captures)), key=lambda at: _claim(captures[at]), reverse=True):
+        capture = captures[index]
+        shift = capture.first_pulse - stretches[index]["first_pulse"]
+        for other in (at for at in kept if share_pulses(stretches[index], stretches[at])):
+            before = capture.between(0, stretches[other]["first_pulse"] + shift)
+            after = capture.between(stretches[other]["stop_pulse"] + shift, capture.stop_pulse)
+            capture = replace(capture, segments=[*before.segments, *after.segments])
+            log.info("%s: it shares pulses with %s, and they are used once", capture.name, kept[other].name)
+        if capture.pulse_count >= _fewest_pulses(recipe):
+            kept[index] = capture
+    return [kept[index] for index in sorted(kept)]
+
+
+def _claim(capture: Capture) -> tuple[bool, int]:
+    return any(span.label != "lost" for span in capture.spans), capture.pulse_count
+
+
+def _fewest_pulses(recipe: Recipe) -> int:
+    return recipe.folds * (recipe.window + MIN_WINDOWS_IN_FOLD * recipe.hop)
 
 
 def sequences(recipe: Recipe, capture: Capture) -> list[Examples]:

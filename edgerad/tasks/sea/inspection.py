@@ -22,7 +22,7 @@ _NEEDS_PRF = ("prf_hz", "duration_s", "start_utc", "start_s", "stop_s")
 
 def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
     if path.is_dir():
-        files = find_captures(path)
+        files = find_captures(path, options)
         with suppress(NoPrfError):
             open_capture(files[0], options)  # the first file tells, as .npy and .mat can hold anything
         return {"kind": "captures", "captures": [{"file": str(file)} for file in files]}

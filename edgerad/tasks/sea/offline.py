@@ -16,7 +16,7 @@ from edgerad.offline.recipe import Recipe
 from edgerad.offline.skill import Skill
 from edgerad.offline.task import TRAINING_SHARE, Data, OfflineTask, Scoring, Split
 from edgerad.roles.decision import Decision
-from edgerad.tasks.sea.dataset import check_captures, open_captures, pulse_at, sequences
+from edgerad.tasks.sea.dataset import check_captures, open_captures, pulse_at, sequences, without_repeats
 from edgerad.tasks.sea.evaluation import SeaEvaluation, evaluate_captures
 from edgerad.tasks.sea.plugin_check import check_stream, first_block, made_up_capture
 from edgerad.tasks.sea.skill import TONE_WINDOWS, detection_skill
@@ -31,7 +31,7 @@ class OfflineSea(OfflineTask):
             empty,
             classes=("clutter", "target"),
             one_score=True,
-            captures=captures,
+            captures=without_repeats(recipe, captures),
             features_of_capture=features,
         )
 

@@ -60,7 +60,7 @@ class SeaTask(Task):
         return Pulses(values, 0, Radar(expects["prf_hz"]))
 
     def find(self, path: Path, options: ReadOptions) -> list[Path]:
-        return find_captures(path)
+        return find_captures(path, options)
 
     def open(self, path: Path, options: ReadOptions) -> Capture:
         return open_capture(path, options)

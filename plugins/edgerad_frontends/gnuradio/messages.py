@@ -51,8 +51,8 @@ def _after_values(message: bytes, at: int, count: int) -> int:
 class MessageStream:
     """Places messages in the flowgraph's stream. Headers show losses, a late start and a restart."""
 
-    def __init__(self, counts: Counter[str], datatype: str | None, sample_bytes: int) -> None:
-        self._counts, self._datatype, self._sample_bytes = counts, datatype, sample_bytes
+    def __init__(self, counts: Counter[str], sample_bytes: int) -> None:
+        self._counts, self._sample_bytes = counts, sample_bytes
         self._has_begun = False
         self.end()
 
@@ -61,7 +61,7 @@ class MessageStream:
         self._stream: SampleStream | None = None
         self._offset: int | None = None
         self._item_bytes = 0  # which may be a vector of samples, and is learnt from two headers
-        self._first: tuple[int, bytes] | None = None
+        self._last = 0, b""  # the latest message's first item, and its items
 
     def add(self, messages: list[bytes]) -> list[Samples]:
         placed: list[tuple[SampleStream, int, list[bytes]]] = []
@@ -76,7 +76,7 @@ class MessageStream:
                 if self._stream is None or offset < (self._offset or 0):
                     self._counts["restarts"] += self._has_begun
                     self._has_begun = True
-                    self._stream, self._offset = SampleStream(self._datatype), None
+                    self._stream, self._offset = SampleStream(), None
                 if offset != self._offset or not placed:
                     placed.append((self._stream, offset, []))
                     lost_bytes = 0 if self._offset is None else offset - self._offset
@@ -88,10 +88,11 @@ class MessageStream:
     def _place(self, item: int | None, data: bytes) -> list[tuple[int, bytes]]:
         if item is None:
             return [(self._offset or 0, data)]
-        if self._item_bytes:
-            return [(item * self._item_bytes, data)]
-        first, self._first = self._first, (item, data)
-        if first is None or item <= first[0] or not first[1] or len(first[1]) % (item - first[0]):
-            return []
-        self._item_bytes = len(first[1]) // (item - first[0])
-        return [(first[0] * self._item_bytes, first[1]), (item * self._item_bytes, data)]
+        (last_item, last), self._last = self._last, (item, data)
+        # A loss between two messages makes items seem smaller than they are, so the largest size holds.
+        samples, rest = divmod(len(last), max(item - last_item, 1) * self._sample_bytes)
+        size = samples * self._sample_bytes if item > last_item and not rest else 0
+        if size <= self._item_bytes:
+            return [(item * self._item_bytes, data)] if self._item_bytes else []
+        self._item_bytes, self._stream = size, None
+        return [(last_item * size, last), (item * size, data)]

@@ -8,7 +8,6 @@ from edgerad import EdgeradError, Samples, Source, needs_extra, parse_address, s
 from edgerad_frontends.gnuradio.messages import MessageStream
 
 DEFAULT_PORT = 5555
-_USUAL_DATATYPE = "cf32_le"
 _POLL_MS = 50  # less than ZeroMQ takes to connect again, so that an end is seen before the next start
 _GATHER_S = 0.004  # a block costs much the same however few messages it holds
 _BLOCK_BYTES, _LARGEST_MESSAGE_BYTES = 2**20, 2**24
@@ -33,8 +32,7 @@ class Subscriber(Source):
 
         assert self.radar is not None
         self.address, self.loss_advice = str(self._address), "use a ZMQ PUSH Sink, or lower the sample rate"
-        datatype = self.radar.datatype or _USUAL_DATATYPE
-        self._messages = MessageStream(self.counts, datatype, sample_bytes(datatype))
+        self._messages = MessageStream(self.counts, sample_bytes(self.radar.datatype))
         self._context = zmq.Context()
         self._socket = self._context.socket(getattr(zmq, self.socket_type))
         self._socket.maxmsgsize, self._socket.ipv6 = _LARGEST_MESSAGE_BYTES, ":" in self._address.host

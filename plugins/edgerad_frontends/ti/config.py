@@ -33,10 +33,9 @@ def read_config(text: str) -> dict[str, Any]:
     _, start_ghz, idle_us, adc_start_us, ramp_us, _, _, slope_mhz_us, _, samples, rate_ksps = profile[:11]
     if min(idle_us + ramp_us, rate_ksps, abs(slope_mhz_us)) <= 0:
         raise InputError("its profileCfg has no ramp, slope or sample rate; correct that line")
-    bits, output = _last(commands, "adcCfg")[:2]
-    buffer = (
-        commands["adcbufCfg"][-1][-4:] if commands["adcbufCfg"] else [0, 0, 1, 1]
-    )  # SDK 1 has no sub-frame
+    (bits, output), receiver_mask = _last(commands, "adcCfg")[:2], int(_last(commands, "channelCfg")[0])
+    # Counted from the end, since version 1 of the SDK has no sub-frame number in front.
+    _, q_first, by_receiver, _ = commands["adcbufCfg"][-1][-4:] if commands["adcbufCfg"] else [0, 0, 1, 1]
     sampled_us, turns = 1e3 * samples / rate_ksps, len(masks) if len(set(masks)) > 1 else 1
     options = {
         "carrier_hz": 1e9 * start_ghz + 1e6 * slope_mhz_us * (adc_start_us + sampled_us / 2),
@@ -48,20 +47,21 @@ def read_config(text: str) -> dict[str, Any]:
         "prf_hz": 1e6 / (turns * (idle_us + ramp_us)),
         "burst_pulses": int(loops) * len(masks) // turns,
         "burst_period_s": 1e-3 * period_ms,
-        "receivers": int(_last(commands, "channelCfg")[0]).bit_count(),
+        "receivers": receiver_mask.bit_count(),
+        "receiver_mask": receiver_mask,
         "transmitters": turns,
         "datatype": "ci16_le" if output else "ri16_le",
         "adc_bits": 12 + 2 * int(bits),
         "image_band": output == 2,
-        "swap_iq": bool(buffer[1] and output),
+        "swap_iq": bool(q_first and output),
     }
-    return options | ({} if buffer[2] else {"lanes": 4})
+    return options | ({} if by_receiver else {"lanes": 4})
 
 
 def _commands(text: str) -> Commands:
     commands: Commands = defaultdict(list)
     for number, line in enumerate(text.splitlines(), 1):
-        name, *words = re.split("[%#]", line)[0].split() or [""]
+        name, *words = re.split("[%#]|//", line)[0].split() or [""]
         if name in _LENGTHS:
             if len(words) < _LENGTHS[name] or not all(
                 re.fullmatch(r"[-+]?\d{1,9}(\.\d*)?", w) for w in words

@@ -9,13 +9,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from edgerad import Array, InputError, SampleStream, UsageError, option
+from edgerad import Array, Finding, InputError, SampleStream, UsageError, option
+from edgerad_frontends import checks
 from edgerad_frontends.fmcw import Fmcw
 from edgerad_frontends.ti.config import read_config
 
 PACKET_BYTES = 1456
 _LANES = 4
-_CLEARER_DB = 2.0  # how much sharper the spectrum must be in four lanes
+_CLEARER_DB = 0.5  # how much sharper one layout's range profiles must be than the other's
 _ZERO_WORDS = 8  # zeros in a row, which noise rules out
 
 
@@ -36,6 +37,9 @@ class MmWave(Fmcw):
         1, "The chirps in a loop, each from another transmitter", minimum=1, maximum=512
     )
     transmitter: int = option(0, "Which chirp of the loop to use, from 0", minimum=0)
+    receiver_mask: int | None = option(
+        None, "A bit for each receiver that is on; else the first ones", minimum=1, maximum=15
+    )
     adc_bits: Literal[12, 14, 16] = option(16, "The converter's bits")
     image_band: bool = option(False, "The upper half of the bins is the image band, as in complex 2x")
 
@@ -48,9 +52,9 @@ class MmWave(Fmcw):
 
     @classmethod
     def read_vendor_file(cls, path: Path) -> dict[str, Any] | None:
-        if path.suffix.lower() != ".cfg":
-            return None
-        return read_config(path.read_text("utf-8-sig", "replace"))
+        text = path.read_text("utf-8-sig", "replace")
+        is_config = path.suffix.lower() == ".cfg" or re.search(r"^\s*profileCfg\s+\d", text, re.MULTILINE)
+        return read_config(text) if is_config else None
 
     def parts_of(self, recording: Path) -> Sequence[Path]:
         """The card's recorder begins a new file at each gigabyte, in the middle of a chirp."""
@@ -91,7 +95,16 @@ class MmWave(Fmcw):
         if self.receivers < _LANES:
             used = values[: len(values) // _LANES * _LANES].reshape(-1, _LANES).any(axis=0)
             return four if used.sum() == self.receivers else two
-        return four if four._flatness_db(values) < two._flatness_db(values) - _CLEARER_DB else two
+        return four if four._is_sharper(two, values) else two
+
+    def findings(self, pulses: Array) -> list[Finding]:
+        """A stream that begins with noise alone shows its lanes only later."""
+        if self.receivers == _LANES and self.lanes in (2, 4):
+            other = replace(self, lanes=2 if self.lanes == 4 else 4)
+            if other._is_sharper(self, pulses.ravel()):
+                sign = f"echoes are sharper when read from {other.lanes} lanes"
+                return [checks.unlike("lanes", sign, f"set lanes = {other.lanes}")]
+        return super().findings(pulses)
 
     def compress(self, pulses: Array) -> Array:
         """A pulse that lost a packet, which the recorder fills with zeros, comes out as all zeros."""
@@ -107,7 +120,7 @@ class MmWave(Fmcw):
         if self.adc_bits < 16:  # the card does not extend the sign
             own = own << (16 - self.adc_bits)
         if self.lanes == 4:
-            out[:] = own[:, receiver::_LANES]
+            out[:] = own[:, self._lane_of(receiver) :: _LANES]
             return
         own = own.reshape(len(own), self.receivers, -1)[:, receiver]
         out[:] = own
@@ -117,10 +130,16 @@ class MmWave(Fmcw):
     def _own_chirp(self, pulses: Array) -> Array:
         return pulses.reshape(len(pulses), self.transmitters, -1)[:, self.transmitter]
 
-    def _flatness_db(self, values: Array) -> float:
-        """0 for an even range profile, and lower for a sharper one. The wrong layout smears it."""
+    def _lane_of(self, receiver: int) -> int:
+        """Of four lanes, each has its own receiver, whether or not the others are on."""
+        lanes = [lane for lane in range(_LANES) if (self.receiver_mask or 0) >> lane & 1]
+        return lanes[receiver] if len(lanes) == self.receivers else receiver
+
+    def _is_sharper(self, other: Self, values: Array) -> bool:
         pulses = values[: len(values) // self.pulse_values * self.pulse_values].reshape(-1, self.pulse_values)
-        if not len(pulses):
-            return 0.0
-        power = (np.abs(self.transform(self.samples(pulses, 0))) ** 2).mean(axis=0) + 1e-9
-        return float(10 * (np.log10(power).mean() - np.log10(power.mean())))
+        return len(pulses) > 0 and self._level_db(pulses) < other._level_db(pulses) - _CLEARER_DB
+
+    def _level_db(self, pulses: Array) -> float:
+        """The mean of the receivers' range profiles. A wrong layout smears their power, which raises it."""
+        profiles = [np.abs(self.transform(self.samples(pulses, each))) ** 2 for each in range(_LANES)]
+        return float(10 * np.log10(np.mean(profiles, axis=1) + 1e-9).mean())
