@@ -10,7 +10,8 @@ _WHITENING_LINES = 4  # a repeating signal's spectrum is lines, and whitening mu
 _SIGNIFICANT = 8.0  # standard deviations of the correlation of noise
 _WEAK_SHARE, _AS_STRONG = 0.2, 0.8  # of the best correlation: what shows a repeat, and what rivals the best
 _LEAKAGE_BINS, _CLEAR_LINE = 3, 1000.0  # a line stands this far above the others, and no farther below 0 Hz
-_CLIPPED_SHARE = 0.005
+_SAME_RECEIVER = 30.0  # two receivers differ this much more, in power, than one does from its next pulse
+_CLIPPED_SHARE = 0.005  # of the samples, at their least or greatest value
 _OVERRULE = "or set checks = false if the description is right"
 
 
@@ -73,6 +74,17 @@ def taking_turns(samples: Array) -> list[Finding]:
             sign = f"the leakage repeats every {turns} pulses, as if antennas took turns"
             return [unlike("turns", sign, "correct the receivers and transmitters")]
     return []
+
+
+def repeated_receivers(samples: Array) -> list[Finding]:
+    """Whether the later receivers of (pulse, receiver, sample) are really the earlier ones' next pulse."""
+    steady, half = samples.mean(axis=0, dtype=np.complex128), samples.shape[1] // 2
+    if half < 2 or samples.shape[1] % 2:
+        return []
+    apart = np.mean(np.abs(steady[half:] - steady[:half]) ** 2)
+    if not np.mean(np.abs(steady[1] - steady[0]) ** 2) > _SAME_RECEIVER * apart:
+        return []
+    return [unlike("turns", f"the steady echoes repeat every {half} receivers", "correct the receivers")]
 
 
 def clipping(samples: Array) -> list[Finding]:

@@ -151,7 +151,7 @@ class Compression(Preprocessor):
             return found
         in_time = by_receiver[:, :1] if self.interleaved else by_receiver
         found = checks.wrong_length(in_time) or self.waveform_findings(self.samples(pulses))
-        return found + checks.clipping(by_receiver)
+        return (found or checks.repeated_receivers(by_receiver)) + checks.clipping(by_receiver)
 
     def _choose_receiver(self, pulses: Array, samples: Array) -> None:
         values = samples.view(np.float32)

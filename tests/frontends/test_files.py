@@ -212,6 +212,14 @@ def test_bursts_that_are_shorter_than_described_are_refused_from_a_file_and_live
     assert all("jump at pulse 32" in frame.cause for frame in frames[-8:])
 
 
+def test_two_receivers_that_are_described_as_four_are_refused(tmp_path):
+    path, radar = ti_files(tmp_path, receivers=2)
+    np.repeat(np.fromfile(path, "<i2").reshape(-1, 256)[::2], 4, axis=0).tofile(path)  # one transmitter
+    radar.write_text(TI.format(mask=15, swap=0, bits=2))
+    with pytest.raises(edgerad.InputError, match="repeat every 2 receivers"):
+        opened(path, radar)
+
+
 def test_four_lanes_are_found_for_real_samples_for_any_receivers_and_after_noise(tmp_path):
     path, radar = ti_files(tmp_path, lanes=4)
     words, config = np.fromfile(path, "<i2").reshape(-1, 2, 4), radar.read_text("utf-8-sig")

@@ -155,7 +155,7 @@ except edgerad.EdgeradError as error:
 def test_raw_iq_names_the_flags_that_it_lacks(tmp_path, refusal):
     path = tmp_path / "pier.bin"
     path.write_bytes(b"header" + IQ.astype(">f4").tobytes())
-    assert refusal(path, cells=14).endswith("give --datatype TYPE (such as ci16_le) and --prf HZ")
+    assert "give --datatype TYPE (such as ci16_le) and --prf HZ, or --radar" in refusal(path, cells=14)
     assert "not whole pulses" in refusal(path, prf_hz=1000, cells=14, datatype="cf32_be")
     options = ReadOptions(1000, range_step_m=15, cells=14, datatype="cf32_be", header_bytes=6)
     capture = edgerad.open_capture(path.rename(tmp_path / "any.name"), options)

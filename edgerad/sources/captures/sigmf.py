@@ -176,8 +176,8 @@ def capture_of(name: str, recording: Recording, options: ReadOptions) -> Capture
     )
     spans = [] if options.radar_file else spans_of(name, document, segments, cell_count)
     capture = Capture(name, radars[0][1], cell_count, segments, read_rows, spans, later_radars=radars[1:])
-    if recording := text_in(header, "edgerad:cut_from"):
-        return replace(capture, origin=Origin(recording, count_in(header, "edgerad:cut_at", 0)))
+    if digest := text_in(header, "edgerad:cut_from"):
+        return replace(capture, origin=Origin(digest, count_in(header, "edgerad:cut_at", 0)))
     return capture
 
 

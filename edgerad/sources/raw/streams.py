@@ -39,6 +39,7 @@ class StreamCompressor:
         self._stream: SampleStream | None = None
         self.counts = Counter[str]()  # losses in range cells, which replace the source's in raw samples
         self._warned: set[str] = set()
+        self._fault: str | None = None
 
     def compressed(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Pulses in place of samples, or refusals for as long as the stream is not what was described."""

@@ -16,7 +16,7 @@ from edgerad_frontends.ti.config import read_config
 
 PACKET_BYTES = 1456
 _LANES = 4
-_CLEARER_DB = 0.5  # how much sharper one layout's range profiles must be than the other's
+_CLEARER_DB = 0.3  # how much sharper one layout's range profiles must be than the other's
 _ZERO_WORDS = 8  # zeros in a row, which noise rules out
 
 
