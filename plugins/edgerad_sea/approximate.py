@@ -2,7 +2,7 @@
 
 On ARM, NumPy calls the C library for each value, which costs more than the Doppler transform. These
 use the layout of a float32 instead: read as an integer, its bits are 2**23 (log2(x) + 127) exactly at
-each power of two, and follow a straight line in between (Schraudolph, Neural Computation 11(4), 1999).
+each power of two, and follow a straight line in between.
 """
 
 import math

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from edgerad import Array
+from edgerad import Array, Fault, WindowGrid
 
 State = dict[str, NDArray[Any]]
 
@@ -22,10 +22,12 @@ _SPARSER = 4  # once there are so many, they are taken this many times less ofte
 _CHANCE_NEPERS = 8.0
 
 
-def sampled_cells(cell_count: int) -> slice:
-    """Some cells, spread over the swath."""
-    step = max(cell_count // _SAMPLED_CELLS, 1)
-    return slice(step // 2, None, step)
+def sampled_cells(grid: WindowGrid) -> Array:
+    """The numbers of some cells, spread over those that are not masked."""
+    masked = grid.faults[0] == Fault.MASKED
+    cells = np.flatnonzero(~masked | masked.all())
+    step = max(len(cells) // _SAMPLED_CELLS, 1)
+    return cells[step // 2 :: step]
 
 
 def median_over_cells(values: NDArray[np.float32], valid: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -43,7 +43,7 @@ def measure_in_tiles(
 
 def _offsets(means: Array, windows: Windows, state: dict[str, Array]) -> Array:
     """(window, cell): the receiver's offset, and the cell's own where many keep one phase each."""
-    some = sampled_cells(windows.cell_count)
+    some = sampled_cells(windows)
     shared = dc_offset(means[:, some], windows.valid[:, some], OFFSET_SPAN_WINDOWS, state)[:, None]
     steady = steady_echoes(means - shared, windows.valid, -(-windows.length // windows.hop), state)
     many = steady.fixed.sum(axis=1, keepdims=True) > OFFSET_SHARE * windows.valid.sum(axis=1, keepdims=True)

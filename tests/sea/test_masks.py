@@ -6,7 +6,7 @@ import pytest
 
 import edgerad
 from edgerad.live import RunSettings, Runtime
-from edgerad_sim.sea import CONDITIONS, SeaSimulator, Target, sea_capture
+from edgerad_sim.sea import CONDITIONS, Receiver, SeaSimulator, Target, sea_capture
 
 SCENE = replace(CONDITIONS["moderate"], cells=16, targets=(Target(3, 10), Target(12, 10)))
 MASKS = [[2170, 2300]]  # cells 11 to 15
@@ -61,3 +61,9 @@ def test_masks_need_ranges():
     capture = edgerad.Capture.from_array(SeaSimulator(SCENE).read(256), edgerad.Radar(1000.0))
     with pytest.raises(edgerad.InputError, match="ranges are unknown"):
         list(edgerad.infer(edgerad.load_model("sea", masks_m=MASKS), capture))
+
+
+def test_a_narrow_gap_between_masks_in_a_wide_swath_is_watched_as_well():
+    scene = replace(SCENE, cells=1024, targets=(Target(30, 0),), receiver=Receiver(offset_counts=900))
+    model = edgerad.load_model("sea", masks_m=[[0, 2340], [2870, 1e5]])
+    assert {event["cell"] for event in edgerad.infer(model, sea_capture(scene, 6), tracker={})} == {30}

@@ -3,21 +3,30 @@
 Each is measured across the cells of a window, so it is followed however suddenly it changes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, median_over_cells, sampled_cells
+from edgerad_sea.receiver import State, median_over_cells
 from edgerad_sea.trackbefore.neighbourhoods import Groups, higher_neighbour, windows_in
 
-_QUIET_RATIO = 50.0  # in power
+_QUIET_RATIO = 50.0  # a cell that varies this many times more than the quietest, in power, may be land
 _BANDS = 8  # the spectrum is cut into this many, and the quietest is taken as noise
 FEWEST_CELLS = 8  # with fewer, a target or two could pass for something that is everywhere
 _STEP_DEVIATIONS = 4.5  # times the cells' scatter over the root of their number: an offset beyond chance
 _BLOCKS = 4  # something is everywhere in a group if it is in each of this many parts of it
 _RAYLEIGH_MEAN = 1.18  # of speckle's amplitude, over its geometric mean
-_AVERAGING_S = 0.5
+_AVERAGING_S = 0.5  # of the shared levels
 # How far above its usual level a bin may be everywhere, on average or in one window, and be left alone.
 _LASTING_EXCESS, _SUDDEN_EXCESS = 1.1, 2.0
+
+
+class Sample(NamedTuple):
+    """The cells from which gain and offset are estimated."""
+
+    cells: Array  # their numbers
+    quiet: Array  # (window, sampled cell): True for those that tell the offset
 
 
 def quiet_cells(samples: Array, valid: Array) -> Array:
@@ -31,28 +40,27 @@ def quiet_cells(samples: Array, valid: Array) -> Array:
     return valid & (variation <= _QUIET_RATIO * variation.min(axis=1, keepdims=True))
 
 
-def noise_levels(amplitudes: Array, valid: Array) -> Array:
+def noise_levels(amplitudes: Array, valid: Array, sample: Sample) -> Array:
     """(window, cell, bin) -> (window,): the noise's amplitude, which follows the receiver's gain."""
-    cells = sampled_cells(valid.shape[1])
-    some = np.ascontiguousarray(amplitudes[:, cells])
+    some = amplitudes.take(sample.cells, axis=1)
     width = some.shape[-1] // _BANDS
     bands = some.reshape(len(some), -1, width) @ np.full(width, 1 / width, np.float32)
     quietest = np.ascontiguousarray(bands.reshape(len(some), -1, _BANDS).transpose(2, 0, 1)).min(axis=0)
-    levels = median_over_cells(quietest, valid[:, cells])
+    levels = median_over_cells(quietest, valid[:, sample.cells])
     return np.where(levels > 0, levels, np.float32(1))
 
 
-def shared_offsets(zero_hz: Array, quiet: Array) -> Array:
+def shared_offsets(zero_hz: Array, sample: Sample) -> Array:
     """(window, cell) -> (window,): the median of the quiet sampled cells' complex values; 0 if too few."""
-    values = zero_hz[:, sampled_cells(zero_hz.shape[1])]
+    values, quiet = zero_hz[:, sample.cells], sample.quiet
     real, imaginary = median_over_cells(np.stack([values.real, values.imag]), quiet)
     return np.where(quiet.sum(axis=1) >= FEWEST_CELLS, real + 1j * imaginary, np.complex64(0))
 
 
-def beyond_chance(offsets: Array, residuals: Array, quiet: Array) -> Array:
+def beyond_chance(offsets: Array, residuals: Array, sample: Sample) -> Array:
     """(window,): whether each offset is real, given what is left at 0 Hz, (window, cell), without it."""
-    scatter = median_over_cells(np.abs(residuals[:, sampled_cells(residuals.shape[1])]), quiet)
-    return np.abs(offsets) * np.sqrt(quiet.sum(axis=1)) > _STEP_DEVIATIONS * scatter
+    scatter = median_over_cells(np.abs(residuals[:, sample.cells]), sample.quiet)
+    return np.abs(offsets) * np.sqrt(sample.quiet.sum(axis=1)) > _STEP_DEVIATIONS * scatter
 
 
 def shared_levels(whitened: Array, scales: Array, voting: Array, groups: Groups) -> Array:
@@ -69,13 +77,12 @@ def shared_levels(whitened: Array, scales: Array, voting: Array, groups: Groups)
     if members.size != cells and len(members) > 1:
         whitened, voting = whitened[:, members.ravel()], voting[:, members.ravel()]
     votes = voting[:, : members.size].reshape(count, -1, 1, size).astype(np.float32)
-    voters = np.einsum("wbas->wba", votes)[..., None]
+    voters = votes.sum(axis=-1, keepdims=True)
     means = (votes / np.maximum(voters, 1)) @ whitened[:, : members.size].reshape(count, -1, size, bins)
     means, empty = means.reshape(count, -1, _BLOCKS, bins), voters.reshape(count, -1, _BLOCKS) == 0
     means *= scales[:, :, None]
-    overall = means.sum(axis=2) / (
-        _RAYLEIGH_MEAN * np.maximum(_BLOCKS - empty.sum(axis=-1, keepdims=True, dtype=np.float32), 1)
-    )
+    blocks = np.maximum(_BLOCKS - empty.sum(axis=-1, keepdims=True, dtype=np.float32), 1)
+    overall = means.sum(axis=2) / (_RAYLEIGH_MEAN * blocks)
     if empty.any():
         means[empty] = np.inf
         means[empty.sum(axis=-1) > _BLOCKS // 2] = 0

@@ -18,11 +18,9 @@ from edgerad_sea.trackbefore.neighbourhoods import scale_groups, windows_in
 from edgerad_sea.trackbefore.spectra import doppler_spectra
 from edgerad_sea.trackbefore.whitening import groups_of, usual_spectra
 
-_OFFSET_MEMORY_S = 8.0
-_OFFSET_SAMPLES = (
-    18  # of a window's pulses: clutter stays alike for several, so these tell the offset as well as all do
-)
-_CACHED_VALUES = 2**16
+_OFFSET_MEMORY_S = 8.0  # the slow part of the DC offset is a mean over this long
+_OFFSET_SAMPLES = 18  # clutter stays alike for several pulses, so this many of a window's tell its mean
+_CACHED_VALUES = 2**16  # that fit the cache
 _LINE_OVER_PEAK = 1.5  # a line's whole power over that in its highest bin, on average
 
 
@@ -56,11 +54,11 @@ class WhitenedSpectrum(Extractor[Windows]):
     def extract(self, frames: Windows) -> Array:
         dwell = dwell_of(frames)
         dwells = as_dwells(frames, dwell.pulses, self.state)
-        offsets, quiet = self._offsets(frames)
+        offsets, sample = self._offsets(frames)
         spectra = doppler_spectra(dwells.cut(dwells.iq), offsets, dwell)
         amplitudes = spectra.amplitudes
-        gains = common_mode.noise_levels(amplitudes, dwells.valid)
-        land = remove_fixed_echoes(spectra, gains, quiet, dwells, self.state)
+        gains = common_mode.noise_levels(amplitudes, dwells.valid, sample)
+        land = remove_fixed_echoes(spectra, gains, sample, dwells, self.state)
         peaks = self._whiten(amplitudes, gains, land, dwells)
         discount_images(spectra, peaks.bins, peaks.heights, dwells, self.state)
         _compress(amplitudes)
@@ -69,15 +67,15 @@ class WhitenedSpectrum(Extractor[Windows]):
         frames.measured["land_db"] = _decibels(peaks.land_strengths)
         return amplitudes
 
-    def _offsets(self, frames: Windows) -> tuple[Array, Array]:
-        """The slow part of the DC offset, which is cheapest to remove before the FFT, and who tells it."""
-        cells = sampled_cells(frames.cell_count)
+    def _offsets(self, frames: Windows) -> tuple[Array, common_mode.Sample]:
+        """The slow part of the DC offset, cheapest to remove before the FFT, and the cells that tell it."""
+        cells = sampled_cells(frames)
         stride = max(frames.length // _OFFSET_SAMPLES, 1) | 1
-        counts = frames.cut(frames.iq)[:, ::stride].take(np.arange(frames.cell_count)[cells], axis=2)
+        counts = frames.cut(frames.iq)[:, ::stride].take(cells, axis=2)
         sparse = counts.astype(np.float32).view(np.complex64)[..., 0]
         quiet = common_mode.quiet_cells(sparse, frames.valid[:, cells])
         span = windows_in(_OFFSET_MEMORY_S, frames)
-        return dc_offset(window_means(sparse), quiet, span, self.state), quiet
+        return dc_offset(window_means(sparse), quiet, span, self.state), common_mode.Sample(cells, quiet)
 
     def _whiten(self, amplitudes: Array, gains: Array, land: Array, grid: WindowGrid) -> _Peaks:
         """Divide in place by the usual spectrum, and by what is in every cell."""
@@ -89,18 +87,15 @@ class WhitenedSpectrum(Extractor[Windows]):
             spectra *= usual.whitener
             if grid.cell_count >= common_mode.FEWEST_CELLS:
                 levels = common_mode.shared_levels(spectra, factors / usual.whitened, voting[rows], groups)
-                factors = factors / common_mode.excess(
-                    levels, np.maximum(usual.whitened, 1), grid, self.state
-                )
+                least = np.maximum(usual.whitened, 1)
+                factors = factors / common_mode.excess(levels, least, grid, self.state)
             scale_groups(spectra, factors, groups)
             discount_calm_sea(spectra, usual, grid)
             discount_cover(spectra, land[rows], usual.whitener, grid)
             peaks.bins[rows] = bins = spectra.argmax(axis=-1)
-            bins += first_bins
-            peaks.heights[rows] = heights = spectra.take(
-                bins + np.arange(0, spectra.size, spectra[0].size)[:, None]
-            )
-            peaks.strengths[rows] = _LINE_OVER_PEAK * (heights / usual.whitener.take(bins)) ** 2 / usual.power
+            peaks.heights[rows] = heights = np.take_along_axis(spectra, bins[..., None], axis=-1)[..., 0]
+            unwhitened = heights / usual.whitener.take(first_bins + bins)
+            peaks.strengths[rows] = _LINE_OVER_PEAK * unwhitened**2 / usual.power
             peaks.land_strengths[rows] = land[rows] ** 2 / usual.power
         return peaks
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, sampled_cells, steady_echoes
-from edgerad_sea.trackbefore.common_mode import FEWEST_CELLS, beyond_chance, shared_offsets
+from edgerad_sea.receiver import State, steady_echoes
+from edgerad_sea.trackbefore.common_mode import FEWEST_CELLS, Sample, beyond_chance, shared_offsets
 from edgerad_sea.trackbefore.dwell import dwell_of, new_share, resolution_m_s, span_m_s
 from edgerad_sea.trackbefore.spectra import Spectra, discount, subtract_constants
 
@@ -25,22 +25,22 @@ _COVER_FALL_M_S = 0.25  # beyond it, cover's amplitude falls by 1/e with each st
 
 
 def remove_fixed_echoes(
-    spectra: Spectra, gains: Array, quiet: Array, grid: WindowGrid, state: State
+    spectra: Spectra, gains: Array, sample: Sample, grid: WindowGrid, state: State
 ) -> Array:
     """Subtract offsets and fixed echoes, and return land's amplitude over the gain, (window, cell), or 0."""
     zero_hz, gains = np.ascontiguousarray(spectra.transforms[..., 0]), gains[:, None]
-    offsets = shared_offsets(zero_hz, quiet)
+    offsets = shared_offsets(zero_hz, sample)
     own, every = (zero_hz - offsets[:, None]) * (1 / gains), math.ceil(1 / new_share(grid))
     steady = steady_echoes(own, grid.valid, every, state, enough_coherence=_STARTING_COHERENCE)
     constants = offsets[:, None] + steady.mean * (steady.fixed * gains)
-    changed = steady.fixed | beyond_chance(offsets, zero_hz - constants, quiet)[:, None]
+    changed = steady.fixed | beyond_chance(offsets, zero_hz - constants, sample)[:, None]
     if changed.any():
         subtract_constants(spectra, changed, constants, dwell_of(grid))
     land = np.zeros(zero_hz.shape, np.float32)
     if (rows := steady.fixed.any(axis=1)).any():
-        sizes, some = np.abs(steady.mean[rows]), sampled_cells(grid.cell_count)
+        sizes, some = np.abs(steady.mean[rows]), sample.cells
         fixed = steady.fixed[rows]
-        standing = fixed & (sizes > _least_land(sizes[:, some], fixed[:, some], grid.valid[rows, some]))
+        standing = fixed & (sizes > _least_land(sizes[:, some], fixed[:, some], grid.valid[rows][:, some]))
         land[rows] = standing * steady.amplitude[rows]
     return land
 
@@ -68,7 +68,7 @@ def discount_cover(whitened: Array, land: Array, whitener: Array, grid: WindowGr
 
 @lru_cache(maxsize=8)
 def _cover_spectrum(bins: int, span_m_s: float, resolution_m_s: float) -> Array:
-    """An exponential spectrum (Billingsley's model of wind-blown clutter), or the taper's leakage."""
+    """The exponential spectrum of wind-blown cover, or the taper's leakage."""
     speed_m_s = np.abs(np.fft.fftfreq(bins)) * span_m_s
     cover = np.exp(-np.maximum(speed_m_s - _COVER_M_S, 0) / _COVER_FALL_M_S)
     return np.maximum(cover, 1 / (1 + (speed_m_s / resolution_m_s) ** 2)).astype(np.float32)
