@@ -12,7 +12,6 @@ from edgerad_sea.trackbefore.dwell import resolution_m_s
 from edgerad_sea.trackbefore.spectra import discount
 from edgerad_sea.trackbefore.whitening import Usual, groups_of, noise_level
 
-_BROAD_PEAK, _NARROW_PEAK = 1.1, 1.7  # peak heights at which the discount begins, and applies in full
 _NOISE_POWER = 1.5  # usual power up to this many times the floor's is noise, which does not swell
 _LEAST_SHARE = 0.85  # of the clutter's power: a line with less is a spur beside an ordinary sea
 _DRIFT_BINS = 2  # how far a copy may have drifted from its usual place
@@ -26,7 +25,7 @@ _FINE_M_S = 0.15
 def discount_calm_sea(whitened: Array, usual: Usual, grid: WindowGrid) -> None:
     """Alter (window, cell, bin) in the groups whose usual spectrum peaks in a line."""
     coarseness = max(resolution_m_s(grid) / _FINE_M_S, 1)
-    for group in np.flatnonzero(usual.peak_heights > _BROAD_PEAK):
+    for group in np.flatnonzero(usual.narrowness):
         levels, spectra = usual.levels[group], whitened[:, groups_of(grid).cells[group]]
         bins = np.arange(len(levels))
         apart = np.abs((bins - levels.argmax() + len(bins) // 2) % len(bins) - len(bins) // 2)
@@ -36,8 +35,7 @@ def discount_calm_sea(whitened: Array, usual: Usual, grid: WindowGrid) -> None:
             continue
         drifted = clutter[(bins + np.arange(-_DRIFT_BINS, _DRIFT_BINS + 1)[:, None]) % len(bins)].max(axis=0)
         gains = np.minimum(drifted / amplitudes, _MOST_DRIFT_GAIN * coarseness**2)
-        narrowness = min((usual.peak_heights[group] - _BROAD_PEAK) / (_NARROW_PEAK - _BROAD_PEAK), 1)
-        expected = narrowness * _MARGIN * gains * usual.whitened[group]
+        expected = usual.narrowness[group] * _MARGIN * gains * usual.whitened[group]
         limits = _MOST_SWELL * coarseness * np.maximum(gains / _MOST_DRIFT_GAIN, 1)
         limits[apart > _OWN_BINS] = np.inf
 

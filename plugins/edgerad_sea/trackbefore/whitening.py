@@ -31,6 +31,11 @@ _BANDS = 4  # a cell's own noise level is that of the quietest of this many part
 _OUTVOTING_CELLS = 4  # the median of fewer cells may be a target's
 _LINE_FREE_BINS = 9  # a running median this wide removes a line
 _PEAK_BINS = 15  # what stands out from a running median this wide looks like a line to the network
+_BROAD_PEAK, _NARROW_PEAK = 1.1, 1.7  # a sea whose peak stands out this far begins to be a line, and is one
+_FAINT_PEAK, _FAINT_SHARE = (
+    0.25,
+    0.65,
+)  # so is a lower peak that is this share of all its rise above the noise
 _LOCAL_LEVEL = 0.5  # the most that a line in a group's usual spectrum may be above the next group's
 _EDGE_LEVEL = 0.7  # clutter on one side of a cell that is this far above the group's is an edge
 _EDGE_RAMP = 0.5  # this much higher still, it is followed in full
@@ -53,7 +58,7 @@ class Usual(NamedTuple):
     power: Array  # (cell,): of sea and noise together; NaN while sea and target cannot be told apart
     levels: Array  # (group, bin): the usual log spectrum
     whitened: Array  # (group, bin): the amplitude that it has after whitening
-    peak_heights: Array  # (group,): how far its highest bin stands out
+    narrowness: Array  # (group,): from 0 to 1, how much it looks like a line
 
 
 def groups_of(grid: WindowGrid) -> Groups:
@@ -137,9 +142,18 @@ def _renewed(voting: Array, age: int, grid: WindowGrid, state: State) -> Usual:
     power = _MEAN_OVER_GEOMETRIC * np.exp(2 * levels).sum(axis=1)[groups.of_cell] * np.exp(2 * floors[:, 0])
     if age > state["trusted_until"]:
         power[:] = np.nan
+    return Usual(whitener, power, levels, np.exp(left), _narrowness(levels, state["samples"].max()))
+
+
+def _narrowness(levels: Array, samples: float) -> Array:
+    """(group, bin) -> (group,): 0 for a sea that is broad in Doppler, up to 1 for one that is a line."""
     around = levels.argmax(axis=1)[:, None] + np.arange(_PEAK_BINS) - _PEAK_BINS // 2
     near_peak = np.sort(np.take_along_axis(levels, around % levels.shape[1], axis=1))
-    return Usual(whitener, power, levels, np.exp(left), near_peak[:, -1] - near_peak[:, _PEAK_BINS // 2])
+    peak, median = near_peak[:, -1], near_peak[:, _PEAK_BINS // 2]
+    height = peak - median
+    faint_line = (height > _FAINT_PEAK) & (height > _FAINT_SHARE * (peak - noise_level(levels)[:, 0]))
+    faint_line &= samples >= _FEWEST_SAMPLES
+    return np.clip((height - _BROAD_PEAK) / (_NARROW_PEAK - _BROAD_PEAK), faint_line, 1)
 
 
 def _medians(shapes: Array, voting: Array, groups: Groups) -> Array:

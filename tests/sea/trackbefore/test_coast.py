@@ -52,6 +52,11 @@ def test_only_the_boat_is_tracked_and_alarms_stay_rare(bundled, scene):
     assert columns["detected"][:273, 8:].reshape(7, -1).mean(axis=1).max() < 0.08
 
 
+def test_a_calm_sea_that_is_barely_above_the_noise_starts_no_track(bundled):
+    faint = replace(CONDITIONS["glassy"].sea, clutter_to_noise_db=-6, spread_m_s=0.1, texture_db=4.5)
+    assert not watch(bundled, scene_of("glassy", sea=faint, cells=64), 90)[1]
+
+
 def test_land_is_named_and_costs_a_float_offshore_nothing(bundled):
     afloat = Target(19, -8)
     open_sea, coast = (watch(bundled, scene_of(name, afloat), 40)[0] for name in ("moderate", "land"))
