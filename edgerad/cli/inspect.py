@@ -15,6 +15,7 @@ from edgerad.roles.reader import ReadOptions, WrongTaskError, with_read_options
 from edgerad.roles.task import Task
 from edgerad.sources import reader_for
 from edgerad.sources.chips.lists import is_list_name
+from edgerad.sources.raw.description import description_of
 from edgerad.support.files import check_writable
 from edgerad.support.pictures import picture_at
 
@@ -41,11 +42,15 @@ def inspect(
     Example: edgerad inspect pier.sigmf-meta --picture pier.png
     """
     path = Path(name)
+    if path.is_dir() and len(recordings := [*filter(description_of, path.iterdir())]) == 1:
+        path = recordings[0]  # a vendor's folder stands for its one recording
     is_model = path.suffix.lower() == ".onnx" or (name in plugins().offers("model") and not path.is_file())
     if picture:
         check_writable(picture, inputs=[name])
         if is_model or path.is_dir() or (is_list_name(path) and not reader_for(path)):
-            raise UsageError(f"{name}: only one file of samples can be drawn; leave out --picture")
+            raise UsageError(
+                f"{name}: only one file of samples can be drawn; name one, or leave out --picture"
+            )
     if is_model:
         with naming(name):
             description = inspection.describe_model(model_path(name))

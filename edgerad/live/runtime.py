@@ -202,6 +202,8 @@ class Runtime:
         self._deliver_tracks(end=True)
         if self._clips is not None:
             self._clips.close(min(self._stop_s, time.monotonic()) + DETECTION_FLUSH_S)
+        if not self._receiver.source.ended:  # a fault of the last second has not been logged yet
+            self._health.tick(self._counts(), self._output_fault())
         last = self.status() | {"state": "stopped", "fault": None}
         self._delivery.publish(Records.from_dicts("status", [last]))
 

@@ -10,8 +10,6 @@ from edgerad.data.arrays import Array
 HOLD_S = 0.02  # how long what follows a hole waits for it to be filled
 MAX_HELD_BYTES = 2**23
 DOUBT_S = 0.25  # the longest that a packet waits, for a hole before it or to be borne out
-TAKEOVER_S = 0.25  # how long a stream must be silent before another replaces it
-BACKLOG_S = 1.5  # how long packets wait for their context, or for a takeover
 # A place is believed when WITNESSES of the last RECENT steps to arrive lie within NEAR steps of it.
 RECENT, WITNESSES, NEAR = 8, 4, 8
 

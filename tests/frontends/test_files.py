@@ -94,6 +94,7 @@ def test_an_infineon_folder_needs_no_flag(tmp_path, cli):
     path, config = kit.write(tmp_path, 0.2), kit.describe(tmp_path)
     (found,) = edgerad.find_captures(tmp_path)
     np.testing.assert_array_equal(cells_of(edgerad.open_capture(found)), cells_of(opened(path, config)))
+    assert json.loads(cli("inspect", path.parent, "--json").out)["waveform"] == "infineon"
     assert cli("convert", path, "-o", tmp_path / "cells").status == 0
     assert edgerad.open_capture(tmp_path / "cells").radar == opened(path, config).radar
 

@@ -156,3 +156,13 @@ def test_plain_vita_without_a_description_is_a_fault_that_names_the_flag(toy_mod
     with running(toy_model, silence_s=1.2) as runtime:
         until(lambda: send(packets, runtime.source) or "--radar" in (runtime.status()["fault"] or ""))
     assert runtime.collected.of("window") == []
+
+
+def test_a_long_block_that_goes_wrong_gives_no_pulses(tmp_path):
+    good, stream = fmcw_scene(1000).astype(np.complex64), edgerad.SampleStream()
+    blocks = [good, np.concatenate([good[:500], 1j * good[500:].conj()])]
+    pieces = [
+        edgerad.Samples(b.view(np.uint8).ravel(), n * good.nbytes, stream) for n, b in enumerate(blocks)
+    ]
+    frames = StreamCompressor(edgerad.load_radar(describe(tmp_path)), "test").compressed(pieces)
+    assert [type(frame) for frame in frames] == [edgerad.Pulses, edgerad.Refusal]

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
+from edgerad.sources.vita.assembly import Assembler
 from edgerad.sources.vita.samples import VitaSamples
 from edgerad_frontends.gnuradio.messages import MessageStream, split_header
 from edgerad_frontends.ti.dca1000 import Dca1000Packets
@@ -159,7 +160,7 @@ def test_each_kind_of_vita_timestamp_places_the_samples(radar, form, start_utc_s
 @pytest.mark.parametrize(("pause_s", "restarts"), [(100, 0), (100.001, 1)])
 def test_a_vita_sender_that_pauses_for_no_whole_packets_has_begun_again(radar, pause_s, restarts):
     later = vita(second=1_700_000_000 + int(pause_s), late_samples=round(pause_s % 1 * 128_000))
-    frames = fed(assembler := VitaSamples(radar), vita() + later)
+    frames = fed(assembler := VitaSamples(radar), vita((400,) * 299 + (400 - 200 * restarts,)) + later)
     assert assembler.counts["restarts"] == restarts
     assert bool(assembler.counts["lost_samples"]) != restarts
     if restarts:
@@ -167,6 +168,11 @@ def test_a_vita_sender_that_pauses_for_no_whole_packets_has_begun_again(radar, p
         assert frames[-1].stream.start_utc_s - frames[0].stream.start_utc_s == pytest.approx(
             pause_s, abs=1e-5
         )
+
+
+@pytest.mark.parametrize("tsi", [1, 2, 3])
+def test_plain_vita_without_a_description_is_refused_however_short(tsi):
+    assert "--radar" in fed(Assembler(), vita(tsi=tsi))[0].cause
 
 
 def test_twelve_bit_samples_are_unpacked(radar):

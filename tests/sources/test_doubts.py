@@ -46,6 +46,7 @@ POLAR = {
     "radians": lambda z: [abs(z), np.angle(z)],
     "positive": lambda z: [abs(z), np.angle(z) % (2 * np.pi)],
     "degrees": lambda z: [abs(z), np.angle(z, deg=True)],
+    "unwrapped": lambda z: [abs(z), np.unwrap(np.angle(z), axis=0)],
     "phase first": lambda z: [np.angle(z), abs(z)],
 }
 

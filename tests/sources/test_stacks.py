@@ -56,6 +56,13 @@ def test_an_image_with_its_coordinates_is_no_stack(tmp_path, y):
     assert open_chip(tmp_path / "a.npz").pixels.shape == (1024, 1024)
 
 
+def test_flattened_chips_keep_a_shadow_that_is_said_to_point_left(tmp_path):
+    np.savez(tmp_path / "a.npz", x=CHIPS.transpose(0, 2, 1).reshape(6, -1), y=NUMBERS)
+    np.testing.assert_allclose(loaded(tmp_path / "a.npz")[0], CHIPS)
+    as_stated = loaded(tmp_path / "a.npz", ReadOptions(shadow="left"))[0]
+    np.testing.assert_allclose(as_stated, CHIPS.transpose(0, 2, 1))
+
+
 def test_numbers_are_classes_too(tmp_path):
     saved.mat73(tmp_path / "a.mat", {"data": CHIPS.transpose(1, 2, 0), "label": NUMBERS + 1.0})
     assert loaded(tmp_path / "a.mat")[1] == list("121212")

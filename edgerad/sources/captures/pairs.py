@@ -36,24 +36,31 @@ def as_iq(capture: Capture, options: ReadOptions) -> Capture:
     at = 0 if phases == [True, False] else 1
     if values[1 - at].min() < 0:
         raise InputError("some of its magnitudes are negative, as decibels are; save complex samples")
-    radians_in_unit = math.pi / 180 if np.abs(values[at]).max() > math.tau * 1.001 else 1.0
+    radians_in_unit = math.pi / 180 if _is_in_degrees(start[..., at].astype(np.float64)) else 1.0
 
     def read_rows(first: int, stop: int) -> Array:
         pairs = capture.read_rows(first, stop).astype(np.float64)
-        return (pairs[..., 1 - at] * np.exp(1j * radians_in_unit * pairs[..., at]))[..., None].view(
-            np.float64
-        )
+        samples = pairs[..., 1 - at] * np.exp(1j * radians_in_unit * pairs[..., at])
+        return samples[..., None].view(np.float64)
 
     return replace(capture, read_rows=read_rows)
 
 
 def _is_phase(values: Array, other: Array) -> bool:
-    """Whether values go evenly round the circle or, beside a magnitude, stay on it with another spread."""
+    """Whether values go evenly round the circle or, beside a magnitude, have quite another spread."""
     if _fills_a_circle(values):
         return not _fills_a_circle(other)
     spreads = sorted((values.std(), other.std()))
     is_bounded = -math.pi <= values.min() <= values.max() <= math.tau
-    return bool(is_bounded and other.min() >= 0 and 0 < UNEQUAL * spreads[0] < spreads[1])
+    is_unwrapped = values.std() > other.std()
+    return bool((is_bounded or is_unwrapped) and other.min() >= 0 and 0 < UNEQUAL * spreads[0] < spreads[1])
+
+
+def _is_in_degrees(phases: Array) -> bool:
+    """Of (pulse, cell). Radians pass a turn only if unwrapped, and then never step by over half of one."""
+    steps = np.abs(np.diff(phases, axis=0))
+    is_unwrapped = np.nanmax(steps, initial=0) <= math.pi * 1.001 < np.nanmax(np.abs(phases - phases[0])) / 2
+    return bool(np.nanmax(np.abs(phases)) > math.tau * 1.001 and not is_unwrapped)
 
 
 def _fills_a_circle(values: Array) -> bool:

@@ -25,7 +25,7 @@ def read_chip(path: Path, options: ReadOptions) -> Chip | Stack:
         found = {n: v for n, v in found.items() if len(_sides(v)) > 1 and not is_label_name(n)} or joined
     if options.variable:
         found = named_among(variables, found, options.variable)
-    if len(found) == 1 and (stack := stack_of(path, *next(iter(found.items())), everything)):
+    if len(found) == 1 and (stack := stack_of(path, *next(iter(found.items())), everything, options.shadow)):
         return stack
     if any(_holds_pulses(variable) for variable in found.values()):
         raise wrong_task("sea", "sar")

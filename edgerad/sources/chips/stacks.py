@@ -37,14 +37,18 @@ def may_be_stack(shape: tuple[int, ...]) -> bool:
     return len(sides) > 1 and any(_chip_shape(0, rest, True, False) for rest in (sides[1:], sides[:-1]))
 
 
-def stack_of(path: Path, name: str, images: Variable, variables: Variables) -> Stack | None:
-    """The chips along the first or the last axis of `images`, or None if it is no stack."""
+def stack_of(
+    path: Path, name: str, images: Variable, variables: Variables, shadow: str | None
+) -> Stack | None:
+    """The chips along the first or the last axis of `images`, or None if it is no stack.
+
+    Flattened chips are unfolded so that their shadows point up, unless `shadow` says that they do not.
+    """
     if not may_be_stack(images.shape):
         return None
     axes = [axis for axis, side in enumerate(images.shape) if side != 1]
-    ends = (
-        [axes[-1], axes[0]] if path.suffix.lower() == ".mat" else [axes[0], axes[-1]]
-    )  # the usual one first
+    # The usual one comes first.
+    ends = [axes[-1], axes[0]] if path.suffix.lower() == ".mat" else [axes[0], axes[-1]]
     readings: list[tuple[Any, ...]] = []  # the best has labels, and then square chips
     for axis in ends:
         sides = [images.shape[other] for other in axes if other != axis]
@@ -66,9 +70,8 @@ def stack_of(path: Path, name: str, images: Variable, variables: Variables) -> S
         return values.reshape(shape)
 
     count = images.shape[axis]
-    if by_columns := len(axes) == 2 and _has_shadow_on_the_left(
-        [pixels_of(n) for n in range(min(count, 32))]
-    ):
+    by_columns = len(axes) == 2 and shadow in (None, "up")
+    if by_columns := by_columns and _has_shadow_on_the_left([*map(pixels_of, range(min(count, 32)))]):
         log.info("%s: its chips were flattened column by column, to judge by their shadows", path)
     return Stack(
         labels or [None] * count, lambda n: Chip.from_values(pixels_of(n).T if by_columns else pixels_of(n))

@@ -16,7 +16,7 @@ _has_names = named(".npz", ".mat", ".h5", ".hdf5")
 
 def read_variables(path: Path, *, with_text: bool = False) -> Variables:
     """The arrays of numbers in a NumPy, MATLAB or HDF5 file, by name. A struct's field is named `HH.I`."""
-    found = {name: variable for name, variable in _listing(path.absolute()).items() if variable}
+    found = {name: variable for name, variable in _listing(path).items() if variable}
     if all(variable.is_text for variable in found.values()):
         raise StrayFileError("it holds no array of numbers; save a plain real or complex array")
     return {name: variable for name, variable in found.items() if with_text or not variable.is_text}
@@ -35,6 +35,7 @@ def holding(pattern: str) -> Callable[[Path], bool]:
 
 
 def _listing(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
+    path = path.absolute()
     if (suffix := path.suffix.lower()) == ".mat":
         return matlab_variables(path, names_only)
     return numpy_variables(path, names_only) if suffix in (".npy", ".npz") else hdf5_variables(path)

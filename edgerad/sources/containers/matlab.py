@@ -11,7 +11,7 @@ import numpy as np
 
 from edgerad.errors import InputError, needs_extra
 from edgerad.sources.containers.hdf5 import hdf5_variables
-from edgerad.sources.containers.stores import check_unpacked_size
+from edgerad.sources.containers.stores import check_unpacked_size, for_unchanged_file
 from edgerad.sources.containers.variables import Variable, variable_of
 
 MAX_NUMBERS = 2**27  # 2 GB as complex doubles
@@ -21,23 +21,33 @@ _ELEMENT_TYPES = {*range(1, 19)} - {8, 10, 11}
 
 def matlab_variables(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
     """Each matrix, named as in `HH.I` or `runs{2}`."""
+    if (shapes := _shapes(path)) is None:
+        return hdf5_variables(path, transposed=True)
+    if names_only:
+        return dict.fromkeys(shapes)
+    from scipy.io import loadmat
+
+    numbers, size = sum(map(math.prod, shapes.values())), path.stat().st_size
+    check_unpacked_size(numbers, size)
+    if max(numbers, size // 16) > MAX_NUMBERS:
+        raise InputError(f"it holds over {MAX_NUMBERS:,} numbers, too many to load; save it with -v7.3")
+    names = [name for name in shapes if not name.startswith("__")]  # as in __function_workspace__
+    with path.open("rb") as file:
+        loaded = loadmat(file, variable_names=names)
+    return dict(found for name in names for found in _within(name, loaded[name]))
+
+
+@for_unchanged_file
+def _shapes(path: Path) -> dict[str, tuple[int, ...]] | None:
+    """Each matrix's shape, or None for version 7.3."""
     with needs_extra("formats", "Reading MATLAB files"):
         from scipy.io import matlab
     with path.open("rb") as file:
         if (version := matlab.matfile_version(file)[0]) == 2:
-            return hdf5_variables(path, transposed=True)
+            return None
         if version == 1:
             _check_tags(file)
-        shapes = {name: shape for name, shape, kind in matlab.whosmat(file) if kind != "logical"}
-        if names_only:
-            return dict.fromkeys(shapes)
-        numbers, size = sum(map(math.prod, shapes.values())), path.stat().st_size
-        check_unpacked_size(numbers, size)
-        if max(numbers, size // 16) > MAX_NUMBERS:
-            raise InputError(f"it holds over {MAX_NUMBERS:,} numbers, too many to load; save it with -v7.3")
-        names = [name for name in shapes if not name.startswith("__")]  # as in __function_workspace__
-        loaded = matlab.loadmat(file, variable_names=names)
-    return dict(found for name in names for found in _within(name, loaded[name]))
+        return {name: shape for name, shape, kind in matlab.whosmat(file) if kind != "logical"}
 
 
 def _check_tags(file: IO[bytes]) -> None:

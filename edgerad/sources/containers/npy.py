@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from edgerad.sources.containers.stores import Store, in_file, unpacked, unzipped
+from edgerad.sources.containers.stores import Store, for_unchanged_file, in_file, unpacked, unzipped
 from edgerad.sources.containers.variables import Variable, mapped, variable_of
 
 MAX_HEADER_BYTES = 4096
@@ -18,19 +18,27 @@ _ZIP_HEADER = struct.Struct("<26xHH")  # the lengths of a member's name and extr
 
 
 def numpy_variables(path: Path, names_only: bool = False) -> dict[str, Variable | None]:
+    if names_only:
+        return dict.fromkeys(_names(path))
     with path.open("rb") as file:
         if not (start := file.read(MAX_HEADER_BYTES)).startswith(b"PK"):
             return {"its array": _variable(start, lambda: (in_file(path), 0))}
         import zipfile
 
         archive, found = zipfile.ZipFile(file), {}
-        if names_only:
-            return dict.fromkeys(name.removesuffix(".npy") for name in archive.namelist())
         for member in archive.infolist():
             if member.filename.endswith(".npy") and not Path(member.filename).name.startswith("."):
                 start = archive.open(member).read(MAX_HEADER_BYTES)
                 found[member.filename[:-4]] = _variable(start, cache(partial(_located, path, member)))
         return found
+
+
+@for_unchanged_file
+def _names(path: Path) -> list[str]:
+    import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        return [name.removesuffix(".npy") for name in archive.namelist()]
 
 
 def _located(path: Path, member: Any) -> tuple[Store, int]:

@@ -4,10 +4,13 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from edgerad.errors import InputError
+
+Listed = TypeVar("Listed")
 
 CHUNK_BYTES = 2**20
 ALWAYS_UNPACKED_BYTES = 2**24
@@ -21,6 +24,17 @@ Store = Callable[[], AbstractContextManager[IO[bytes]]]
 def in_file(path: Path) -> Store:
     whole_path = path.absolute()
     return lambda: whole_path.open("rb")
+
+
+def for_unchanged_file(listing: Callable[[Path], Listed]) -> Callable[[Path], Listed]:
+    """Remember the last file's listing, since each reader asks for it in turn."""
+    remembered = lru_cache(1)(lambda path, *_: listing(path))
+
+    def listed(path: Path) -> Listed:
+        status = path.stat()
+        return remembered(path, status.st_ino, status.st_size, status.st_ctime_ns)
+
+    return listed
 
 
 def in_temporary_file(chunks: Iterable[bytes]) -> tuple[Store, int]:

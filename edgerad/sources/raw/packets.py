@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -13,7 +13,8 @@ from edgerad.data.arrays import Array
 from edgerad.data.frames import Frame
 from edgerad.data.samples import Samples, SampleStream, sample_bytes
 from edgerad.roles.preprocessor import Preprocessor
-from edgerad.sources.sequencing import BACKLOG_S, HOLD_S, MAX_HELD_BYTES, TAKEOVER_S, Held, Sequencer
+from edgerad.sources.backlog import Backlog
+from edgerad.sources.sequencing import HOLD_S, Held, Sequencer
 
 _LEAST_RESTART_S = 0.5  # a shorter gap in a stream of every sample is a loss
 
@@ -46,8 +47,7 @@ class SampleAssembler(ABC):
             dict.fromkeys(("packets", "malformed", "late", "stray", "lost_samples", "restarts"), 0)
         )
         self._stream: _Stream | None = None
-        self._backlog: deque[tuple[float, SamplePackets]] = deque()  # what the stream did not take
-        self._refusing_since_s, self._tried_s = math.inf, -math.inf
+        self._backlog = Backlog[SamplePackets](self.hold_s)
 
     @abstractmethod
     def parse(self, data: Array, sizes: Array, now_s: float) -> list[SamplePackets]:
@@ -65,53 +65,42 @@ class SampleAssembler(ABC):
     def take(self, batches: list[SamplePackets], now_s: float) -> None:
         for packets in batches:
             rest = ~self._stream.add(packets, now_s) if self._stream else np.ones(len(packets.sizes), bool)
-            if self._stream and self._stream.sequencer.heard_s == now_s:
-                self._refusing_since_s = math.inf
             if rest.any():
-                self._backlog.append((now_s, packets.only(rest)))
-                self._refusing_since_s = min(self._refusing_since_s, now_s)
+                others = packets.only(rest)
+                self._backlog.add(others, others.payloads.nbytes, now_s, self._heard_s)
 
     def flush(self, now_s: float = math.inf) -> list[Frame]:
         """The samples that have waited long enough by `now_s`; by default, all that can be had."""
         frames: list[Frame] = []
-        if self._backlog:
+        if self._backlog.may_take_over(now_s, self._heard_s):
             frames += self._try_takeover(now_s)
-            self._trim_backlog(now_s)
+        for packets in self._backlog.trim(now_s, self._heard_s):
+            is_own = self._stream and packets.sender == self._stream.sender
+            self.counts["late" if is_own else "stray"] += len(packets.sizes)
         if self._stream:
             frames += self._stream.release(now_s, self.hold_s)
         return frames
 
+    @property
+    def _heard_s(self) -> float:
+        return self._stream.sequencer.heard_s if self._stream else -math.inf
+
     def _try_takeover(self, now_s: float) -> list[Samples]:
-        """Once the stream is silent, follow the newest sender in the backlog, if it is believable."""
-        old, (arrived_s, newest) = self._stream, self._backlog[-1]
-        if now_s < self._tried_s + self.hold_s or (old and now_s < old.sequencer.heard_s + TAKEOVER_S):
+        """Follow the newest sender in the backlog, if it has outlasted the stream and is believable."""
+        old, (arrived_s, newest) = self._stream, self._backlog.newest
+        is_own = old and newest.sender == old.sender
+        if arrived_s <= self._heard_s or (is_own and not self._backlog.has_lasted(self._heard_s)):
             return []
-        if old and arrived_s <= old.sequencer.heard_s:  # it fell silent no later than the stream did
-            return []
-        # The stream's own past must keep coming to be a restart, rather than a burst of repeats.
-        if old and newest.sender == old.sender and arrived_s < self._refusing_since_s + TAKEOVER_S:
-            return []
-        self._tried_s, new = arrived_s if math.isinf(now_s) else now_s, _Stream(newest, self)
+        self._backlog.note_try(now_s)
+        new = _Stream(newest, self)
         taken = [new.add(packets, when_s) for when_s, packets in self._backlog]
         if math.isinf(new.sequencer.heard_s):
             return []
         last = old.release(math.inf, 0) if old else []
         self.counts.update(restarts=bool(old), stray=sum(int(np.count_nonzero(~used)) for used in taken))
-        self._stream, self._refusing_since_s = new, math.inf
+        self._stream = new
         self._backlog.clear()
         return last
-
-    def _trim_backlog(self, now_s: float) -> None:
-        """Drop what is too old or too much, and what the stream has outlived."""
-        stream, backlog = self._stream, self._backlog
-        oldest_s = max(now_s - BACKLOG_S, stream.sequencer.heard_s - self.hold_s if stream else -math.inf)
-        size = sum(packets.payloads.nbytes + 1024 for _, packets in backlog)
-        while backlog and (backlog[0][0] < oldest_s or size > MAX_HELD_BYTES):
-            _, packets = backlog.popleft()
-            size -= packets.payloads.nbytes + 1024
-            self.counts["late" if stream and packets.sender == stream.sender else "stray"] += len(
-                packets.sizes
-            )
 
 
 class _Stream:
@@ -130,7 +119,8 @@ class _Stream:
         self.sequencer.next = 0 if assembler.counts_from_start else -(2**62)
         self._counts_from_start, self._has_begun = assembler.counts_from_start, False
         self._place = self._offset = 0  # where the last packet ended: by the protocol, and as given out
-        self._start_utc_s, self._step, self._is_even = example.stream.start_utc_s, step, True
+        self._start_utc_s, self._step = example.stream.start_utc_s, step
+        self._odd_packets = 0  # of another size than `step`, as a stream's last one may be
 
     def add(self, packets: SamplePackets, now_s: float) -> Array:
         """Take the packets that are this stream's and still to come, and return which those are."""
@@ -159,9 +149,9 @@ class _Stream:
             if self._is_restart(gap):
                 self._counts["restarts"] += 1
                 self._start_at(int(going.first[start]))
-                gap = 0
+                gap = self._odd_packets = 0
             self._counts["lost_samples"] += gap // self._sample_bytes
-            self._is_even &= bool(is_even and own[0] == self._step)
+            self._odd_packets += int(np.count_nonzero(own != self._step))
             data = rows[:, : own[0]].ravel() if is_even else rows[np.arange(rows.shape[1]) < own[:, None]]
             blocks.append(Samples(data, self._offset + gap, self._about))
             self._place, self._offset = int(going.stop[stop - 1]), blocks[-1].stop
@@ -178,7 +168,7 @@ class _Stream:
 
     def _is_restart(self, gap: int) -> bool:
         """A link loses whole packets, and a radio overruns for a moment. Any other gap is a new start."""
-        if self._counts_from_start or self._pattern_bytes or not self._is_even:
+        if self._counts_from_start or self._pattern_bytes or self._odd_packets > 1:
             return False
         return (
             gap > _LEAST_RESTART_S * self._bytes_per_s and (gap + self._slack) % self._step > 2 * self._slack

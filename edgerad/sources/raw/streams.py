@@ -54,7 +54,7 @@ class StreamCompressor:
             self._begin(samples)
         if self._cutter is None:
             return self._start(samples)
-        if samples.offset >= self._check_offset and (pulses := self._probe.add(samples)) is not None:
+        if samples.stop > self._check_offset and (pulses := self._probe.add_end_of(samples)) is not None:
             self._check(pulses, samples.stop)
         return self._compress([samples])
 
@@ -134,9 +134,19 @@ class _Probe:
     def __init__(self, preprocessor: Preprocessor) -> None:
         self._cutter, self._dtype = Cutter(preprocessor.pulse_bytes), preprocessor.dtype
         self._wanted, self._runs = probe_pulses(preprocessor), list[Run]()
+        self._enough_bytes = (self._wanted + 1) * preprocessor.pulse_bytes
 
     def add(self, samples: Samples) -> Array | None:
         self._runs += self._cutter.push(samples)
         if pulses_in(self._runs) < self._wanted:
             return None
         return stacked(self._runs)[: self._wanted].view(self._dtype)
+
+    def add_end_of(self, samples: Samples) -> Array | None:
+        """Take only a long block's last pulses, so that a fault which began within it shows at once."""
+        if (skipped := len(samples.data) - self._enough_bytes) > 0:
+            samples, self._runs = (
+                replace(samples, data=samples.data[skipped:], offset=samples.offset + skipped),
+                [],
+            )
+        return self.add(samples)

@@ -1,15 +1,17 @@
 """Batches of datagrams back into frames, whatever the network did to them. See docs/wire.md."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 
 import numpy as np
 
 from edgerad.data.arrays import Array
-from edgerad.data.chips import Chip
+from edgerad.data.frames import Frame, Refusal
 from edgerad.data.pulses import Pulses
+from edgerad.data.samples import RAW_REMEDY
 from edgerad.errors import InputError
-from edgerad.sources.sequencing import BACKLOG_S, HOLD_S, MAX_HELD_BYTES, TAKEOVER_S
+from edgerad.sources.backlog import TAKEOVER_S, Backlog
+from edgerad.sources.sequencing import HOLD_S
 from edgerad.sources.vita import profile
 from edgerad.sources.vita.chips import ChipCollector
 from edgerad.sources.vita.pulses import Packets, PulseStream
@@ -25,8 +27,10 @@ COUNTS = (
     "lost_chips",
     "restarts",
 )
+_CONTEXT_TYPE = 4  # in the first four bits of VITA 49's own context packets
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
 MAX_SETUPS = 16
+_PLAIN = f"its packets are plain VITA 49, without edgerad's radar context; {RAW_REMEDY}"
 
 
 class Assembler:
@@ -43,9 +47,9 @@ class Assembler:
         self._stream: PulseStream | None = None
         self._setups: dict[int, profile.Setup] = {}
         self._change_announced: tuple[profile.Setup, tuple[int, int]] | None = None
-        self._backlog: deque[Packets] = deque()  # data packets that the stream did not take
-        self._backlog_bytes = 0
-        self._tried_s = -math.inf
+        self._backlog = Backlog[Packets](hold_s)
+        self._has_signal_context = self._has_profile = False
+        self._unused = 0  # packets that were unknown or lacked context, at the last look
 
     @property
     def pending(self) -> bool:
@@ -56,7 +60,7 @@ class Assembler:
             or bool(self._stream and self._stream.sequencer.pending)
         )
 
-    def feed(self, data: Array, sizes: Array, now_s: float) -> list[Pulses | Chip]:
+    def feed(self, data: Array, sizes: Array, now_s: float) -> list[Frame]:
         """Take datagrams, one to a row of uint8 `data`, and return the frames that are ready.
 
         `now_s` is any monotonic clock. Nothing keeps a reference to `data`.
@@ -70,8 +74,10 @@ class Assembler:
         self.counts["packets"] += len(sizes)
         self.counts["malformed"] += len(sizes) - int(np.count_nonzero(sound))
 
-        frames: list[Pulses | Chip] = []
+        frames: list[Frame] = []
         for row in np.flatnonzero(sound & ~is_data):
+            self._has_profile |= kinds[row] in (profile.CHIP_DATA, profile.RADAR_CONTEXT)
+            self._has_signal_context |= bool(data[row, 0] >> 4 == _CONTEXT_TYPE)
             if kinds[row] == profile.CHIP_DATA:
                 frames += self._chips.add(headers[row], data[row, start : sizes[row]].tobytes(), now_s)
             elif kinds[row] == profile.RADAR_CONTEXT:
@@ -83,16 +89,28 @@ class Assembler:
             self._take_data(Packets(headers, payloads, now_s), is_data)
         return frames + self.flush(now_s)
 
-    def flush(self, now_s: float = math.inf) -> list[Pulses | Chip]:
+    def flush(self, now_s: float = math.inf) -> list[Frame]:
         """The frames that have waited long enough by `now_s`; by default, all that can be had."""
         self._chips.expire(now_s)
-        frames: list[Pulses | Chip] = []
-        if self._backlog:
+        frames: list[Frame] = []
+        if self._backlog.may_take_over(now_s, self._heard_s):
             frames += self._try_takeover(now_s)
-            self._trim_backlog(now_s)
+        for packets in self._backlog.trim(now_s, self._heard_s):
+            self._count_dropped(packets.headers)
+        if self._is_plain():
+            frames.append(Refusal(_PLAIN))
         if self._stream:
             frames += self._stream.release(now_s, self.hold_s)
         return frames
+
+    @property
+    def _heard_s(self) -> float:
+        return self._stream.heard_s if self._stream else -math.inf
+
+    def _is_plain(self) -> bool:
+        """Whether packets were just dropped from a sender that gives context but nothing of edgerad's."""
+        before, self._unused = self._unused, self.counts["no_context"] + self.counts["unknown"]
+        return self._has_signal_context and not self._has_profile and self._unused > before
 
     def _take_context(self, header: Array, payload: bytes) -> list[Pulses]:
         try:
@@ -123,27 +141,21 @@ class Assembler:
         if self._stream:
             is_data = is_data & ~self._stream.add(packets, is_data)
         if is_data.any():
-            self._backlog.append(packets.only(is_data))
-            self._backlog_bytes += _weight(self._backlog[-1])
+            rest = packets.only(is_data)
+            self._backlog.add(rest, rest.headers.nbytes + rest.payloads.nbytes, rest.arrived_s, self._heard_s)
 
     def _try_takeover(self, now_s: float) -> list[Pulses]:
-        """Once the stream is silent, follow whichever in the backlog has a context and believable pulses."""
-        old = self._stream
-        if now_s < self._tried_s + self.hold_s or (old and now_s < old.heard_s + TAKEOVER_S):
-            return []
-        # The stream's own past must keep coming to be a clock set back, rather than a burst of repeats.
-        since_s = old.heard_s if old else -math.inf
-        arrivals = [packets.arrived_s for packets in self._backlog if packets.arrived_s > since_s]
-        lasting = bool(arrivals) and arrivals[-1] - arrivals[0] >= TAKEOVER_S
-        waiting = np.concatenate([packets.headers for packets in self._backlog])
+        """Follow whichever stream in the backlog has a context and believable pulses."""
+        old, lasting = self._stream, self._backlog.has_lasted(self._heard_s)
+        waiting = np.concatenate([packets.headers for _, packets in self._backlog])
         heard = np.unique(waiting["setup"])
         for number, setup in reversed(self._setups.items()):
             if number not in heard or (old and old.numbers[number] and setup == old.setup and not lasting):
                 continue
-            self._tried_s = self._backlog[-1].arrived_s if math.isinf(now_s) else now_s
+            self._backlog.note_try(now_s)
             new = PulseStream(number, setup, waiting)
-            taken = [new.add(packets, True) for packets in self._backlog]
-            if new.heard_s > since_s - TAKEOVER_S:
+            taken = [new.add(packets, True) for _, packets in self._backlog]
+            if new.heard_s > self._heard_s - TAKEOVER_S:
                 return self._switch_to(new, taken)
         return []
 
@@ -153,23 +165,12 @@ class Assembler:
             last = old.release(math.inf, 0)
             new.follow(old, CLOCK_SLACK_S)
             self.counts["restarts"] += 1
-        for packets, used in zip(self._backlog, taken, strict=True):
+        for (_, packets), used in zip(self._backlog, taken, strict=True):
             self._count_dropped(packets.headers[~used])
         self._backlog.clear()
-        self._stream, self._backlog_bytes, self._change_announced = new, 0, None
+        self._stream, self._change_announced = new, None
         new.sequencer.counts = self.counts
         return last
-
-    def _trim_backlog(self, now_s: float) -> None:
-        """Drop what is too old or too much, and what the stream has outlived."""
-        outlived_s = self._stream.heard_s - self.hold_s if self._stream else -math.inf
-        oldest_s = max(now_s - BACKLOG_S, outlived_s)
-        while self._backlog and (
-            self._backlog[0].arrived_s < oldest_s or self._backlog_bytes > MAX_HELD_BYTES
-        ):
-            packets = self._backlog.popleft()
-            self._backlog_bytes -= _weight(packets)
-            self._count_dropped(packets.headers)
 
     def _count_dropped(self, headers: Array) -> None:
         stream = self._stream
@@ -179,8 +180,3 @@ class Assembler:
         self.counts.update(
             late=late, malformed=own - late, stray=known - own, no_context=len(headers) - known
         )
-
-
-def _weight(packets: Packets) -> int:
-    """The memory that a batch holds, its Python objects included."""
-    return packets.headers.nbytes + packets.payloads.nbytes + 1024

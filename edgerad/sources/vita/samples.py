@@ -11,8 +11,9 @@ from edgerad.data.arrays import Array
 from edgerad.data.frames import Frame, Refusal
 from edgerad.data.samples import SampleStream, sample_bytes
 from edgerad.roles.preprocessor import Preprocessor
+from edgerad.sources.backlog import BACKLOG_S
 from edgerad.sources.raw.packets import SampleAssembler, SamplePackets
-from edgerad.sources.sequencing import BACKLOG_S, MAX_HELD_BYTES
+from edgerad.sources.sequencing import MAX_HELD_BYTES
 from edgerad.sources.vita import profile
 from edgerad.sources.vita.gating import Gate
 
