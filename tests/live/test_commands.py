@@ -107,7 +107,7 @@ def test_a_settings_file_is_read_as_it_is_saved_and_options_override_it(tmp_path
         ('model = "sea"\n[sinks]\nname = "csv"', "give a list"),
         ('model = "sea"\n[[sinks]]\npath = "x"', "has no name"),
         ('model = "sea"\n[[sinks]]\nname = "fax"', "sink 'fax'"),
-        ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "one of 'window'"),
+        ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "'window', 'chip'"),
         ('model = "sea"\n[tracker]\nmask = 1', "no option 'mask'"),
         ('model = "sea"\n[clips]\nbefore_s = 1', "folder has no default"),
         ('model = "sar-demo"\n[clips]\nfolder = "x"', "not of SAR chips"),
