@@ -64,7 +64,7 @@ def accuracy(model, labels):
 
 
 def empty(model):
-    """K-distributed seas: speckle that spans two pixels, times a gamma texture of this shape that spans six."""
+    """K-distributed seas: speckle two pixels wide, times a gamma texture of this shape, six wide."""
     random, size, rows = np.random.default_rng(0), (EMPTY_SIDE, EMPTY_SIDE), []
     for looks in 1, 4:
         fields = (ndimage.gaussian_filter(random.normal(size=size), 0.7) for _ in range(2 * looks))
