@@ -9,12 +9,13 @@ from typing import Any
 
 from edgerad.data.frames import Frame
 from edgerad.data.status import COUNTERS
+from edgerad.live.warning import Warnings
 
 log = logging.getLogger("edgerad")
 
 LATELY_S = 3.0  # the state follows this much of the past
 BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # of what should have been scored lately, and was not
-_RATE_SPAN_S = 60.0
+_RATE_SPAN_S = 60.0  # of the alarm rate
 _LOSS_LOG_INTERVAL_S = 3_600.0
 _LOSS = "packets are being lost; {advice}"
 # Why packets make no frame, by the counter that grew most.
@@ -42,7 +43,7 @@ class Health:
         self._samples = deque([(self._started_s, Counter({"cpu_ms": _cpu_ms()}))])  # of all the counts
         self._coverage: deque[tuple[float, Mapping[str, int]]] = deque()
         self._blind_from_s = math.inf  # unless something is scored before then
-        self._logged, self._losses_logged_s = "waiting", -math.inf
+        self._logged, self._loss_warnings = "waiting", Warnings(_LOSS_LOG_INTERVAL_S)
 
     def heard(self, frame: Frame) -> None:
         self.counts.update(frame.counts())
@@ -71,9 +72,8 @@ class Health:
         self._samples.append((now_s, self._totals(others) + Counter(cpu_ms=_cpu_ms())))
         while self._samples[1][0] < now_s - _RATE_SPAN_S:
             self._samples.popleft()
-        if self._loss_rate() and now_s - self._losses_logged_s > _LOSS_LOG_INTERVAL_S:
-            log.warning("%s: %s", self._source, _LOSS.format(advice=self._loss_advice))
-            self._losses_logged_s = now_s
+        if self._loss_rate():
+            self._loss_warnings.give(f"{self._source}: {_LOSS.format(advice=self._loss_advice)}")
         state, fault = self._state(output_fault)
         is_news = fault != output_fault if fault else self._logged != "waiting"  # a sink logs for itself
         if state != self._logged and is_news:

@@ -1,6 +1,5 @@
 """Runs a sink in a thread of its own behind a bounded queue, so that no sink can stall detection."""
 
-import logging
 import math
 import threading
 import time
@@ -9,15 +8,13 @@ from typing import NamedTuple
 
 from edgerad.data.records import Records
 from edgerad.live.settings import record_kinds
+from edgerad.live.warning import Warnings
 from edgerad.roles.sink import Sink
 from edgerad.sinks.text import TextSink
 from edgerad.support.shedding import SheddingQueue
 
-log = logging.getLogger("edgerad")
-
 QUEUE_BYTES = 16 * 2**20
-_RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40
-_WARNING_INTERVAL_S = 60.0
+_RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40  # the memory of a record: once made, and while still in arrays
 STUCK_S = 5.0  # a write that takes longer is a fault, and so is a record shed within this long
 
 
@@ -51,7 +48,7 @@ class SinkThread:
         self._causes: dict[str, str] = {}  # for each kind of record whose latest write failed
         self._shed_s, self._writing_since_s = -math.inf, math.inf
         self._queue: SheddingQueue[Parcel] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
-        self._warned_s = -_WARNING_INTERVAL_S
+        self._warnings = Warnings()
         self._thread = threading.Thread(target=self._deliver, name=f"sink {sink.name}", daemon=True)
         self._thread.start()
 
@@ -103,9 +100,7 @@ class SinkThread:
         self._warn(f"{error or type(error).__name__}; its records are dropped until it works again")
 
     def _warn(self, message: str) -> None:
-        if time.monotonic() - self._warned_s >= _WARNING_INTERVAL_S:
-            self._warned_s = time.monotonic()
-            log.warning("sink %s: %s", self.sink.name, message)
+        self._warnings.give(f"sink {self.sink.name}: {message}")
 
 
 def _prints(sink: Sink) -> bool:

@@ -4,7 +4,8 @@ import numpy as np
 
 from edgerad import Array, Finding
 
-_LARGEST, _SMALLEST = 1e15, 1e-15
+_LARGEST, _SMALLEST = 1e15, 1e-15  # the sizes that a converter's floats lie between
+# The least period, and the least number of pulses, in which a repeat is sought.
 _SHORTEST_PULSE, _FEWEST_PULSES = 16, 16
 _WHITENING_LINES = 4  # a repeating signal's spectrum is lines, and whitening must not flatten them
 _SIGNIFICANT = 8.0  # standard deviations of the correlation of noise

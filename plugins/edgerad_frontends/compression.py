@@ -15,7 +15,7 @@ from edgerad_frontends.tapers import Taper, half_width
 
 LIGHT_M_S = 299_792_458.0
 _TILE_SAMPLES = 2**15  # what stays in the cache from conversion to gate
-_LEAST_GUARD_CELLS = 3
+_LEAST_GUARD_CELLS = 3  # between the leakage and the gate, whatever the taper
 _ROW_MULTIPLE = 16  # whole vectors of pulses, so that a result does not depend on how many came together
 
 

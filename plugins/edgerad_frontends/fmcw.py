@@ -11,8 +11,9 @@ from edgerad_frontends import checks
 from edgerad_frontends.compression import LIGHT_M_S, Compression
 from edgerad_frontends.tapers import weights
 
-_WHITENING_BINS = 8
+_WHITENING_BINS = 8  # the spectrum is flattened over this many, which makes a jump sharp
 _CLEAR_JUMP, _ELSEWHERE = 100.0, 10.0  # a sweep's start against the median, and against the first sample
+# How much stronger negative ranges must be to show a swap: in leakage, and in all echoes.
 _MIRRORED_LEAKAGE, _MIRRORED_DB = 4.0, 5.0
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from edgerad import Array
 
 _DELAYS = 24  # points across the leakage's span that stand for all of it
+# Bins of the main lobe that predict, and cells on each side that are corrected.
 _MOST_REFERENCES, _CORRECTED_CELLS = 16, 32
 _NEGLIGIBLE = 1e-9  # of the leakage's power: lower sidelobes are left
 _RIDGE = 1e-7  # of the leakage's power: what is weaker in the references is taken for other echoes

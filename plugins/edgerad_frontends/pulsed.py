@@ -17,8 +17,9 @@ from edgerad_frontends.tapers import weights
 _FLOOR = 1e-4  # of the pulse's mean power in its band: weaker parts of its spectrum are not inverted
 _BAND_EDGE, _BAND_BINS = 0.25, 1024  # a replica's band ends where its power is this share of the mean
 _MARGIN_SAMPLES = 64  # kept past the gate, for the tails of the mismatched filter
+# Leakage keeps this share of its power from pulse to pulse, and outdoes echoes so much.
 _STEADY_SHARE, _DOMINANT = 0.98, 100.0
-_SHARPER = 1.5
+_SHARPER = 1.5  # how much sharper the mirrored profile must be to show a swap
 _SLOPE_RATIOS = 2 ** (np.r_[-8:0, 1:9] / 4)  # other chirps, with which the steady echoes are compressed
 _BETTER_FOCUS, _CLEAR_PEAK = 2.0, 100.0  # their peak's power against the described chirp's, and the median
 

@@ -1,7 +1,6 @@
 """Keeps the pulses round each alarm with the stages' memory, so that `infer` raises the same alarm."""
 
 import io
-import logging
 import threading
 import time
 from pathlib import Path
@@ -15,17 +14,15 @@ from edgerad.live.recording.growing import FLUSH_S, Recording, claim_file
 from edgerad.live.recording.quota import Quota
 from edgerad.live.recording.tape import TAPE_BYTES, Tape
 from edgerad.live.settings import ClipSettings
+from edgerad.live.warning import Warnings
 from edgerad.model.loading import Model
 from edgerad.sources.captures.sigmf import DATA, STATE
 from edgerad.support.files import replacing
 from edgerad.support.shedding import SheddingQueue
 
-log = logging.getLogger("edgerad")
-
 PREFIX = "alarm"
 _LONGEST_S = 60.0  # further alarms lengthen a clip, up to this
-_MOST_WRITERS = 2
-_WARNING_INTERVAL_S = 60.0
+_MOST_WRITERS = 2  # clips that may wait for the disk at once
 
 
 class Clips:
@@ -41,7 +38,7 @@ class Clips:
         self._queue: SheddingQueue[Pulses] | None = None  # of the clip that is open
         self._tape: Tape | None = None
         self._stop_pulse = self._latest_stop_pulse = 0.0
-        self._warned_s = -_WARNING_INTERVAL_S
+        self._warnings = Warnings()
 
     def follow(self, block: Pulses, tape: Tape, model: Model, alarm: bool) -> None:
         """Take the block that was just judged."""
@@ -121,7 +118,10 @@ class Clips:
             clip.flush()
             self.fault = None
             while not queue.finished:
-                clip.flush() if (block := queue.get(FLUSH_S)) is None else clip.add(block)
+                if (block := queue.get(FLUSH_S)) is None:
+                    clip.flush()
+                else:
+                    clip.add(block)
         finally:
             try:
                 clip.close()
@@ -137,6 +137,4 @@ class Clips:
 
     def _warn(self, message: str) -> None:
         self.fault = message
-        if time.monotonic() - self._warned_s >= _WARNING_INTERVAL_S:
-            self._warned_s = time.monotonic()
-            log.warning("%s", message)
+        self._warnings.give(message)

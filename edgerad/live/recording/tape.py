@@ -10,7 +10,7 @@ from edgerad.data.pulses import Pulses
 from edgerad.pipeline.pipeline import Pipeline
 
 TAPE_BYTES = 64 * 2**20
-_STRETCH_S = 1.0
+_STRETCH_S = 1.0  # the time between snapshots of the memory
 
 
 @dataclass

@@ -10,6 +10,7 @@ from edgerad.data.capture import Capture
 from edgerad.errors import InputError
 from edgerad.roles.reader import ReadOptions
 
+# The most that are looked at, and the fewest that can raise a doubt.
 TESTED_SAMPLES, FEWEST_SAMPLES = 2**14, 200
 CIRCLES = ((-math.pi, math.pi), (0, math.tau), (-180, 180), (0, 360))  # the ranges that phases are given in
 EVEN_SPREAD = 0.25  # of its range, an even phase has the deviation 0.29, and a Gaussian I or Q under 0.19

@@ -13,7 +13,7 @@ from edgerad.roles.preprocessor import Preprocessor
 _GROUP_S, _FEWEST_IN_GROUP, _MOST_GROUP_BYTES = 0.016, 16, 2**23  # the pulses that are searched together
 _CLEAR_RATIO = 30.0  # leakage stands this far above the median; the peak of noise reaches about 15
 _KEPT_SHARE = 0.5  # of its power, that leakage must keep at range 0
-_MOST_SEARCHES = 8
+_MOST_SEARCHES = 8  # groups in a row without leakage, after which that is a fault
 
 
 class Run(NamedTuple):

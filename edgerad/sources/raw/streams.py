@@ -28,7 +28,7 @@ log = logging.getLogger("edgerad")
 
 _CHECK_EVERY_S = 0.1
 _MOST_CHECKED_BYTES_PER_S = 4e6  # where a check takes many bytes, this bounds its cost
-_MOST_HELD_BYTES = 2**25
+_MOST_HELD_BYTES = 2**25  # while waiting for enough pulses for the first check
 
 
 class StreamCompressor:

@@ -12,7 +12,7 @@ from edgerad.data.samples import RAW_REMEDY
 from edgerad.errors import InputError
 from edgerad.sources.backlog import TAKEOVER_S, Backlog
 from edgerad.sources.sequencing import HOLD_S
-from edgerad.sources.vita import profile
+from edgerad.sources.vita import plain, profile
 from edgerad.sources.vita.chips import ChipCollector
 from edgerad.sources.vita.pulses import Packets, PulseStream
 
@@ -27,7 +27,6 @@ COUNTS = (
     "lost_chips",
     "restarts",
 )
-_CONTEXT_TYPE = 4  # in the first four bits of VITA 49's own context packets
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
 MAX_SETUPS = 16
 _PLAIN = f"its packets are plain VITA 49, without edgerad's radar context; {RAW_REMEDY}"
@@ -77,7 +76,7 @@ class Assembler:
         frames: list[Frame] = []
         for row in np.flatnonzero(sound & ~is_data):
             self._has_profile |= kinds[row] in (profile.CHIP_DATA, profile.RADAR_CONTEXT)
-            self._has_signal_context |= bool(data[row, 0] >> 4 == _CONTEXT_TYPE)
+            self._has_signal_context |= bool(data[row, 0] >> 4 == plain.CONTEXT)
             if kinds[row] == profile.CHIP_DATA:
                 frames += self._chips.add(headers[row], data[row, start : sizes[row]].tobytes(), now_s)
             elif kinds[row] == profile.RADAR_CONTEXT:

@@ -8,7 +8,7 @@ from edgerad.data.arrays import Array
 from edgerad.roles.preprocessor import Preprocessor
 
 LEARNING_PERIODS = 3  # of pulses or bursts, so that a lost packet is not taken for the pause
-_SLACK_SAMPLES = 2
+SLACK_SAMPLES = 2  # how far a timestamp may be off
 
 
 class Gate(NamedTuple):
@@ -25,11 +25,11 @@ class Gate(NamedTuple):
         period = _periods(radar)[0]
         if np.ptp(times) < LEARNING_PERIODS * period:
             return None
-        phases = (times - times[0] + _SLACK_SAMPLES) % period
+        phases = (times - times[0] + SLACK_SAMPLES) % period
         order = np.argsort(phases)
         ends = np.maximum.accumulate((phases + counts)[order])
         pauses = phases[order] - np.append(ends[-1] - period, ends[:-1])
-        if pauses.max() <= _SLACK_SAMPLES:  # the sender stamps what it stores as if it were continuous
+        if pauses.max() <= SLACK_SAMPLES:  # the sender stamps what it stores as if it were continuous
             return cls(int(times[0]))
         return cls(int(times[order[pauses.argmax()]]), radar)
 
@@ -38,12 +38,12 @@ class Gate(NamedTuple):
         if (radar := self.radar) is None:
             return times - self.origin, np.ones(len(times), bool)
         burst_period, pulse_period = _periods(radar)
-        bursts, rest = np.divmod(times - self.origin + _SLACK_SAMPLES, burst_period)
+        bursts, rest = np.divmod(times - self.origin + SLACK_SAMPLES, burst_period)
         pulses, rest = np.divmod(rest, pulse_period)
-        within = np.maximum(np.rint(rest).astype(np.int64) - _SLACK_SAMPLES, 0)
+        within = np.maximum(np.rint(rest).astype(np.int64) - SLACK_SAMPLES, 0)
         length, burst_pulses = radar.samples_per_pulse, radar.burst_pulses or 1
-        fits = (within + np.minimum(counts, length) <= length + _SLACK_SAMPLES) & (pulses < burst_pulses)
-        within[within <= _SLACK_SAMPLES] = 0
+        fits = (within + np.minimum(counts, length) <= length + SLACK_SAMPLES) & (pulses < burst_pulses)
+        within[within <= SLACK_SAMPLES] = 0
         return (bursts * burst_pulses + pulses).astype(np.int64) * length + within, fits
 
 
