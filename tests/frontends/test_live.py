@@ -166,3 +166,11 @@ def test_a_long_block_that_goes_wrong_gives_no_pulses(tmp_path):
     ]
     frames = StreamCompressor(edgerad.load_radar(describe(tmp_path)), "test").compressed(pieces)
     assert [type(frame) for frame in frames] == [edgerad.Pulses, edgerad.Refusal]
+
+
+def test_bare_floats_on_standard_input_give_each_kind_of_record_that_is_asked_for(tmp_path):
+    words = ["run", "sea", "--source", "-", "--radar", describe(tmp_path), "--all", "--format", "jsonl"]
+    words += ["--records", "window", "--records", "status", "--set", "control=false"]
+    samples = fmcw_scene(256).astype(np.complex64).tobytes()
+    result = subprocess.run([sys.executable, "-m", "edgerad", *words], input=samples, capture_output=True)
+    assert (result.returncode, b'"score"' in result.stdout, b'"state"' in result.stdout) == (0, True, True)

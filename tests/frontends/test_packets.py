@@ -175,6 +175,28 @@ def test_plain_vita_without_a_description_is_refused_however_short(tsi):
     assert "--radar" in fed(Assembler(), vita(tsi=tsi))[0].cause
 
 
+def gated(pulses_a_packet, second, late_samples=0, period=256):
+    """Packets from a receiver that keeps 128 samples of each pulse."""
+    size, packets = 512 * pulses_a_packet, vita()[:1]
+    for number in range(len(STREAM) // size):
+        late = late_samples + number * pulses_a_packet * period
+        data = STREAM[number * size :][:size]
+        packets += vita((size,), second=second, late_samples=late, payloads=lambda *_, data=data: data)[1:]
+    return packets
+
+
+@pytest.mark.parametrize("pulses_a_packet", [1, 2])
+def test_a_gated_receiver_that_starts_again_is_no_fault_but_a_wrong_prf_is(tmp_path, pulses_a_packet):
+    radar = edgerad.load_radar(describe(tmp_path, prf_hz=500))
+    first = fed(assembler := VitaSamples(radar), gated(pulses_a_packet, 100), finish=False)
+    assert STREAM.startswith(content(first))
+    assert len(content(first)) > 0.99 * len(STREAM)
+    again = fed(assembler, gated(pulses_a_packet, 200, late_samples=77), start_s=5.0)
+    assert ({type(frame) for frame in again}, assembler.counts["restarts"]) == ({edgerad.Samples}, 1)
+    wrong = fed(VitaSamples(radar), gated(pulses_a_packet, 100, period=300))
+    assert any("prf_hz" in frame.cause for frame in wrong if isinstance(frame, edgerad.Refusal))
+
+
 def test_twelve_bit_samples_are_unpacked(radar):
     values = np.frombuffer(STREAM, ">u2") & 0xFFF0
 

@@ -16,7 +16,7 @@ from edgerad.roles.preprocessor import Preprocessor
 from edgerad.sources.backlog import Backlog
 from edgerad.sources.sequencing import HOLD_S, Held, Sequencer
 
-_LEAST_RESTART_S = 0.5  # a shorter gap in a stream of every sample is a loss
+LEAST_RESTART_S = 0.5  # a shorter gap in the timestamps is never taken for a restart
 
 
 class SamplePackets(NamedTuple):
@@ -171,7 +171,7 @@ class _Stream:
         if self._counts_from_start or self._pattern_bytes or self._odd_packets > 1:
             return False
         return (
-            gap > _LEAST_RESTART_S * self._bytes_per_s and (gap + self._slack) % self._step > 2 * self._slack
+            gap > LEAST_RESTART_S * self._bytes_per_s and (gap + self._slack) % self._step > 2 * self._slack
         )
 
     def _start_at(self, place: int) -> None:

@@ -29,8 +29,10 @@ class Gate(NamedTuple):
         order = np.argsort(phases)
         ends = np.maximum.accumulate((phases + counts)[order])
         pauses = phases[order] - np.append(ends[-1] - period, ends[:-1])
-        if pauses.max() <= SLACK_SAMPLES:  # the sender stamps what it stores as if it were continuous
-            return cls(int(times[0]))
+        if pauses.max() <= SLACK_SAMPLES:
+            # Either the sender stamps what it stores as if it were continuous, or a packet holds many pulses.
+            touch = np.median(np.diff(np.sort(times))) <= counts.max() + SLACK_SAMPLES
+            return cls(int(times[0]), None if touch else radar)
         return cls(int(times[order[pauses.argmax()]]), radar)
 
     def stored(self, times: Array, counts: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from edgerad.data.frames import Frame, Refusal
 from edgerad.data.samples import SampleStream, sample_bytes
 from edgerad.roles.preprocessor import Preprocessor
 from edgerad.sources.backlog import BACKLOG_S
-from edgerad.sources.raw.packets import SampleAssembler, SamplePackets
+from edgerad.sources.raw.packets import LEAST_RESTART_S, SampleAssembler, SamplePackets
 from edgerad.sources.sequencing import MAX_HELD_BYTES
 from edgerad.sources.vita import profile
 from edgerad.sources.vita.gating import SLACK_SAMPLES, Gate
@@ -38,7 +38,8 @@ class VitaSamples(SampleAssembler):
         self._contexts: dict[int, Context] = {}
         self._gates: dict[object, Gate | list[Batch]] = {}  # each sender's, or what it will be learnt from
         self._waiting: deque[tuple[float, Layout, int, Array]] = deque()  # for their context
-        self._misfits = 0
+        self._misfits = self._last_time = 0
+        self._has_jumped = False  # whether its clock jumped since the last packets that all fitted
         self._refusal: str | None = None
 
     @property
@@ -115,12 +116,22 @@ class VitaSamples(SampleAssembler):
         for times, counts, payloads in batches:
             places, fits = gate.stored(times, counts)
             self.counts["stray"] += len(fits) - int(np.count_nonzero(fits))
-            self._misfits = 0 if fits.all() else self._misfits + len(fits)
+            self._note_fit(times, bool(fits.all()), rate_hz)
             packets = SamplePackets((sender, gate.origin), stream, places * size, counts * size, payloads)
             placed += [packets.only(fits)] if fits.any() else []
         if self._misfits > _MOST_MISFITS:  # the radar began again, or its description is wrong
-            self._gates[sender], self._misfits, self._refusal = [], 0, _OUT_OF_STEP
+            self._refusal = None if self._has_jumped else _OUT_OF_STEP
+            self._gates[sender], self._misfits, self._last_time, self._has_jumped = [], 0, 0, False
         return placed
+
+    def _note_fit(self, times: Array, all_fit: bool, rate_hz: float) -> None:
+        if all_fit:
+            self._misfits, self._has_jumped = 0, False
+        else:
+            self._misfits += len(times)
+            steps = np.abs(np.diff(times, prepend=self._last_time))
+            self._has_jumped |= bool(self._last_time and steps.max() > LEAST_RESTART_S * rate_hz)
+        self._last_time = int(times[-1]) if len(times) else self._last_time
 
 
 def _remember(table: dict[Any, Value], key: object, value: Value) -> None:
