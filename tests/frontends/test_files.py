@@ -185,6 +185,15 @@ def test_receivers_and_the_usual_type_need_no_key(tmp_path):
         np.testing.assert_array_equal(cells_of(opened(tmp_path / name, describe(tmp_path))), expected)
 
 
+def test_a_wav_header_is_not_taken_for_samples(tmp_path):
+    samples = fmcw_scene(96).astype(np.complex64)
+    (path := tmp_path / "a.wav").write_bytes(b"RIFF" + bytes(40) + samples.tobytes())
+    with pytest.raises(edgerad.InputError, match="--header-bytes"):
+        opened(path, describe(tmp_path))
+    cells = cells_of(opened(path, describe(tmp_path), header_bytes=44))
+    np.testing.assert_array_equal(cells, compressed(tmp_path, samples)[1])
+
+
 def test_what_changes_late_in_a_file_is_refused(tmp_path):
     samples = fmcw_scene(4000).ravel()
     with pytest.raises(edgerad.InputError, match='range_zero = "leakage"'):
