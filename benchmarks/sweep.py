@@ -1,6 +1,6 @@
 """Times each feature through the command line and the Python API, on an input and on ten times that input.
 
-Usage: python benchmarks/sweep.py [--gigabyte]
+Usage: python benchmarks/sweep.py [--gigabyte] [--board]
 
 It prints Markdown tables of processor time and peak memory, on one core and on simulated data.
 `formats.py` times the readers, and `live.py` the live stream.
@@ -22,6 +22,10 @@ EDGERAD = Path(sys.executable).with_name("edgerad")
 CELLS, SECONDS, CHIPS_PER_CLASS = 50, 100, 60  # of the smaller inputs
 SAMPLES, CHIPS = CELLS * SECONDS * 1000, 6 * CHIPS_PER_CLASS
 PER_SAMPLE, PER_CHIP = (SAMPLES * 1e-9, "ns a sample"), (CHIPS * 1e-6, "µs a chip")
+RAW_SECONDS, SCENE_SIDE, SCENES = 4, 1024, 2
+PER_SECOND, PER_PIXEL = (RAW_SECONDS * 1e-3, "ms a second"), (SCENES * SCENE_SIDE**2 * 1e-9, "ns a pixel")
+# NumPy and OpenBLAS with a board's 128-bit vectors. onnxruntime cannot be held to them.
+BOARD = {"NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR", "OPENBLAS_CORETYPE": "Nehalem"}
 
 OPEN = "import edgerad, numpy, sys; capture = edgerad.open_capture(sys.argv[1])\n"
 FFT = OPEN + (
@@ -51,12 +55,19 @@ FEATURES = [
     ("`convert`", "convert sea{0}.sigmf-meta -o copy{0} --force", PER_SAMPLE),
     ("`train dml-eocsvm`", "train dml-eocsvm sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
     ("`train sea`", "train sea sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
+    ("`infer sea --radar`, FMCW", "infer sea raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml --tracks", PER_SECOND),
+    ("`convert --radar`", "convert raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml -o cells --force", PER_SECOND),
     ("Floor: list and read the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
     ("`infer svm-ksrc`", "infer ksrc.onnx chips{} --format jsonl", PER_CHIP),
     ("`infer sar-demo`", "infer sar-demo chips{} --format jsonl", PER_CHIP),
     ("`edgerad.infer`, sar-demo", [API, "sar-demo", "chips{}"], PER_CHIP),
     ("`eval sar-demo --report`, with five noise levels", "eval sar-demo chips{} --report sar.html", PER_CHIP),
     ("`train svm-ksrc`", "train svm-ksrc chips{} -o m.onnx", PER_CHIP),
+    ("`infer cfar`", "infer cfar coast{} --format jsonl", PER_PIXEL),
+    ("`infer ships`, GeoJSON", "infer ships coast{} --format geojson", PER_PIXEL),
+    ("`edgerad.infer`, ships", [API, "ships", "coast{}"], PER_PIXEL),
+    ("`infer ships --picture`", "infer ships coast{0} --picture boxes{0}", PER_PIXEL),
+    ("`eval ships`", "eval ships coast{}", PER_PIXEL),
     ("`load_model`, sea, 1 and 10 times", [LOAD, "sea", "{}"], (1e-3, "ms")),
     ("`load_model`, sar-demo, 1 and 10 times", [LOAD, "sar-demo", "{}"], (1e-3, "ms")),
 ]
@@ -85,14 +96,17 @@ def prepare():
     for size in (1, 10):
         run(f"sim sea -o sea{size} --cells {CELLS} --seconds {size * SECONDS} --condition rough --target 9,0")
         run(f"sim sar -o chips{size} --per-class {size * CHIPS_PER_CLASS} --seed {50 + size}")
+        run(f"sim raw fmcw -o raw{size} --seconds {size * RAW_SECONDS}")
+        run(f"sim scene -o coast{size} --count {size * SCENES} --size {SCENE_SIDE}")
     run("sim sea -o short --cells 14 --seconds 2")
+    run("sim scene -o speck --count 1 --size 256 --targets 1")
     run("train dml-eocsvm sea1.sigmf-meta -o paper.onnx")
     run("train svm-ksrc chips1 -o ksrc.onnx")
 
 
 def start_up():
     chip = next(Path("chips1").glob("*/*"))
-    floor_s = best(["import onnxruntime"], 15)[0]
+    floor_s = best(["import onnxruntime"], 7)[0]
     print(f"| Start-up | ms | Against `import onnxruntime`, {1e3 * floor_s:.0f} ms |\n| --- | --- | --- |")
     commands = {
         "`--help`": "--help",
@@ -100,16 +114,17 @@ def start_up():
         "`infer dml-eocsvm`, the same": "infer paper.onnx short.sigmf-meta",
         "`infer sar-demo`, one chip": f"infer sar-demo {chip}",
         "`infer svm-ksrc`, one chip": f"infer ksrc.onnx {chip}",
+        "`infer ships`, 256 pixels a side": "infer ships speck/images/0000.tif",
     }
     for name, words in commands.items():
-        seconds = best(words, 15)[0]
+        seconds = best(words, 7)[0]
         print(f"| {name} | {1e3 * seconds:.0f} | {seconds / floor_s:.2f} |", flush=True)
 
 
 def features():
     print(
-        "\n| Feature | Small, s | Large, s | Cost of the difference | Small, MB | Large, MB |\n"
-        + "| --- " * 6
+        "\n| Feature | Small, s | Large, s | Cost of the difference | Unit | Small, MB | Large, MB |\n"
+        + "| --- " * 7
         + "|"
     )
     for name, words, (per, unit) in FEATURES:
@@ -118,7 +133,7 @@ def features():
             for n in (1, 10)
         ]
         (small_s, small_mb, _), (large_s, large_mb, _) = map(best, sized)
-        cost = f"{(large_s - small_s) / 9 / per:.1f} {unit}"
+        cost = f"{(large_s - small_s) / 9 / per:.1f} | {unit}"
         print(
             f"| {name} | {small_s:.2f} | {large_s:.2f} | {cost} | {small_mb:.0f} | {large_mb:.0f} |",
             flush=True,
@@ -144,7 +159,9 @@ def gigabyte():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabyte", action="store_true", help="also measure memory on a 1 GB capture")
+    parser.add_argument("--board", action="store_true", help="hold NumPy and OpenBLAS to 128-bit vectors")
     given = parser.parse_args()
+    os.environ |= BOARD if given.board else {}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         prepare()

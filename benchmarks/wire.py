@@ -10,10 +10,11 @@ import numpy as np
 
 from edgerad import Capture, Radar
 from edgerad.live import Assembler
+from edgerad.sources.udp import gather_s
 from edgerad_sim.link import Link
 from edgerad_sim.sender import pulse_bursts, with_faults
 
-SECONDS, BATCH_S, ROW_BYTES = 3, 0.004, 1504
+SECONDS, ROW_BYTES = 3, 1504
 LINKS = {"clean": Link(), "1% lost, repeated and reordered": Link(drop=0.01, repeat=0.01, reorder=0.01)}
 
 
@@ -23,12 +24,13 @@ def shares_of_a_core(cells, link):
     bursts = list(with_faults(pulse_bursts(capture, link), link))
     packing_s, assembling_s = time.process_time() - start, 0
     assembler = Assembler()
-    for tick, batch in itertools.groupby(bursts, lambda burst: burst.time_s // BATCH_S):
+    batch_s = gather_s(0, sum(len(burst.packets) for burst in bursts) / SECONDS)
+    for tick, batch in itertools.groupby(bursts, lambda burst: burst.time_s // batch_s):
         packets = [packet for burst in batch for packet in burst.packets]
         data = np.frombuffer(b"".join(packet.ljust(ROW_BYTES) for packet in packets), np.uint8)
         sizes = np.array([*map(len, packets)], int)
         start = time.process_time()
-        assembler.feed(data.reshape(-1, ROW_BYTES), sizes, tick * BATCH_S)
+        assembler.feed(data.reshape(-1, ROW_BYTES), sizes, tick * batch_s)
         assembling_s += time.process_time() - start
     return packing_s / SECONDS, assembling_s / SECONDS
 
