@@ -55,8 +55,16 @@ FEATURES = [
     ("`convert`", "convert sea{0}.sigmf-meta -o copy{0} --force", PER_SAMPLE),
     ("`train dml-eocsvm`", "train dml-eocsvm sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
     ("`train sea`", "train sea sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
-    ("`infer sea --radar`, FMCW", "infer sea raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml --tracks", PER_SECOND),
-    ("`convert --radar`", "convert raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml -o cells --force", PER_SECOND),
+    (
+        "`infer sea --radar`, FMCW",
+        "infer sea raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml --tracks",
+        PER_SECOND,
+    ),
+    (
+        "`convert --radar`",
+        "convert raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml -o cells --force",
+        PER_SECOND,
+    ),
     ("Floor: list and read the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
     ("`infer svm-ksrc`", "infer ksrc.onnx chips{} --format jsonl", PER_CHIP),
     ("`infer sar-demo`", "infer sar-demo chips{} --format jsonl", PER_CHIP),

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from os import PathLike
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from edgerad.data.frames import Frame, Refusal
 from edgerad.data.records import Records
-from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming
+from edgerad.errors import EdgeradError, InputError, UsageError, naming
 from edgerad.live.control import ControlSocket, default_control_path
 from edgerad.live.delivery import Delivery
 from edgerad.live.health import Health
@@ -24,12 +24,11 @@ from edgerad.live.recording.clips import Clips
 from edgerad.live.service import notify_systemd
 from edgerad.live.settings import ClipSettings, RunSettings, split_sink
 from edgerad.live.sink_thread import SinkThread
+from edgerad.live.swapping import Swapper
 from edgerad.live.watch import FileWatch
-from edgerad.model import modelfile
 from edgerad.model.loading import Model, load_model, model_path
 from edgerad.pipeline.pipeline import Pipeline
 from edgerad.pipeline.tracking import Tracking
-from edgerad.registry import plugins
 from edgerad.roles.sink import Sink
 from edgerad.roles.source import InputFile
 from edgerad.sinks import new_sink
@@ -57,12 +56,9 @@ class Runtime:
         self.settings, self._given_sinks, self._everything = settings, sinks, everything
         self.control: Path | None = None
         self.view_url: str | None = None
-        self._options = settings.decision_options
         self._clips: Clips | None = None
         self._feed: Feed | None = None
         self._tracking: Tracking | None = None
-        self._latest: dict[str, Frame] = {}  # for each task, which a new model must fit
-        self._swapping = threading.Lock()
         self._stop_s, self._report_s = math.inf, 0.0
         self._thread = threading.Thread(target=self._detect, name="detection", daemon=True)
 
@@ -76,10 +72,10 @@ class Runtime:
             stack.callback(self._stop)
             path = model_path(settings.model)
             watch = FileWatch(path, partial(self.swap, path))
-            self._prepare(load_model(settings.model, **self._options))
+            self._prepare(load_model(settings.model, **settings.decision_options))
             if control := settings.control:
                 self.control = default_control_path(self.source) if control is True else Path(control)
-                stack.callback(ControlSocket(self.control, self._swap).close)
+                stack.callback(ControlSocket(self.control, self._swapper.swap).close)
             if settings.view:
                 self._open_view(settings.view, stack)
             if settings.watch:
@@ -119,7 +115,11 @@ class Runtime:
 
     def swap(self, model: str | PathLike[str], **decision_options: Any) -> str:
         """Load, check and warm a model beside the old one, and return its id. A bad one raises."""
-        return self._swap(str(model), None, decision_options)
+        return self._swapper.swap(str(model), None, decision_options)
+
+    @property
+    def _hot_swap(self) -> HotSwap:
+        return self._swapper.current
 
     def _prepare(self, model: Model) -> None:
         settings, delivery = self.settings, self._delivery
@@ -127,10 +127,8 @@ class Runtime:
             self._tracking = Tracking(settings.tracker_options)
         with naming("clips"):
             clips = ClipSettings.from_options(settings.clips) if settings.clips else None
-        self._new_hot_swap = partial(
-            new_hot_swap, tracking=self._tracking, tape_s=clips.before_s if clips else None
-        )
-        self._hot_swap = self._new_hot_swap(model)
+        tape_s = clips.before_s if clips else None
+        self._swapper = Swapper(model, partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s))
         if clips:
             if self._hot_swap.tape is None:
                 raise UsageError(f"clips are of pulses, not of {model.job.takes}; use `edgerad record`")
@@ -152,45 +150,6 @@ class Runtime:
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
         self._delivery.show_tracks = server.feed.add_tracks
-
-    def _swap(self, name: str, content: bytes | None, changes: Mapping[str, Any]) -> str:
-        with self._swapping:
-            try:
-                with naming(name):
-                    content = modelfile.read_bytes(model_path(name)) if content is None else content
-                    model = Model(content)
-                    known = {*model.new_decision().options(), *model.job.input_options}
-                    lasting = self.settings.decision_options | self._options
-                    model.set_options({**{key: lasting[key] for key in lasting if key in known}, **changes})
-                    self._install(model)
-            except Exception as error:  # a plugin may raise anything
-                self._health.counts["swaps_refused"] += 1
-                cause = error if isinstance(error, EdgeradError) else f"{name}: it failed with {error!r}"
-                refusal = ModelError(f"{cause} ({self._hot_swap.model.id} goes on)")
-                log.warning("refused %s", refusal)
-                raise refusal from error
-            if dropped := self._options.keys() - known:
-                log.warning(
-                    "the model %s has no option %s, so that is not used", model.id, ", ".join(dropped)
-                )
-            self._options = model.decision_options
-            self._health.counts["swaps"] += 1
-            log.info("swapped to the model %s", model.id)
-            return model.id
-
-    def _install(self, model: Model) -> None:
-        """A model of another task is taken only if frames of that task have come."""
-        current, latest = self._hot_swap.model, self._latest.get(model.task)
-        if model.task == current.task:
-            self._hot_swap.swap(model, latest)
-        elif latest is None:
-            raise InputError(
-                f"it takes {model.job.takes}, not {current.job.takes}; use a {current.task} model"
-            )
-        else:
-            list(Pipeline(model).push(latest))
-            self._hot_swap.restart()
-            self._hot_swap = self._new_hot_swap(model)
 
     def _detect(self) -> None:
         frames = self._receiver.frames
@@ -222,8 +181,8 @@ class Runtime:
         self._deliver_tracks()
 
     def _judge(self, frame: Any) -> None:
-        hot_swap, job = self._hot_swap, self._hot_swap.model.job
-        self._latest[(job if isinstance(frame, job.types) else plugins().task_of(frame)).name] = frame
+        self._swapper.saw(frame)
+        hot_swap = self._hot_swap
         self._pass_on(hot_swap, frame, hot_swap.push(frame))
 
     def _judge_file(self, file: Any) -> None:
@@ -233,9 +192,8 @@ class Runtime:
         pipeline.after_batch = self._during_file
         try:
             with naming(file.path):
-                if not isinstance(
-                    opened := job.open_for(hot_swap.model.expects, file.path, file.options), Frame
-                ):
+                opened = job.open_for(hot_swap.model.expects, file.path, file.options)
+                if not isinstance(opened, Frame):
                     raise InputError(f"a folder gives no {job.takes}; use `edgerad infer`")
                 self._pass_on(hot_swap, opened, list(job.run(pipeline, opened)), str(file.path))
             self._health.heard(opened)
@@ -287,6 +245,7 @@ class Runtime:
         return {
             **self._receiver.counts,
             **self._delivery.counts,
+            **self._swapper.counts.copy(),
             "clips": self._clips.count if self._clips else 0,
         }
 
