@@ -83,7 +83,7 @@ def test_a_wrong_estimator_gets_one_line(blobs, options, error, message):
 
 @pytest.mark.parametrize("name", ["SVC", "KNeighborsClassifier"])
 def test_fewer_chips_than_components_are_learnt(name):
-    chips = [(look.chip, look.label) for look in sar_chips(8, 1)]
+    chips = [(look.chip, look.label) for look in sar_chips(12, 1)]
     model = edgerad.train("svm-ksrc", chips, classifier="sklearn", settings={"classifier.estimator": name})
     answers = edgerad.infer(model, *(chip for chip, _ in chips))
     assert np.mean([r["best"] == label for r, (_, label) in zip(answers, chips, strict=True)]) > 0.5
