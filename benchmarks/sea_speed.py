@@ -43,7 +43,7 @@ def stage_seconds(model, capture):
         return result
 
     for block in capture.blocks():
-        (windows,) = timed(0, windower.push, block)
+        (windows,) = timed(0, list, windower.push(block))
         scores = timed(2, model.score, timed(1, model.job.features, extractor, windows))
         timed(3, decision.decide, scores, windows.grid)
     return seconds
@@ -59,8 +59,8 @@ def stages():
     model = edgerad.load_model("sea")
     print("| Cells | PRF, Hz | Screening | Extractor | Graph | Decision | All | FFT alone |")
     for cells, prf_hz in (14, 1000), (256, 1000), (4096, 1000), (256, 2000):
-        capture = simulated(replace(SEA, cells=cells, prf_hz=prf_hz), SAMPLES)
-        each = np.min([stage_seconds(model, capture) for _ in range(3)], axis=0) / SAMPLES * 1e9
+        capture = simulated(replace(SEA, cells=cells, prf_hz=prf_hz), samples := max(SAMPLES, cells * 2**15))
+        each = np.min([stage_seconds(model, capture) for _ in range(3)], axis=0) / samples * 1e9
         print(f"| {cells} | {prf_hz} |", *(f"{ns:.1f} |" for ns in (*each, sum(each), transform_ns(HOP))))
 
 

@@ -122,22 +122,25 @@ def _renewed(voting: Array, age: int, grid: WindowGrid, state: State) -> Usual:
         floors[~known] = np.median(floors[known])
     shapes = state["mean_log"] - floors
     voting = known & voting if (known & voting).any() else known
-    levels = _medians(shapes, voting, groups)
+    levels = _medians(shapes, voting, groups.members)
     few = voting[groups.members].sum(axis=1) < _OUTVOTING_CELLS
     if few.any():
         levels[few] = median_over_cells(shapes.T, voting)
     if voting.sum() < _OUTVOTING_CELLS:
         levels = _running_median(levels, _LINE_FREE_BINS)
     beside = higher_neighbour(levels) + _LOCAL_LEVEL
-    if (levels > beside).any():  # a line that fills one group alone is a ship with its range sidelobes
-        levels = np.minimum(levels, np.maximum(beside, _running_median(levels, _PEAK_BINS) + _LOCAL_LEVEL))
+    local = (levels > beside).any(axis=1)  # a line that fills one group alone is a ship with its sidelobes
+    if local.any():
+        broad = _running_median(levels[local], _PEAK_BINS) + _LOCAL_LEVEL
+        levels[local] = np.minimum(levels[local], np.maximum(beside[local], broad))
     if voting.sum() >= _OUTVOTING_CELLS or _one_is_free_of_lines(shapes[voting], state["samples"][voting]):
         state["trusted_until"] = np.array(age + windows_in(_TRUSTED_S, grid))
 
     left = _SEA_LEFT * (levels @ _smoother(levels.shape[1]) - noise_level(levels))
     log_whitener = (left - levels)[groups.of_cell] - floors
     if grid.cell_count >= _FEWEST_IN_GROUP:
-        log_whitener -= (1 - _SEA_LEFT) * _edges(shapes, voting, levels[groups.of_cell], groups)
+        cells, rise = _edges(shapes, voting, levels, groups)
+        log_whitener[cells] -= (1 - _SEA_LEFT) * rise
     whitener = exp_in_place(np.clip(log_whitener, -60, 60, out=log_whitener))
     power = _MEAN_OVER_GEOMETRIC * np.exp(2 * levels).sum(axis=1)[groups.of_cell] * np.exp(2 * floors[:, 0])
     if age > state["trusted_until"]:
@@ -156,8 +159,9 @@ def _narrowness(levels: Array, samples: float) -> Array:
     return np.clip((height - _BROAD_PEAK) / (_NARROW_PEAK - _BROAD_PEAK), faint_line, 1)
 
 
-def _medians(shapes: Array, voting: Array, groups: Groups) -> Array:
-    return median_over_cells(shapes[groups.members].swapaxes(1, 2), voting[groups.members][:, None])
+def _medians(shapes: Array, voting: Array, members: Array) -> Array:
+    """(group, bin), given each group's cell numbers."""
+    return median_over_cells(shapes[members].swapaxes(1, 2), voting[members][:, None])
 
 
 def _one_is_free_of_lines(shapes: Array, samples: Array) -> bool:
@@ -166,23 +170,25 @@ def _one_is_free_of_lines(shapes: Array, samples: Array) -> bool:
     return bool(((peaks < _DOUBTFUL_PEAK) & (samples[:, 0] >= _FEWEST_SAMPLES)).any())
 
 
-def _edges(shapes: Array, voting: Array, levels: Array, groups: Groups) -> Array | float:
-    """(cell, bin): how far the clutter on a cell's stronger side is above `levels`, where that is far.
+def _edges(shapes: Array, voting: Array, levels: Array, groups: Groups) -> tuple[Array, Array]:
+    """The cells whose clutter on one side is far above their group's, and by how much, (cell, bin).
 
     This is greatest-of CFAR. At the edge of the sea or of a shower, most of a group may hold only noise.
     """
-    halves = cell_groups(len(shapes), groups.members.shape[1] // 2)
-    after = np.searchsorted(halves.members[:, halves.members.shape[1] // 2], np.arange(len(shapes)), "right")
-    before, after = np.maximum(after - 1, 0), np.minimum(after, len(halves.members) - 1)
+    halves = cell_groups(len(shapes), groups.members.shape[1] // 2).members
+    after = np.searchsorted(halves[:, halves.shape[1] // 2], np.arange(len(shapes)), "right")
+    either = np.clip([after - 1, after], 0, len(halves) - 1)  # (side, cell): the nearest halves of groups
     some = slice(None, None, _LINE_FREE_BINS // 2)  # enough bins to show anything broad
-    sides = _medians(shapes[:, some], voting, halves)
-    if not (np.fmax(sides[before], sides[after]) - levels[:, some] > _EDGE_LEVEL).any():
-        return 0.0
-    few = voting[halves.members].sum(axis=1) < _OUTVOTING_CELLS
-    sides = np.where(few[:, None], np.float32(0), _medians(shapes, voting, halves))
+    rise = np.fmax(*_medians(shapes[:, some], voting, halves)[either]) - levels[groups.of_cell, some]
+    cells = np.flatnonzero((rise > _EDGE_LEVEL).any(axis=1))
+    if not len(cells):
+        return cells, shapes[cells]
+    needed, either = np.unique(either[:, cells], return_inverse=True)
+    few = voting[halves[needed]].sum(axis=1, keepdims=True) < _OUTVOTING_CELLS
+    sides = np.where(few, np.float32(0), _medians(shapes, voting, halves[needed]))
     sides = _running_median(sides, _PEAK_BINS)  # or a long ship would be learned
-    rise = np.maximum(np.maximum(sides[before], sides[after]) - levels, 0)
-    return rise * np.clip((rise.max(axis=1, keepdims=True) - _EDGE_LEVEL) / _EDGE_RAMP, 0, 1)
+    rise = np.maximum(sides[either.reshape(2, -1)].max(axis=0) - levels[groups.of_cell[cells]], 0)
+    return cells, rise * np.clip((rise.max(axis=1, keepdims=True) - _EDGE_LEVEL) / _EDGE_RAMP, 0, 1)
 
 
 @lru_cache(maxsize=8)
