@@ -20,6 +20,7 @@ _RAYLEIGH_MEAN = 1.18  # of speckle's amplitude, over its geometric mean
 _AVERAGING_S = 0.5  # of the shared levels
 # How far above its usual level a bin may be everywhere, on average or in one window, and be left alone.
 _LASTING_EXCESS, _SUDDEN_EXCESS = 1.1, 2.0
+_SPUR_BINS, _SPUR_CONTRAST = 3, 1.3  # an excess this many times that of the bins this far off is narrow
 
 
 class Sample(NamedTuple):
@@ -94,7 +95,7 @@ def shared_levels(whitened: Array, scales: Array, voting: Array, groups: Groups)
 def excess(levels: Array, least: Array, grid: WindowGrid, state: State) -> Array:
     """What to divide by, at least 1, where shared levels (window, group, bin) are above the usual 1.
 
-    An excess below `least`, (group, bin), is left: where the sea is, it swells in many cells at once.
+    A broad excess below `least`, (group, bin), is left, as the sea swells in many cells at once.
     """
     span = windows_in(_AVERAGING_S, grid)
     if "levels" not in state:
@@ -106,4 +107,6 @@ def excess(levels: Array, least: Array, grid: WindowGrid, state: State) -> Array
         lasting += history[first : first + len(levels)]
     lasting *= np.float32(1 / (span * _LASTING_EXCESS))
     np.maximum(lasting, levels * np.float32(1 / _SUDDEN_EXCESS), out=lasting)
+    beside = np.maximum(np.roll(lasting, _SPUR_BINS, axis=-1), np.roll(lasting, -_SPUR_BINS, axis=-1))
+    least = np.clip(beside * np.float32(_SPUR_CONTRAST), 1, least)
     return np.where(lasting > least, lasting, np.float32(1))
