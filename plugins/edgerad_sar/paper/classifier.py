@@ -19,6 +19,7 @@ class SvmKsrcFusion(Copying):
     steeper_deg: float = option(
         0, "Train on copies as seen from about this depression too; 0 for none", minimum=0, maximum=75
     )
+    decoys: int = option(0, "Resized or turned copies of each chip, learnt as unknown", minimum=0, maximum=16)
     align: bool = option(False, "Move each image by up to a sample, to where it best fits a training image")
     svm_weight: float = option(0.5, "The SVM's weight; the sparse coder has the rest", minimum=0, maximum=1)
     svm_features: Literal["kpca", "pca"] = option("kpca", "What the SVM is given")
@@ -35,15 +36,18 @@ class SvmKsrcFusion(Copying):
 
     def fit(self, data: TrainingSet) -> Fitted:
         from edgerad_sar.paper.offline.fusion import SvmKsrc
+        from edgerad_sar.paper.offline.guard import Guarded
         from edgerad_sar.training.copies import Changes
-        from edgerad_sar.training.fitting import Rows, cross_fitted, training_rows
+        from edgerad_sar.training.fitting import NO_CLASS, Estimator, Rows, cross_fitted, training_rows
 
         parameters: dict[str, Any] = {name: getattr(self, name, data.seed) for name in SvmKsrc().get_params()}
         span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
         changes = Changes(depression=1, depressions_deg=span_deg, unstated=0.5, layover=0.5, deck=0.5)
-        rows = training_rows(data, self, changes, (1 + self.mirror) * (self.steeper_deg > 0))
+        rows = training_rows(data, self, changes, (1 + self.mirror) * (self.steeper_deg > 0), self.decoys)
 
-        def fit(rows: Rows) -> SvmKsrc:
-            return SvmKsrc(**parameters).fit(rows.features, rows.truth)
+        def fit(rows: Rows) -> Estimator:
+            vehicles = rows.where(rows.truth != NO_CLASS)
+            fusion = SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
+            return Guarded(fusion, rows, data.seed) if self.decoys else fusion
 
         return cross_fitted(fit(rows), rows, fit, math.inf)

@@ -11,12 +11,12 @@ import numpy as np
 
 from edgerad import Array
 from edgerad.offline import Graph
-from edgerad_sar.ensemble.offline.kernel import KernelMachine
 from edgerad_sar.ensemble.offline.network import Network
 from edgerad_sar.training.fitting import NO_CLASS, Rows
+from edgerad_sar.training.kernel import KernelMachine
 from edgerad_sar.training.nodes import unit_length
 
-NETWORK_WEIGHT = 0.25  # logits spread over about 4, and the kernel machine's outputs over 1
+NETWORK_WEIGHT = 0.1  # logits spread over about 4, and the kernel machine's outputs over 1
 
 
 class Sizes(Protocol):
