@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgerad import Fitted, TrainingSet, UsageError, needs_extra, option
+from edgerad import Array, Fitted, TrainingSet, UsageError, needs_extra, option
 from edgerad_sar.copying import Copying
 
 COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_000, 130_000  # copies in all: 2000 x sqrt(chips), up to this limit
@@ -36,7 +36,7 @@ class VehicleEnsemble(Copying):
         with needs_extra("nets", "training a network"):
             from edgerad_sar.ensemble.offline.ensemble import Ensemble
         from edgerad_sar.training.copies import VARIED
-        from edgerad_sar.training.fitting import FOLDS, Rows, cross_fitted, training_rows
+        from edgerad_sar.training.fitting import FOLDS, cross_fitted, training_rows
 
         span_deg = (self.min_depression_deg, self.max_depression_deg)
         if span_deg[0] > span_deg[1]:
@@ -46,9 +46,9 @@ class VehicleEnsemble(Copying):
         changes = replace(VARIED, depressions_deg=span_deg)
         rows = training_rows(data, self, changes, count, math.ceil(count / COPIES_PER_DECOY))
 
-        def fit_briefly(rows: Rows) -> Ensemble:
+        def fit_briefly(usable: Array) -> Ensemble:
             """With a share of the copies, so that calibration takes much less time than the final fit."""
-            some = rows.where(~rows.copied | (np.arange(len(rows.truth)) % (FOLDS - 1) == 0))
+            some = rows.where(usable[~rows.copied[usable] | (np.arange(len(usable)) % (FOLDS - 1) == 0)])
             return Ensemble(self, some, BRIEF_PASSES * self.passes, data.seed)
 
         ensemble = Ensemble(self, rows, self.passes, data.seed)

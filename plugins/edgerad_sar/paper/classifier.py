@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from edgerad import Fitted, TrainingSet, option
+import numpy as np
+
+from edgerad import Array, Fitted, TrainingSet, option
 from edgerad_sar.copying import Copying
 
 STEEPER_SPREAD_DEG = 8  # steeper copies are seen from this far either side of `steeper_deg`
@@ -38,16 +40,17 @@ class SvmKsrcFusion(Copying):
         from edgerad_sar.paper.offline.fusion import SvmKsrc
         from edgerad_sar.paper.offline.guard import Guarded
         from edgerad_sar.training.copies import Changes
-        from edgerad_sar.training.fitting import NO_CLASS, Estimator, Rows, cross_fitted, training_rows
+        from edgerad_sar.training.fitting import NO_CLASS, Estimator, cross_fitted, training_rows
 
         parameters: dict[str, Any] = {name: getattr(self, name, data.seed) for name in SvmKsrc().get_params()}
         span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
         changes = Changes(depression=1, depressions_deg=span_deg, unstated=0.5, layover=0.5, deck=0.5)
         rows = training_rows(data, self, changes, (1 + self.mirror) * (self.steeper_deg > 0), self.decoys)
 
-        def fit(rows: Rows) -> Estimator:
-            vehicles = rows.where(rows.truth != NO_CLASS)
+        def fit(usable: Array) -> Estimator:
+            some = rows.where(usable)
+            vehicles = some.where(some.truth != NO_CLASS)
             fusion = SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
-            return Guarded(fusion, rows, data.seed) if self.decoys else fusion
+            return Guarded(fusion, some, data.seed) if self.decoys else fusion
 
-        return cross_fitted(fit(rows), rows, fit, math.inf)
+        return cross_fitted(fit(np.arange(len(rows.truth))), rows, fit, math.inf)

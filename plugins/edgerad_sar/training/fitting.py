@@ -76,13 +76,18 @@ def training_rows(
     return Rows(features[:end], classes, folds[source], part == 0, part >= len(measured))
 
 
-def cross_fitted(estimator: Estimator, rows: Rows, fit: Callable[[Rows], Estimator], enough: float) -> Fitted:
-    """Holds out fold after fold, until `enough` chips are scored. A copy stays in its original's fold."""
+def cross_fitted(
+    estimator: Estimator, rows: Rows, fit: Callable[[Array], Estimator], enough: float
+) -> Fitted:
+    """Holds out fold after fold, until `enough` chips are scored. A copy stays in its original's fold.
+
+    `fit` is given the indices of the rows that it may use.
+    """
     width, held_out = rows.features.shape[1], []
     folds, sizes = np.unique(rows.fold[rows.original], return_counts=True)
     folds = folds[: np.searchsorted(sizes.cumsum(), enough) + 1]
     for fold in progress(folds, "Calibrating", len(folds)):
-        graph = graph_of(fit(rows.where(rows.fold != fold)).emit_scores, width)
+        graph = graph_of(fit(np.flatnonzero(rows.fold != fold)).emit_scores, width)
         unseen = rows.where((rows.fold == fold) & rows.original)
         scorer = OnnxScorer(graph.SerializeToString())
         batches = np.array_split(unseen.features.astype(np.float32), 1 + len(unseen.truth) // 128)
