@@ -22,7 +22,6 @@ class SvmKsrcFusion(Copying):
         0, "Train on copies as seen from about this depression too; 0 for none", minimum=0, maximum=75
     )
     decoys: int = option(0, "Resized or turned copies of each chip, learnt as unknown", minimum=0, maximum=16)
-    align: bool = option(False, "Move each image by up to a sample, to where it best fits a training image")
     svm_weight: float = option(0.5, "The SVM's weight; the sparse coder has the rest", minimum=0, maximum=1)
     svm_features: Literal["kpca", "pca"] = option("kpca", "What the SVM is given")
     coder_features: Literal["pca", "kpca"] = option("pca", "What the sparse coder is given")
@@ -43,13 +42,17 @@ class SvmKsrcFusion(Copying):
         from edgerad_sar.training.fitting import NO_CLASS, Estimator, cross_fitted, training_rows
 
         parameters: dict[str, Any] = {name: getattr(self, name, data.seed) for name in SvmKsrc().get_params()}
-        span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
-        changes = Changes(depression=1, depressions_deg=span_deg, unstated=0.5, layover=0.5, deck=0.5)
-        rows = training_rows(data, self, changes, (1 + self.mirror) * (self.steeper_deg > 0), self.decoys)
+        if self.steeper_deg:
+            span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
+            changes = Changes(depression=1, depressions_deg=span_deg, unstated=0.5, layover=0.5, deck=0.5)
+        else:  # only the guard sees these copies, so that it takes no steep look for a decoy
+            changes = Changes(depression=1, layover=0.5, hidden_px=10, deck=0.5)
+        count = (1 + self.mirror) * bool(self.steeper_deg or self.decoys)
+        rows = training_rows(data, self, changes, count, self.decoys)
 
         def fit(usable: Array) -> Estimator:
             some = rows.where(usable)
-            vehicles = some.where(some.truth != NO_CLASS)
+            vehicles = some.where(some.truth != NO_CLASS if self.steeper_deg else ~some.copied)
             fusion = SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
             return Guarded(fusion, some, data.seed) if self.decoys else fusion
 

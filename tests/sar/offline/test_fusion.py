@@ -5,12 +5,11 @@ from skl2onnx import to_onnx
 from sklearn.base import clone
 from sklearn.decomposition import KernelPCA
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import StandardScaler
 
 from edgerad import OnnxScorer
 from edgerad.offline import graph_of
 from edgerad_sar.paper.classifier import SvmKsrcFusion
-from edgerad_sar.paper.offline.alignment import Alignment
 from edgerad_sar.paper.offline.fusion import SvmKsrc
 from edgerad_sar.paper.offline.kpca import KernelPrincipalComponents, relative_gamma
 from edgerad_sar.paper.offline.svm import SvmSimilarity
@@ -73,12 +72,3 @@ def test_skl2onnx_converts_it_inside_a_pipeline(small_images, names):
 
 def test_the_estimator_and_the_classifier_have_the_same_defaults():
     assert SvmKsrc().get_params().items() <= (SvmKsrcFusion().options() | {"random_state": None}).items()
-
-
-def test_alignment_moves_an_image_back_and_its_graph_agrees(small_images):
-    rows = normalize(small_images[0])
-    alignment = Alignment().fit(rows)
-    moved = np.roll(rows.reshape(-1, 16, 16), (1, -1), (1, 2)).reshape(rows.shape)
-    np.testing.assert_array_equal(alignment.transform(moved), rows)
-    scorer = OnnxScorer(graph_of(alignment.emit, rows.shape[1]).SerializeToString())
-    np.testing.assert_array_equal(scorer(moved), rows)

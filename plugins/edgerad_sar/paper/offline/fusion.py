@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgerad import Array
 from edgerad.offline import Graph
-from edgerad_sar.paper.offline.alignment import Alignment
 from edgerad_sar.paper.offline.kpca import KernelPrincipalComponents
 from edgerad_sar.paper.offline.sparse import SparseSimilarity
 from edgerad_sar.paper.offline.svm import SvmSimilarity
@@ -31,7 +30,6 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
     The parameters are the options of the `svm-ksrc` classifier.
     """
 
-    align: bool = False
     svm_weight: float = 0.5
     svm_features: str = "kpca"
     coder_features: str = "pca"
@@ -52,7 +50,6 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         svm = SvmSimilarity(self.svm_c, self.svm_gamma)
         coder = SparseSimilarity(self.coder_gamma, self.candidates, self.sparsity)
         sides = (self.svm_weight, self.svm_features, svm), (1 - self.svm_weight, self.coder_features, coder)
-        self.alignment_ = Alignment().fit(rows) if self.align else None
         self.sides_ = []
         for weight, features, judge in sides:
             if weight:
@@ -65,8 +62,6 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         """(row, class + 1): the fused similarities, then the likeness to the training rows."""
         check_is_fitted(self)
         rows = normalize(validate_data(self, X, dtype=np.float64, reset=False))
-        if self.alignment_:
-            rows = self.alignment_.transform(rows)
         weighted = [weight * judge.similarities(view.transform(rows)) for weight, view, judge in self.sides_]
         fused = np.sum(weighted, 0)
         return np.hstack([fused, self.prototypes_.likeness(rows) + AGREEMENT * fused.max(1, keepdims=True)])
@@ -81,8 +76,6 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
 
     def emit_scores(self, graph: Graph, rows: str) -> str:
         rows = unit_length(graph, rows)
-        if self.alignment_:
-            rows = self.alignment_.emit(graph, rows)
         weighted = [
             graph("Mul", judge.emit(graph, view.emit(graph, rows)), weight)
             for weight, view, judge in self.sides_
