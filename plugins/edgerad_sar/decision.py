@@ -9,7 +9,8 @@ import numpy as np
 from edgerad import Array, Chip, Decision, Examples, option
 
 SHARES = np.linspace(0, 1, 201)
-MOST_UNTRAINED = np.radians(21)  # no more is allowed for a greater angle, or all chips would get a label
+MOST_ALLOWED_DEG = 21  # no more is allowed for a greater angle, or all chips would get a label
+HALF_SHARP_DEG = 26  # this far from the trained depressions, a lead in score counts half
 
 
 @dataclass(kw_only=True)
@@ -46,13 +47,15 @@ class OpenSet(Decision[Sequence[Chip]]):
         empty = np.isnan(scores[:, 0])
         by_class, likeness = self._split(np.where(empty[:, None], 0, scores))
         # From an untrained depression every vehicle looks less like itself, and is named less surely.
-        untrained = np.tan(np.radians([chip.untrained_deg for chip in frames] or 0).clip(0, MOST_UNTRAINED))
-        likeness = likeness + self.angle_allowance * untrained
+        untrained_deg = np.array([chip.untrained_deg for chip in frames] or 0)
+        likeness = likeness + self.angle_allowance * np.tan(
+            np.radians(untrained_deg.clip(0, MOST_ALLOWED_DEG))
+        )
         quantiles = np.array(self.calibration["likeness_quantiles"])
         shortfall = np.maximum(np.interp(self.unknown_share, SHARES, quantiles) - likeness, 0)
         # Scores mean less the further a chip is from all that was calibrated on, so they fade to a tie.
         trust = np.exp(-((shortfall / (np.interp(0.5, SHARES, quantiles) - quantiles[0] + 1e-9)) ** 2))
-        sharpness = self.calibration["sharpness"] * trust / (1 + untrained)
+        sharpness = self.calibration["sharpness"] * trust / (1 + (untrained_deg / HALF_SHARP_DEG) ** 2)
         chances = np.exp(log_softmax(by_class * sharpness[:, None]))
         unknown = empty | (shortfall > 0) | (chances.max(1) < self.min_confidence)
         best = np.array(self.classes, object)[by_class.argmax(1)]
