@@ -10,7 +10,7 @@ from edgerad import Array, Chip, Decision, Examples, option
 
 SHARES = np.linspace(0, 1, 201)
 MOST_ALLOWED_DEG = 21  # no more is allowed for a greater angle, or all chips would get a label
-HALF_SHARP_DEG = 26  # this far from the trained depressions, a lead in score counts half
+HALF_SHARP_DEG = 21  # this far from the trained depressions, a lead in score counts half
 
 
 @dataclass(kw_only=True)
