@@ -142,6 +142,8 @@ def _chip_or_stack(path: Path, options: ReadOptions | None) -> Chip | Stack:
 
 def _unstacked(entry: ChipEntry, options: ReadOptions | None) -> list[ChipEntry]:
     """The chips of a stack, or else the entry itself, whose faults are reported when it is opened."""
+    if entry.path.suffix.lower() in (".jpg", ".jpeg", ".png"):  # never a stack, so spared a second decoding
+        return [entry]
     with suppress(EdgeradError, OSError):
         if isinstance(stack := _chip_or_stack(entry.path, options), Stack):
             return [

@@ -1,6 +1,6 @@
 """The network and the kernel machine as one scorer.
 
-They err differently. The kernel machine matches whole images, and holds up in noise and at a steep look;
+They err differently. The kernel machine matches whole images, and holds up against strangers;
 the network bears with a vehicle whose parts have moved.
 """
 
