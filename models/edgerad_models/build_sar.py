@@ -7,11 +7,9 @@ from edgerad_sim.sar import Sensor, sar_chips
 
 CHIPS_PER_CLASS = {15: 60, 17: 60, 30: 30, 45: 30}  # by depression in degrees
 SETTINGS = {
-    "classifier.effort": 0.4,
+    "classifier.effort": 0.5,
     "classifier.passes": 10,
-    "classifier.channels": 8,
-    "classifier.components": 64,
-    "classifier.centres": 2048,
+    "classifier.centres": 3072,
 }
 
 

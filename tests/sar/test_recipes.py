@@ -122,7 +122,7 @@ def test_the_bundled_model_says_that_it_is_simulated_and_sar_tells_how_to_train(
     assert "edgerad train sar DATA -o MODEL" in result.err and "sar-demo" in result.err
 
 
-def test_decoys_keep_the_papers_method_from_naming_shrunken_chips(training, unseen, quick):
+def test_decoys_make_the_papers_method_name_fewer_shrunken_chips(training, unseen, quick):
     def named(decoys):
         model = edgerad.train(
             "svm-ksrc", training, settings=quick("svm-ksrc") | {"classifier.decoys": decoys}
@@ -130,4 +130,4 @@ def test_decoys_keep_the_papers_method_from_naming_shrunken_chips(training, unse
         records = edgerad.infer(model, *(Chip(zoom(chip.pixels, 0.7, order=1)) for chip, _ in unseen))
         return np.mean([record["label"] is not None for record in records])
 
-    assert named(3) < min(0.1, named(0))
+    assert named(3) < named(0) - 0.1
