@@ -24,7 +24,7 @@ Format = Annotated[
 Everything = Annotated[
     bool, typer.Option("--all", help="Print every window of every cell, or a scene's weak candidates too.")
 ]
-Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to aim for, such as 0.001.")]
+Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to ask for, such as 0.001.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change an option; `edgerad plugins NAME` lists them."),

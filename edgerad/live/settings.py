@@ -47,7 +47,7 @@ class RunSettings(Configurable):
     model: str
     source: str = option(DEFAULT_SOURCE, "The live input, by its scheme and address")
     radar: str | None = option(None, "The description of a radar that gives raw samples")
-    pfa: float | None = option(None, "The false-alarm rate to aim for")
+    pfa: float | None = option(None, "The false-alarm rate to ask for")
     decision: dict[str, Any] = option({}, "Changes to the options of the model's decision")  # noqa: RUF009
     tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
     sinks: list[dict[str, Any]] = option([], "Each sink's name and options")  # noqa: RUF009

@@ -47,10 +47,10 @@ def locate(roots: Array) -> Vehicles:
     count, side_px = roots.shape[:2]
     centres, taps, near_middle = _coarse_grid(side_px)
     coarse = taps @ roots @ taps.T
-    ranked = np.sort(coarse.reshape(count, -1))
-    ground, upper_quartile = ranked[:, CELLS**2 // 2], ranked[:, 3 * CELLS**2 // 4]
+    upper_half = _highest(coarse.reshape(count, -1), CELLS**2 // 2)
+    ground, upper_quartile = upper_half[:, 0], _highest(upper_half, CELLS**2 // 4)[:, 0]
     excess = (coarse - ground[:, None, None]) * near_middle
-    brightness = np.sort(excess.reshape(count, -1))[:, -BRIGHTEST_CELLS:].mean(1) + TINY
+    brightness = np.sort(_highest(excess.reshape(count, -1), BRIGHTEST_CELLS)).mean(1) + TINY
     mask = excess / brightness[:, None, None]
     mask = (mask.clip(MASK_FROM, MASK_TO) - MASK_FROM) / (MASK_TO - MASK_FROM)
     by_row, by_column = mask @ np.ones(CELLS, np.float32), np.ones(CELLS, np.float32) @ mask
@@ -71,6 +71,11 @@ def gaussian_taps(centres: Array, count: int, sigma: float) -> Array:
 
 def cell_centres(side_px: int) -> Array:
     return ((np.arange(CELLS) + 0.5) * side_px / CELLS - 0.5).astype(np.float32)
+
+
+def _highest(rows: Array, count: int) -> Array:
+    """Each row's `count` highest values, the least of them first. On narrow vectors a whole sort is slow."""
+    return np.partition(rows, -count)[:, -count:]
 
 
 @cache

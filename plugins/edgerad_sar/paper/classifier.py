@@ -53,7 +53,8 @@ class SvmKsrcFusion(Copying):
         def fit(usable: Array) -> Estimator:
             some = rows.where(usable)
             vehicles = some.where(some.truth != NO_CLASS if self.steeper_deg else ~some.copied)
-            fusion = SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
-            return Guarded(fusion, some, data.seed) if self.decoys else fusion
+            return SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
 
-        return cross_fitted(fit(np.arange(len(rows.truth))), rows, fit, math.inf)
+        # The folds have no guard. It doubts held-out aspects, which would lower the bar for strangers.
+        fusion = fit(np.arange(len(rows.truth)))
+        return cross_fitted(Guarded(fusion, rows, data.seed) if self.decoys else fusion, rows, fit, math.inf)

@@ -48,7 +48,7 @@ export function showHealth({ status, task, pfa, radar }) {
 
   const inScenes = task === "scene" || status.scenes > 0;
   element("rate-name").textContent = task === "sea" ? "Alarm rate, last minute" : inScenes ? "Scenes" : "Chips";
-  if (task === "sea") tile("rate", status.alarm_rate === null ? "–" : percent(status.alarm_rate), "targets included", pfa && `clutter aim ${percent(pfa)}`);
+  if (task === "sea") tile("rate", status.alarm_rate === null ? "–" : percent(status.alarm_rate), "targets included", pfa && `asked of clutter: ${percent(pfa)}`);
   else if (inScenes) tile("rate", whole(status.scenes), `${whole(status.targets)} targets`, count(status.refused_frames, "files refused"));
   else tile("rate", whole(status.chips), "classified");
 }
