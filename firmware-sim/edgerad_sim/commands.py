@@ -33,7 +33,7 @@ sim = typer.Typer(
     help="Simulate a radar front-end, to files or over UDP.\n\nExample: edgerad sim sea -o practice",
 )
 
-ENDLESS_S = 1e9
+ENDLESS_S = 1e9  # the length of a capture that is sent until stopped
 DEMO_MODELS = {"sea": "sea", "sar": "sar-demo", "scene": "ships"}
 To = Annotated[
     str | None, typer.Option(metavar="udp://HOST:PORT", help="Send to this address, in real time.")
@@ -66,7 +66,8 @@ def sea(
     ] = None,
     clutter_only: Annotated[bool, typer.Option("--clutter-only", help="No targets.")] = False,
     seconds: Annotated[
-        float | None, typer.Option(help="By default 60 to a file, and endless over UDP.")
+        float | None,
+        typer.Option(help="How long to simulate. By default 60 to a file, and endless over UDP."),
     ] = None,
     cells: Annotated[int, typer.Option(help="Range cells.")] = 64,
     prf: Annotated[float, typer.Option(metavar="HZ", help="Pulses each second.")] = 1000,
@@ -106,7 +107,7 @@ def sar(
     ] = None,
     to: To = None,
     per_class: Annotated[
-        int | None, typer.Option(min=1, max=10**6, help="By default 100 to a folder, and endless over UDP.")
+        int | None, typer.Option(min=1, max=10**6, help="Chips a class: by default 100, or endless over UDP.")
     ] = None,
     depression: Annotated[float, typer.Option(metavar="DEG", help="The angle below the horizon.")] = 17,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="A chip's side, at 0.2 m a pixel.")] = 128,
@@ -140,9 +141,9 @@ def scene(
     output: Annotated[
         Path, typer.Option("-o", "--output", help="Write a folder of images and their labels.")
     ],
-    count: Annotated[int, typer.Option(min=1, max=10**4, help="Scenes.")] = 4,
+    count: Annotated[int, typer.Option(min=1, max=10**4, help="How many scenes to write.")] = 4,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="A scene's side.")] = 1024,
-    targets: Annotated[int, typer.Option(min=0, help="Ships or vehicles in each.")] = 8,
+    targets: Annotated[int, typer.Option(min=0, help="Ships or vehicles in each scene.")] = 8,
     vehicles: Annotated[
         bool, typer.Option("--vehicles", help="Vehicles among trees and buildings, at 0.2 m a pixel.")
     ] = False,
@@ -190,22 +191,14 @@ def replay(
         capture = None
     if capture is None:
         entries = find_chips(file)
-        _send(
-            chip_bursts((open_chip(entry, read_options) for entry in entries), rate, link),
-            to,
-            link,
-            len(entries) / rate,
-        )
+        chips = (open_chip(entry, read_options) for entry in entries)
+        _send(chip_bursts(chips, rate, link), to, link, len(entries) / rate)
         return
     if now:
         capture = replace(capture, radar=replace(capture.radar, start_utc_s=None))
     with naming(file):
-        _send(
-            pulse_bursts(capture, link),
-            to,
-            link,
-            (capture.stop_pulse - capture.first_pulse) / capture.radar.prf_hz,
-        )
+        seconds = (capture.stop_pulse - capture.first_pulse) / capture.radar.prf_hz
+        _send(pulse_bursts(capture, link), to, link, seconds)
 
 
 def demo(
@@ -213,7 +206,7 @@ def demo(
     model: Annotated[str | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
     view: Annotated[bool, typer.Option("--view", help="Serve the live view for a browser too.")] = False,
     seconds: Annotated[
-        int | None, typer.Option(min=1, max=3600, help="By default 16, or 300 with --view.")
+        int | None, typer.Option(min=1, max=3600, help="How long to run. By default 16, or 300 with --view.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other data.")] = 1000,
     speed: Annotated[float, typer.Option(help="Run at this multiple of real time.")] = 1,

@@ -13,7 +13,7 @@ from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
 from edgerad_sim.sea import Land
 from edgerad_sim.sea.conditions import named_scene
 
-_ROW_S = 0.5
+_ROW_S = 0.5  # the time that one printed row covers
 _CLEAR_CELLS = 3  # a detection this far from every target is a false alarm
 
 

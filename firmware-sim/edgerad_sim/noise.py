@@ -13,7 +13,7 @@ Complexes = NDArray[np.complex64]
 _SECH_WIDTH = 1 / (math.pi * math.sqrt(12))
 # The kernel is cut where it has fallen by 55 dB.
 _SECH_REACH = 7.0
-_TILE_STEPS = 32
+_TILE_STEPS = 32  # the fewest time steps that one product with the kernel gives
 
 
 def generator(*seeds: int) -> np.random.Generator:

@@ -19,7 +19,7 @@ LONGEST_DELAY_S = 0.005  # of a reordered packet
 # After a hold-up the sender catches up at this multiple of its rate, since one burst would overflow the
 # receiver's buffer.
 _CATCH_UP = 3
-_BURST_S = 0.002
+_BURST_S = 0.002  # at most this much of a late stream is sent at once
 _BLOCK_SAMPLES = 2**16
 
 

@@ -24,9 +24,8 @@ def reproduce(
     from edgerad_models.papers import sar_tables, sea_tables
 
     workers, status = Workers(jobs), 0
-    for result in (
-        sea_tables(folder, read_options, workers) if paper == "sea" else sar_tables(folder, workers)
-    ):
+    results = sea_tables(folder, read_options, workers) if paper == "sea" else sar_tables(folder, workers)
+    for result in results:
         if isinstance(result, EdgeradError):
             logging.getLogger("edgerad").error("%s", result)
             status = 1

@@ -15,5 +15,9 @@ class Copying(Classifier):
     tasks = ("sar",)
 
     mirror: bool = option(True, "Train on mirror images too, as vehicles are nearly symmetric")
-    depression_deg: float = option(17, "Of the training chips, if none states it", minimum=3, maximum=80)
-    window_px: int = option(96, "Side of a copy; keep it at the extractor's", minimum=24, maximum=512)
+    depression_deg: float = option(
+        17, "The training chips' depression, if none states it", minimum=3, maximum=80
+    )
+    window_px: int = option(
+        96, "Side of an altered copy; keep it equal to extractor.window_px", minimum=24, maximum=512
+    )

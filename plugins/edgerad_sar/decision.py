@@ -8,8 +8,8 @@ import numpy as np
 
 from edgerad import Array, Chip, Decision, Examples, option
 
-SHARES = np.linspace(0, 1, 201)
-MOST_ALLOWED_DEG = 21  # no more is allowed for a greater angle, or all chips would get a label
+SHARES = np.linspace(0, 1, 201)  # the quantiles of the held-out likeness that a model stores
+MOST_ALLOWED_DEG = 21  # `angle_allowance` stops growing at this angle, or all chips would get a label
 HALF_SHARP_DEG = 21  # this far from the trained depressions, a lead in score counts half
 
 
@@ -48,9 +48,8 @@ class OpenSet(Decision[Sequence[Chip]]):
         by_class, likeness = self._split(np.where(empty[:, None], 0, scores))
         # From an untrained depression every vehicle looks less like itself, and is named less surely.
         untrained_deg = np.array([chip.untrained_deg for chip in frames] or 0)
-        likeness = likeness + self.angle_allowance * np.tan(
-            np.radians(untrained_deg.clip(0, MOST_ALLOWED_DEG))
-        )
+        allowed_rad = np.radians(untrained_deg.clip(0, MOST_ALLOWED_DEG))
+        likeness = likeness + self.angle_allowance * np.tan(allowed_rad)
         quantiles = np.array(self.calibration["likeness_quantiles"])
         shortfall = np.maximum(np.interp(self.unknown_share, SHARES, quantiles) - likeness, 0)
         # Scores mean less the further a chip is from all that was calibrated on, so they fade to a tie.

@@ -10,7 +10,7 @@ from edgerad import Array, Chip, Extractor, option
 from edgerad_sar.locating import gaussian_taps, locate, windows
 
 SPACING_M, WINDOW_PX = 0.2, 96  # the window must be this wide to hold a vehicle and its shadow
-CHIPS_IN_CACHE = 16
+CHIPS_IN_CACHE = 16  # chips that are worked on at once, so that they fit the processor's cache
 PHASES = 8  # registration is to an eighth of a pixel
 LOWEST_GROUND = 0.1  # of the vehicle's brightness: 8-bit files round darker ground to zero
 
@@ -30,7 +30,7 @@ class VehicleImage(Extractor[Sequence[Chip]]):
     smoothing_px: float = option(0.75, "Sigma of the Gaussian smoothing; 0 for none", minimum=0, maximum=16)
     register: bool = option(True, "Centre the crop on the vehicle, not on the chip")
     shadow_side_px: float = option(7, "How far the crop is moved up, to the shadow", minimum=0, maximum=128)
-    shadow_weight: float = option(0.8, "The depth of a black shadow", minimum=0, maximum=10)
+    shadow_weight: float = option(0.8, "The weight of the shadow against the vehicle", minimum=0, maximum=10)
     shadow_width_px: float = option(18, "Sigma over which darkness fades sideways; 0 for never", minimum=0)
     zero_mean: bool = option(True, "Subtract the crop's mean")
     min_contrast: float = option(

@@ -1,4 +1,4 @@
-"""Finds the vehicle in a chip. All work is on root magnitudes, which keep one glint from ruling."""
+"""Finds the vehicle in a chip. All work is on root magnitudes, so that no one glint dominates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ def _area(boxes: Array) -> Array:
 
 
 def merge_duplicates(boxes: Array) -> Array:
-    """Greedy non-maximum suppression across classes, best first. A kept box is averaged with its like."""
+    """Greedy non-maximum suppression across classes, best first. A kept box is averaged with close ones."""
     boxes = boxes[np.argsort(-boxes[:, SCORE], kind="stable")].astype(np.float64)
     pairs = np.concatenate([np.empty((2, 0), int), *_overlapping_pairs(boxes)], 1)
     stronger, weaker = pairs.min(0), pairs.max(0)
@@ -37,9 +37,8 @@ def merge_duplicates(boxes: Array) -> Array:
     weights = boxes[:, SCORE, None] ** 2
     sums = np.c_[boxes[:, :4] * weights, weights]
     np.add.at(sums, stronger[alike], sums[weaker[alike]])
-    boxes[:, :4] = (
-        np.rint(sums[:, :4] / sums[:, 4:] * 256) / 256
-    )  # exact in float32, wherever the tile begins
+    # Multiples of 1/256 are exact in float32, wherever the tile begins.
+    boxes[:, :4] = np.rint(sums[:, :4] / sums[:, 4:] * 256) / 256
     return boxes[kept].astype(np.float32)
 
 

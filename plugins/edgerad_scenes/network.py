@@ -46,10 +46,8 @@ def find_boxes(graph: Callable[[Array], Array], brightness: Array) -> Array:
     logits = outputs[:, 4:].max(1)
     cells = np.flatnonzero(logits > np.log(WEAKEST_SCORE / (1 - WEAKEST_SCORE)))
     outputs = outputs[cells].astype(np.float64)
-    offsets, halves = (
-        outputs[:, :2] * STRIDE,
-        np.exp(np.minimum(outputs[:, 2:4], MOST_LOG_SIDE)) * USUAL_SIDE / 2,
-    )
+    offsets = outputs[:, :2] * STRIDE
+    halves = np.exp(np.minimum(outputs[:, 2:4], MOST_LOG_SIDE)) * USUAL_SIDE / 2
     centres = (np.stack(np.divmod(cells, columns // STRIDE)[::-1], 1) + 0.5) * STRIDE + offsets
     scores = 1 / (1 + np.exp(-outputs[:, 4:].max(1)))
     return merge_duplicates(np.c_[centres - halves, centres + halves, scores, outputs[:, 4:].argmax(1)])

@@ -92,9 +92,8 @@ class Scaling:
         with np.errstate(over="ignore", invalid="ignore"):  # of fills, which are then set to 0
             values = (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32, order="C")
             if self.scale == "db":
-                values *= np.float32(
-                    np.log(10) / 20 * (PICTURE_SPAN_DB / 255 if pixels.dtype == np.uint8 else 1)
-                )
+                db_per_unit = PICTURE_SPAN_DB / 255 if pixels.dtype == np.uint8 else 1
+                values *= np.float32(np.log(10) / 20 * db_per_unit)
                 return np.exp(np.minimum(values, 40, out=values), out=values)
             if self.scale != "magnitude":
                 np.maximum(values, 0, out=values)

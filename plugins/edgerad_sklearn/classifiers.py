@@ -67,7 +67,9 @@ class Svm(Estimator):
 
     name = "svm"
 
-    penalty: float | None = option(None, "C: 0.01 at sea, 10 for SAR", minimum=1e-9, maximum=1e6)
+    penalty: float | None = option(
+        None, "The cost C of a margin error: 0.01 at sea, 10 for SAR", minimum=1e-9, maximum=1e6
+    )
     gamma: float = option(1.0, "The kernel's gamma times the total variance", minimum=1e-6, maximum=1e6)
 
     def estimator_for(self, data: TrainingSet) -> Any:
@@ -82,7 +84,7 @@ class KMeansSvm(Svm):
 
     name = "kmeans-svm"
 
-    clusters: int = option(3, "K", minimum=1, maximum=32)
+    clusters: int = option(3, "The number of K-means clusters", minimum=1, maximum=32)
 
     def estimator_for(self, data: TrainingSet) -> Any:
         return super().estimator_for(data).set_params(n_clusters=self.clusters)

@@ -21,9 +21,9 @@ class Pixels(Extractor[Sequence[Chip]]):
     scaling: Literal["max", "min-max", "standard", "none"] = option(
         "max", "Each square by its own figures: to a peak of 1, to 0..1, to mean 0 and deviation 1, or not"
     )
-    divisor: float = option(1, "Then divide by this, such as 255", minimum=1e-12)
-    mean: tuple[float, ...] = option((0.0,), "Then subtract this; one value, or one for each channel")
-    std: tuple[float, ...] = option((1.0,), "Then divide by this; one value, or one for each channel")
+    divisor: float = option(1, "What the scaled pixels are divided by, such as 255", minimum=1e-12)
+    mean: tuple[float, ...] = option((0.0,), "Subtracted after `divisor`; one value, or one a channel")
+    std: tuple[float, ...] = option((1.0,), "Divides after `mean`; one value, or one a channel")
     channels: int = option(1, "Copies of the image, for a network that takes colour", minimum=1, maximum=4)
     channels_last: bool = option(False, "Order the values (row, column, channel), as Keras does")
 

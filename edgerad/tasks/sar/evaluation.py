@@ -19,8 +19,8 @@ from edgerad.support.workers import batches
 from edgerad.tasks.sar.geometry import Geometry
 from edgerad.tasks.sar.task import CHIPS_FOR_WORKER, advise_if_mostly_unknown, opened_chips
 
-NOISE_DB = (10, 5, 0, -5, -10)
-THUMBNAIL = 96
+NOISE_DB = (10, 5, 0, -5, -10)  # the signal-to-noise ratios of the noise sweep
+THUMBNAIL = 96  # pixels a side that are kept of a missed chip, for the report
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ChipOutcome:
     best_in_noise: Sequence[str | None]  # at each of NOISE_DB
     seconds: float
     missed: Chip | None  # the middle of the chip, kept only if `label` is wrong
-    trained_on: bool  # whether it is among the few training chips that the model knows again
+    trained_on: bool  # whether it is among the sample of training chips whose hashes the model holds
 
 
 class SarEvaluation(Evaluation[ChipOutcome]):
@@ -47,7 +47,7 @@ class SarEvaluation(Evaluation[ChipOutcome]):
     }
 
     def tallies(self) -> dict[Hashable, tuple[float, float]]:
-        """A stranger is labelled rightly when it is called unknown."""
+        """A chip of an untrained class is labelled rightly when it is called unknown."""
         return {o.name: (o.label == right_label(self.model, o.truth), 1) for o in self.outcomes}
 
     def measure(self) -> dict[str, Table]:

@@ -12,8 +12,8 @@ from edgerad.tasks.sar.storage import peak_of_one
 
 SHOWN_PX = 96  # the side of the chip's middle part, which is drawn and tested
 PATCH_PX, STEP_PX = 8, 4  # the side of the square that is hidden, and how far it moves
-ZOOM, CAPTION_PX = 4, 44
-FOR, AGAINST = (255, 70, 0), (0, 140, 255)  # red, green and blue
+ZOOM, CAPTION_PX = 4, 44  # the picture's enlargement, and the height of its caption
+FOR, AGAINST = (255, 70, 0), (0, 140, 255)  # the RGB tints of evidence for and against the class
 FAINTEST_FULL = 0.1  # of the lead; smaller effects are drawn faintly, even if there are no greater ones
 
 

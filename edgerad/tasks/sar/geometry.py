@@ -66,7 +66,7 @@ class Geometry:
 
 
 class BroughtChips(list[Chip]):
-    """Chips in a model's geometry, which remember how they were given."""
+    """Chips in a model's geometry. `given` holds them as they came, for a second reading."""
 
     def __init__(self, given: Sequence[Chip], geometry: Geometry) -> None:
         super().__init__(map(geometry.brought, given))

@@ -37,7 +37,7 @@ from edgerad.tasks.sar.storage import likely_shadow
 
 log = logging.getLogger("edgerad")
 
-SHADOWS_TRIED = 64
+SHADOWS_TRIED = 64  # the most training chips in which the shadow's direction is checked
 
 
 class OfflineSar(OfflineTask):

@@ -16,7 +16,7 @@ from edgerad.tasks.sar.storage import QUARTER_TURNS, is_mostly_negative, likely_
 
 log = logging.getLogger("edgerad")
 
-FEWEST_FOR_ADVICE, MOST_TRIED = 4, 16  # unknown chips
+FEWEST_FOR_ADVICE, MOST_TRIED = 4, 16  # unknown chips: the fewest to warn of, the most to try flags on
 SPACING_RATIOS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.125, 1.25, 1.375, 1.5, 1.75, 2, 2.5)  # to the model's
 DEPRESSIONS_DEG = (15, 30, 45)
 
@@ -32,9 +32,10 @@ def other_readings(chip: Chip, geometry: Geometry) -> Iterator[Chip]:
 
 
 def with_better(first: Verdicts, second: Verdicts, places: Sequence[int]) -> tuple[Verdicts, dict[int, int]]:
-    """`first`, where the surest row of `second` that has a label takes the place that `places` gives it.
+    """`first`, with each chip's row replaced by its most confident labelled row in `second`, if any.
 
-    The dictionary leads from each such place to that row.
+    `places` gives the row of `first` for each row of `second`. The dictionary maps each replaced row of
+    `first` to the row of `second` that replaced it.
     """
     rows = np.argsort(second.columns["confidence"], kind="stable").tolist()
     chosen = {places[row]: row for row in rows if second.columns["label"][row] is not None}
@@ -63,10 +64,9 @@ def advise(pipeline: Pipeline, unknown: Sequence[Chip], unknown_count: int, coun
             named = np.not_equal(columns["label"], np.array(None))
             if named.mean() > 0.5:
                 merit = columns.get("familiarity", columns["confidence"])[named].sum()
-                # Any chip is judged more leniently at an untrained depression, so that cure comes last.
-                cures.append(
-                    (name != "depression_deg", merit, named.sum(), f"{ReadOptions.flag(name)} {value}")
-                )
+                # Any chip is judged more leniently at an untrained depression, so that flag ranks last.
+                flag = f"{ReadOptions.flag(name)} {value}"
+                cures.append((name != "depression_deg", merit, named.sum(), flag))
     advice = "they may show other vehicles than the model knows"
     if cures:
         *_, named_count, flag = max(cures)

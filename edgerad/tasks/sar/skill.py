@@ -16,7 +16,7 @@ GRAPH_REMEDY = (
 
 
 def recognition_skill(held_out: Sequence[Examples], data: TrainingSet, learns: bool) -> Skill:
-    """A graph that `learns` nothing here may never have seen such features, and is held to more."""
+    """A wrapped graph (`learns` is false) must also come near a nearest-mean classifier's rate."""
     scores, truth = map(np.concatenate, zip(*(part.rows() for part in held_out), strict=True))
     named, chance = scores[:, : len(data.classes)].argmax(1), 1 / len(data.classes)
     rate, counts = _mean_rate(named, truth), np.unique(truth, return_counts=True)[1]
@@ -24,14 +24,13 @@ def recognition_skill(held_out: Sequence[Examples], data: TrainingSet, learns: b
         f"{np.mean(named == truth):.1%} of {len(truth):,} chips right; {rate:.1%} in the mean class, "
         f"where chance is {chance:.1%}"
     )
-    if not beats_chance(rate, chance, np.sqrt(chance * (1 - chance) * np.sum(1 / counts)) / len(counts)):
-        return Skill(
-            summary, f"{NO_SKILL}; " + ("check the labels, or add chips" if learns else GRAPH_REMEDY)
-        )
+    standard_error = np.sqrt(chance * (1 - chance) * np.sum(1 / counts)) / len(counts)
+    if not beats_chance(rate, chance, standard_error):
+        remedy = "check the labels, or add chips" if learns else GRAPH_REMEDY
+        return Skill(summary, f"{NO_SKILL}; {remedy}")
     if not learns and rate - chance < LEAST_SHARE * ((simple := _nearest_mean_rate(*data.rows())) - chance):
-        return Skill(
-            summary, f"it is far worse than naming the nearest class's mean ({simple:.1%}); {GRAPH_REMEDY}"
-        )
+        fault = f"it is far worse than naming the nearest class's mean ({simple:.1%})"
+        return Skill(summary, f"{fault}; {GRAPH_REMEDY}")
     return Skill(summary)
 
 

@@ -40,20 +40,16 @@ def spots(cells: Array) -> list[Spot]:
     found = []
     for index in np.flatnonzero((brightness[rows, columns] > LEAST_CONTRAST * grounds) & (grounds > 0)):
         row, column, ground = rows[index], columns[index], grounds[index]
-        patch, peak = (
-            np.s_[row - REACH : row + REACH + 1, column - REACH : column + REACH + 1],
-            brightness[row, column],
-        )
+        patch = np.s_[row - REACH : row + REACH + 1, column - REACH : column + REACH + 1]
+        peak = brightness[row, column]
         body = _joined_to_middle(detail[patch] > ground + OUTLINE_LEVEL * (peak - ground))
         places = np.argwhere(body)
         # Of a long vehicle's several peaks, only the first of the brightest stands for it.
         own = np.where(body & is_peak[patch], brightness[patch], 0)
         if own.argmax() == own.size // 2 and np.ptp(places, axis=0).max() < LONGEST:
             corner = np.array([row, column]) - 2 * REACH
-            (top, left), (bottom, right) = (
-                (places.min(0) + corner).tolist(),
-                (places.max(0) + 1 + corner).tolist(),
-            )
+            top, left = (places.min(0) + corner).tolist()
+            bottom, right = (places.max(0) + 1 + corner).tolist()
             found.append(Spot((left, top, right, bottom), float(ground)))
     return found
 

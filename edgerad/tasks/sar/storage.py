@@ -11,12 +11,12 @@ from edgerad.data.chips import Chip, Scale, Shadow
 QUARTER_TURNS: dict[Shadow, int] = {"up": 0, "right": 1, "down": 2, "left": 3}  # anticlockwise, to point up
 
 RIM = 5  # the outer fifth of a chip, on every side, is taken to be ground
-TRUE_DB = (0.4, 2.5)  # floats are decibels as they stand if the speckle makes a unit this many
+TRUE_DB = (0.4, 2.5)  # floats are true decibels if their speckle gives this many decibels to a unit
 SPAN_DB = (20, 100)  # the limits of what a decibel picture is taken to span
 MAGNITUDE_EXPONENTS = (0.7, 1.45)  # speckle that looks like magnitudes to such a power is left as it is
 CELL_PX, CELLS = 4, 24  # the shadow is sought in a coarse image of the chip's middle
 SHADOW_CELLS, DARKEST_CELLS = 7, 10  # the side of the patch beside the vehicle, and how much of it counts
-CLEARLY_DARKER = 0.05  # of the ground's root magnitude
+CLEARLY_DARKER = 0.05  # of the ground's root magnitude: how much darker than up another side must be
 
 
 def upright(chip: Chip) -> Chip:
@@ -89,7 +89,7 @@ def likely_shadow(pixels: Array) -> Shadow:
 
 
 def db_per_unit(values: Array, whole_numbers: bool) -> float:
-    """From the spread of the ground's brighter pixels, since a picture clips the darkest."""
+    """Decibels in one unit of `values`, from the ground's brighter pixels, as a picture clips the dark."""
     ground = np.sort(_ground(values))
     clipped = np.searchsorted(ground, ground[0], "right") / len(ground)
     lower = min(max(0.5, clipped + 0.02), 0.99)

@@ -81,9 +81,8 @@ class SarTask(Task):
         shares = batches(list(enumerate(items)), 1 if in_scenes else CHIPS_FOR_WORKER)
         results = inference.workers.chain(partial(_records, inference), shares)
         labels: list[Any] = []
-        for result in progress(
-            results, "Classifying", len(items), lambda result: len(_chip_labels(result)) or 1
-        ):
+        shown = progress(results, "Classifying", len(items), lambda result: len(_chip_labels(result)) or 1)
+        for result in shown:
             labels += _chip_labels(result)
             yield result
         advise_if_mostly_unknown(inference, items, labels)

@@ -70,9 +70,8 @@ class _Finder:
         geometry.check(Chip(self.values[None], float(self.spacing_m.max()), scale=self.scale))
         if self.scale == "db":
             self._middle_db = np.float32(np.median(self.values))
-            self._db_per_unit = db_per_unit(
-                self.values[None].astype(np.float32), self.values.dtype.kind != "f"
-            )
+            whole_numbers = self.values.dtype.kind != "f"
+            self._db_per_unit = db_per_unit(self.values[None].astype(np.float32), whole_numbers)
 
     def vehicles(self, tile: Tile) -> Targets:
         roots = self._roots(tile.pixels)
@@ -95,12 +94,9 @@ class _Finder:
         roots = self._roots(tile.pixels)
         whole = Candidate((0, 0, roots.shape[1], roots.shape[0]), 0)
         best = max([whole, *self._candidates(roots)], key=lambda candidate: candidate.strength_db)
-        pixels = np.where(
-            np.isfinite(tile.pixels), tile.pixels, tile.pixels.dtype.type(np.median(self.values))
-        )
-        found = self._judged(
-            [best], iter([[self._chip(pixels)]]), tile, roots[:0] if best is whole else roots
-        )
+        median = tile.pixels.dtype.type(np.median(self.values))
+        chip = self._chip(np.where(np.isfinite(tile.pixels), tile.pixels, median))
+        found = self._judged([best], iter([[chip]]), tile, roots[:0] if best is whole else roots)
         return replace(found, columns={**found.columns, "detected": np.ones(found.size, bool)})
 
     def _roots(self, pixels: Array) -> Array:
@@ -108,9 +104,8 @@ class _Finder:
         with np.errstate(all="ignore"):
             values = (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32)
             if self.scale == "db":
-                values = np.exp(
-                    (values - self._middle_db) * np.float32(self._db_per_unit * math.log(10) / 40)
-                )
+                log_root_per_unit = np.float32(self._db_per_unit * math.log(10) / 40)
+                values = np.exp((values - self._middle_db) * log_root_per_unit)
             else:
                 values = np.maximum(values, 0) ** np.float32(_ROOT_EXPONENTS[self.scale or "magnitude"])
         return np.where(self.scene.has_data(pixels), values, 0)
@@ -118,10 +113,8 @@ class _Finder:
     def _candidates(self, roots: Array) -> list[Candidate]:
         (down, across), (rows, columns) = self.cell_px.tolist(), roots.shape // self.cell_px
         strips = reduce(np.add, (roots[n : rows * down : down] for n in range(down)))
-        cells = reduce(np.add, (strips[:, n : columns * across : across] for n in range(across))) / (
-            down * across
-        )
-        found = (self._candidate(spot, roots) for spot in spots(cells))
+        sums = reduce(np.add, (strips[:, n : columns * across : across] for n in range(across)))
+        found = (self._candidate(spot, roots) for spot in spots(sums / (down * across)))
         return [candidate for candidate in found if candidate.strength_db >= WEAKEST_DB]
 
     def _candidate(self, spot: Spot, roots: Array) -> Candidate:

@@ -37,7 +37,7 @@ def raw(
     clutter_only: Annotated[bool, typer.Option("--clutter-only", help="No targets.")] = False,
     seconds: Annotated[
         float | None,
-        typer.Option(min=0.1, max=ENDLESS_S, help="By default 20 to a folder, and endless when sent."),
+        typer.Option(min=0.1, max=ENDLESS_S, help="How long: by default 20, or endless with --to."),
     ] = None,
     cells: Annotated[int | None, typer.Option(help="The range cells that hold sea.")] = None,
     *,

@@ -18,7 +18,7 @@ from edgerad_sim.sea.simulator import SeaSimulator
 
 _IDEAL = Receiver(noise_counts=64, offset_counts=0, phase_error_deg=0, gain_error_db=0, bits=24)
 _NOISE_COUNTS = 8.0  # rms of the converter's complex noise
-_LEAKAGE_COUNTS = 1200.0
+_LEAKAGE_COUNTS = 1200.0  # the amplitude of the transmitter's leakage into the receiver
 _BLOCK_SAMPLES = 2**15
 _BARKER = np.array([1, 1, 1, 1, 1, -1, -1, 1, 1, -1, 1, -1, 1], np.complex64)
 
@@ -28,7 +28,7 @@ class FrontEnd(ABC):
 
     usual_scene: ClassVar[dict[str, Any]] = {}  # where its radar differs from a scene's default
     datatype: ClassVar[str] = "ci16_le"
-    burst: ClassVar[tuple[int, int] | None] = None  # the pulses that are sent, of each so many
+    burst: ClassVar[tuple[int, int] | None] = None  # (pulses sent, pulse intervals) in each frame
     leakage_bins: ClassVar[float] = 0.0
     spare_bins: ClassVar[int] = 8  # beyond the scene
 
@@ -53,10 +53,8 @@ class FrontEnd(ABC):
 
     def blocks(self, seconds: float) -> Iterator[tuple[float, Array]]:
         """The time of each block's first pulse, and its stored counts as (pulse, value)."""
-        simulator, rng = (
-            SeaSimulator(replace(self.scene, receiver=_IDEAL), self.seed),
-            generator(self.seed, 99),
-        )
+        simulator = SeaSimulator(replace(self.scene, receiver=_IDEAL), self.seed)
+        rng = generator(self.seed, 99)
         total, size = round(seconds * self.scene.prf_hz), max(_BLOCK_SAMPLES // self.length, 1)
         kept, step = self.burst or (size, size)
         for first in range(0, total - (kept - 1 if self.burst else 0), step):
@@ -104,9 +102,8 @@ class FrontEnd(ABC):
     def _responses(self) -> Array:
         """Scaled so that, once compressed, the scene's own noise is twice the converter's."""
         echoes = self.echoes(self.delays)
-        return (echoes * 2 * _NOISE_COUNTS / _IDEAL.noise_counts / np.linalg.norm(echoes[0])).astype(
-            np.complex64
-        )
+        scaled = echoes * 2 * _NOISE_COUNTS / _IDEAL.noise_counts / np.linalg.norm(echoes[0])
+        return scaled.astype(np.complex64)
 
     @cached_property
     def _leakage(self) -> Array:
@@ -136,7 +133,7 @@ class Fmcw(FrontEnd):
 
 
 class RealFmcw(Fmcw):
-    """The same from one mixer, so that only half of the bins are of use."""
+    """FMCW with one mixer and real samples, so that only half of the bins are of use."""
 
     datatype = "ri16_le"
 

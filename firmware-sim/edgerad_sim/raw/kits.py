@@ -28,9 +28,8 @@ class MmWave(Fmcw):
     transmitters: ClassVar[int] = 2
 
     def stored(self, samples: Array, rng: np.random.Generator) -> Array:
-        turns = np.exp(1j * _RECEIVER_PHASE * np.arange(self.transmitters * self.receivers)).astype(
-            np.complex64
-        )
+        channels = np.arange(self.transmitters * self.receivers)
+        turns = np.exp(1j * _RECEIVER_PHASE * channels).astype(np.complex64)
         counts = self.counts((samples[:, None] * turns[:, None]).reshape(len(samples), -1), rng)
         return self.in_lanes(counts.reshape(-1, self.receivers, self.length, 2)).reshape(len(samples), -1)
 

@@ -15,9 +15,9 @@ from edgerad_sim.sar.vehicles import VEHICLES, Body, body_of
 
 # Powers are against the ground's mean.
 SHADOW_POWER = 0.04
-_FACET_POWER = 6.0
-_CENTRE_POWER = 350.0
-_GROUND_PATCH_M = 1.5
+_FACET_POWER = 6.0  # of a rough facet that faces the radar
+_CENTRE_POWER = 350.0  # of a typical scattering centre, at the peak of its lobe
+_GROUND_PATCH_M = 1.5  # the size of the patches over which the ground's level varies
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,8 @@ class _View:
 
     def ground(self) -> Array:
         """The point of the ground at each pixel, (row, column, 3)."""
-        rows_m, columns_m = (
-            np.arange(self.sensor.size) - self._middle[:, None]
-        ) * self.sensor.pixel_spacing_m
+        offsets_px = np.arange(self.sensor.size) - self._middle[:, None]
+        rows_m, columns_m = offsets_px * self.sensor.pixel_spacing_m
         return (
             columns_m[:, None] * self._right - rows_m[:, None, None] / math.cos(self._depression) * self._away
         )

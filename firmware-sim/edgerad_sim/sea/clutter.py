@@ -16,7 +16,7 @@ from edgerad_sim.sea.scene import Land, Rain, Scene
 STEP_PULSES = 16
 _GRAVITY_M_S2 = 9.81
 _WAVE_TRAINS = 12
-_SETTING_IN_S = 5.0
+_SETTING_IN_S = 5.0  # the time over which rain grows to its full strength
 _NEPERS_PER_DB = math.log(10) / 10
 _ROOT_2 = math.sqrt(2)
 # Amplitudes are interpolated by their ratio, so none may be zero.

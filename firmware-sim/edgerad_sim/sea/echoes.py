@@ -11,7 +11,7 @@ from edgerad_sim.sea.scene import LIGHT_M_S, Interference, Scene, Target
 
 
 class TargetEcho:
-    """One target: a line that snakes about its Doppler, fades, and slides from cell to cell."""
+    """One target: a spectral line that swings about its Doppler, fades, and moves from cell to cell."""
 
     def __init__(self, rng: np.random.Generator, scene: Scene, target: Target) -> None:
         self._scene, self._target = scene, target
@@ -56,7 +56,7 @@ class TargetEcho:
         return rician * log_normal_amplitude(shadow.real * math.sqrt(2), target.fade_db)
 
     def _turn(self, pulses: Array) -> Array:
-        """The Doppler phasor of the target's way and rocking."""
+        """The Doppler phasor of the target's range rate and rocking."""
         scene, target = self._scene, self._target
         beat = np.exp(2j * math.pi / (target.sway_period_s * scene.prf_hz) * pulses)
         sway = (self._rocking.read(len(pulses))[:, 0] * beat).real * math.sqrt(2)

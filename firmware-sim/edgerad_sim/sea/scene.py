@@ -97,7 +97,7 @@ class Receiver:
     bits: int = 14
     cell_offset_counts: float = 0.0  # rms of a further offset that differs by cell
     offset_steps_counts: tuple[complex, ...] = (0,)  # added to the offset in turn, each for `step_s`
-    gain_steps_db: tuple[float, ...] = (0,)  # of echoes, noise and spur, likewise
+    gain_steps_db: tuple[float, ...] = (0,)  # gains on echoes, noise and spur, each for `step_s` in turn
     step_s: float = 10.0
     sidelobe_db: float | None = None  # a target's range sidelobes, in every second cell as with a Barker code
     sidelobe_cells: int = 12  # how far they reach

@@ -13,7 +13,7 @@ from edgerad_sim.sea.scene import Scene
 # is why the samples do not depend on how they are read.
 _CHUNK_SAMPLES = 1 << 16
 _CHUNK_STEPS = (2, 256)
-_SKIP_PULSES = 1024
+_SKIP_PULSES = 1024  # pulses that a reader skips are simulated and dropped this many at a time
 
 
 class SeaSimulator:

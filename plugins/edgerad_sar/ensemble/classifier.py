@@ -9,7 +9,7 @@ from edgerad import Array, Fitted, TrainingSet, UsageError, needs_extra, option
 from edgerad_sar.copying import Copying
 
 COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_000, 130_000  # copies in all: 2000 x sqrt(chips), up to this limit
-COPIES_PER_DECOY = 4
+COPIES_PER_DECOY = 4  # a decoy is a made-up chip that must get no class; see training/decoys.py
 BRIEF_PASSES = 0.6  # of a fold's fit, over its third of the copies, as a share of `passes`
 ENOUGH_HELD_OUT = 300  # chips to calibrate on, after which no further fold is fitted
 

@@ -41,6 +41,7 @@ class SvmKsrcFusion(Copying):
         from edgerad_sar.training.copies import Changes
         from edgerad_sar.training.fitting import NO_CLASS, Estimator, cross_fitted, training_rows
 
+        # Each parameter is the option of its name, except `random_state`, which is the seed.
         parameters: dict[str, Any] = {name: getattr(self, name, data.seed) for name in SvmKsrc().get_params()}
         if self.steeper_deg:
             span_deg = (self.steeper_deg - STEEPER_SPREAD_DEG, self.steeper_deg + STEEPER_SPREAD_DEG)
@@ -55,6 +56,6 @@ class SvmKsrcFusion(Copying):
             vehicles = some.where(some.truth != NO_CLASS if self.steeper_deg else ~some.copied)
             return SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
 
-        # The folds have no guard. It doubts held-out aspects, which would lower the bar for strangers.
+        # The folds have no guard. It penalises held-out aspects, which would lower the unknown threshold.
         fusion = fit(np.arange(len(rows.truth)))
         return cross_fitted(Guarded(fusion, rows, data.seed) if self.decoys else fusion, rows, fit, math.inf)

@@ -14,7 +14,7 @@ from edgerad_sar.locating import gaussian_taps
 from edgerad_sar.training.scenes import Scenes, bare_grounds, each
 
 BATCH = 16
-SPECKLE_BANK = 256
+SPECKLE_BANK = 256  # fields of noise that are drawn once, and picked from for each copy
 SPECKLE_POWER = 1.49  # the mean square of `_speckle`
 OUTLINE = (0.08, 0.35)  # the levels of a scene's `body` between which the vehicle's outline runs
 DECK_PX = 8  # how far beyond the bright side a deck may come into view
@@ -39,13 +39,13 @@ class Changes:
     turn_deg: float = 0
     fading: float = 0  # the most that the log amplitude of a patch of the vehicle spreads
     respeckling: float = 0  # the most of the vehicle's power that is drawn afresh, at its own depression
-    stowage: float = 0
-    attachments: float = 0
-    new_ground: float = 0
-    ground_db: float = 0  # up or down from the level of the chip that lends it
-    made_ground: float = 0  # this and the next two are of the copies on new ground
-    old_patch: float = 0
-    no_shadow: float = 0
+    stowage: float = 0  # a few bright patches on or beside the vehicle
+    attachments: float = 0  # two bright spots on its outline
+    new_ground: float = 0  # another chip's ground in place of its own
+    ground_db: float = 0  # up or down from the level of the chip that the ground is taken from
+    made_ground: float = 0  # of the copies on new ground, those on simulated speckle
+    old_patch: float = 0  # of the copies on new ground, those that keep their own near the vehicle
+    no_shadow: float = 0  # of the copies on new ground, those without a shadow
     noise: float = 0
     noise_db: tuple[float, float] = (-8, 12)  # signal to noise, over the window
     blur: float = 0

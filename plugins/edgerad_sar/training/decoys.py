@@ -11,7 +11,7 @@ from edgerad_sar.training.scenes import bare_grounds
 
 TURNED, BARE = 0.22, 0.08  # shares of the decoys; the rest are resized
 SHRUNK = 2 / 3  # of the resized: large chips are more often shrunk to a common size than small ones enlarged
-LOG_RESIZING = (0.16, 0.14, 0.8)  # the least, the mean of what is added to it, and the most
+LOG_RESIZING = (0.16, 0.14, 0.8)  # |log(size)|: its least, the mean of a random addition, and its most
 MOST_REFLECTORS, REFLECTOR_SPREAD_PX = 5, 5
 REFLECTOR_GAINS = (1, 100)  # of the magnitude, against the ground's
 

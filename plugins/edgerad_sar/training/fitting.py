@@ -31,8 +31,8 @@ class Rows:
     features: Array  # (row, feature), float16
     truth: Array
     fold: Array
-    original: Array
-    copied: Array  # a mirror image is neither
+    original: Array  # true for a chip as it was given
+    copied: Array  # true for an altered copy or a decoy; a mirror image is neither original nor copied
 
     def where(self, chosen: Array) -> Self:
         return type(self)(*(column[chosen] for column in vars(self).values()))

@@ -12,8 +12,8 @@ from edgerad_sar.training.fitting import NO_CLASS
 from edgerad_sar.training.nodes import as_stored, unit_length
 from edgerad_sar.training.projection import PrincipalComponents
 
-CHUNK = 2048
-PCA_ROWS = 16_384
+CHUNK = 2048  # rows whose kernel values are held at once
+PCA_ROWS = 16_384  # the most rows that PCA is fitted to
 REAL_CENTRES = 0.7  # the most of the centres that are chips as measured; the rest are copies
 RIDGE = 1e-4  # of the normal equations' mean diagonal
 
@@ -39,9 +39,8 @@ class KernelMachine:
             normal = blas.ssyrk(1, kernel.T, 1, normal, overwrite_c=True)  # adds K'K to the upper triangle
             moments += kernel.T @ targets
         normal[np.diag_indices_from(normal)] += RIDGE * normal.diagonal().mean()
-        self.weights = cho_solve(
-            cho_factor(normal.astype(float), overwrite_a=True, check_finite=False), moments
-        )
+        factor = cho_factor(normal.astype(float), overwrite_a=True, check_finite=False)
+        self.weights = cho_solve(factor, moments)
 
     def outputs(self, rows: Array) -> Array:
         """(row, class)."""

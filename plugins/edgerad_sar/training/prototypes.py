@@ -10,7 +10,7 @@ from edgerad import Array
 from edgerad.offline import Graph
 from edgerad_sar.training.nodes import as_stored
 
-MOST_PROTOTYPES, ROWS_FOR_EACH = 128, 8
+MOST_PROTOTYPES, ROWS_FOR_EACH = 128, 8  # one mean image for every 8 training rows, up to 128
 
 
 class Prototypes(BaseEstimator):

@@ -12,7 +12,7 @@ import numpy as np
 from edgerad import Array, Chip
 from edgerad_sar.locating import CELLS, TINY, gaussian_taps, locate, windows
 
-MOST_GROUNDS = 1024
+MOST_GROUNDS = 1024  # the most chips that bare ground is taken from
 TILE_SHARE = 3 / 16  # of a chip's width, on either side, is taken to be bare
 
 

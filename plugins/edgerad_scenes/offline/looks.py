@@ -72,9 +72,8 @@ def add_breakwater(pixels: Array, random: np.random.Generator) -> None:
     places = (random.random(2) * pixels.shape + np.outer(steps, [np.sin(angle), np.cos(angle)])).astype(int)
     rows, columns = places[((places >= 0) & (places < np.array(pixels.shape) - 1)).all(1)].T
     for shift in range(random.integers(1, 3)):
-        pixels[rows + shift, columns + shift] += log_uniform(random, 0.1, 0.7) * random.rayleigh(
-            0.8, len(rows)
-        )
+        level = log_uniform(random, 0.1, 0.7)
+        pixels[rows + shift, columns + shift] += level * random.rayleigh(0.8, len(rows))
 
 
 def relight(pixels: Array, textures: Textures, random: np.random.Generator) -> Array:

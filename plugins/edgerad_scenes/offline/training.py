@@ -15,7 +15,7 @@ from edgerad_scenes.offline.loss import detection_loss
 from edgerad_scenes.offline.network import Network
 
 BATCH = 12  # crops in a step
-RATE = 2.5e-3  # at its highest
+RATE = 2.5e-3  # the learning rate at its highest
 WEIGHT_DECAY = 0.08
 WARM_STEPS = 100  # the rate rises over these
 FALLING_SHARE = 0.5  # and falls to nothing over this last share of the run

@@ -28,9 +28,8 @@ def wrap_detector(stage: OutsideDetector, data: TrainingSet) -> Fitted:
 
     def on_noise(result: str) -> np.ndarray:
         picture = np.random.default_rng(0).random((1, 1, stage.side, stage.side), np.float32)
-        return OnnxScorer(picture_model(graph, graph.cast(result, np.float32)).SerializeToString())(picture)[
-            0
-        ]
+        model = picture_model(graph, graph.cast(result, np.float32))
+        return OnnxScorer(model.SerializeToString())(picture)[0]
 
     first = graph.cast(next(iter(outputs.values())), np.float32)
     shape = on_noise(graph("Shape", first)).astype(int).tolist()

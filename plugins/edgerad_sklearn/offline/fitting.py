@@ -20,7 +20,7 @@ from edgerad.offline import OPSET, from_export
 
 log = logging.getLogger("edgerad")
 
-EXAMPLES_PER_COMPONENT = 3
+EXAMPLES_PER_COMPONENT = 3  # PCA keeps at most one component for this many examples
 
 # Their log odds are exported: these do not saturate, and skl2onnx gets two-class LDA's probabilities wrong.
 LINEAR = LogisticRegression, LinearDiscriminantAnalysis

@@ -1,1 +1,1 @@
-"""Trains the network and the kernel machine. Needs the `train` extra."""
+"""Trains the network and the kernel machine. Needs the `nets` extra."""

@@ -1,7 +1,7 @@
 """The network and the kernel machine as one scorer.
 
-They err differently. The kernel machine matches whole images, and holds up against strangers;
-the network bears with a vehicle whose parts have moved.
+They err differently. The kernel machine matches whole images, and so rejects untrained vehicles;
+the network tolerates a vehicle whose parts have moved.
 """
 
 import math
@@ -20,7 +20,7 @@ from edgerad_sar.training.prototypes import Prototypes
 
 NETWORK_WEIGHT = 0.1  # logits spread over about 4, and the kernel machine's outputs over 1
 PROTOTYPE_WEIGHT = 2.0  # in the likeness, of the cosine to the nearest mean image
-PROTOTYPE_ROWS = 8_000
+PROTOTYPE_ROWS = 8_000  # the most rows that the mean images are made from
 
 
 class Sizes(Protocol):

@@ -25,7 +25,7 @@ class Muon(torch.optim.Optimizer):
         for weight in group["params"]:
             velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
             direction = weight.grad.add(velocity.mul_(MOMENTUM).add_(weight.grad), alpha=MOMENTUM)
-            # Normalisation makes these weights' scale idle. Holding it keeps the rate's meaning.
+            # Normalisation cancels these weights' scale, so it is fixed to keep the step size relative.
             weight *= len(weight) ** 0.5 / weight.norm()
             change = orthogonalised(direction.flatten(1).to(self.dtype))
             weight.sub_(change.view(weight.shape), alpha=group["lr"])

@@ -15,14 +15,14 @@ from edgerad_sar.training.fitting import NO_CLASS
 
 # (filters, as a multiple of the first layer's; kernel size; stride)
 LAYERS = ((1, 5, 2), (2, 3, 2), (2, 3, 1), (4, 3, 2), (4, 3, 1), (8, 1, 1))
-HIDDEN = 128
+HIDDEN = 128  # units in the first dense layer
 BATCH = 128
 DECOYS, CHIMERAS = 15, 8  # in a batch; a chimera is half one vehicle and half another
 LEAST_STEPS = 60  # the layers' running statistics need about as many to settle
-WEIGHT_RATE, OTHER_RATE = 0.02, 4e-3
+WEIGHT_RATE, OTHER_RATE = 0.02, 4e-3  # peak learning rates: Muon's for the body's weights, and Adam's
 WARM_UP = 0.05  # the share of the steps over which the rates rise; they then fall to zero
 LABEL_SMOOTHING = 0.1
-LOSSES_KEPT = 50
+LOSSES_KEPT = 50  # points of the loss curve that a model's notes hold
 # In half-sides of the image, from its middle:
 VEHICLE_ROW = 0.22  # where the extractor puts the vehicle
 MOST_SHIFT = 1 / 16  # as registration is never exact

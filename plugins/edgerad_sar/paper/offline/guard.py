@@ -8,8 +8,8 @@ from edgerad_sar.training.fitting import Estimator, Rows
 from edgerad_sar.training.kernel import KernelMachine
 from edgerad_sar.training.nodes import unit_length
 
-COMPONENTS, CENTRES, GAMMA = 96, 2048, 2
-DOUBTED_BELOW = 0.6  # the machine gives 1 for a vehicle and 0 for a decoy
+COMPONENTS, CENTRES, GAMMA = 96, 2048, 2  # of the kernel machine
+DOUBTED_BELOW = 0.6  # a lower output lowers the likeness; a vehicle gives 1 and a decoy 0
 WEIGHT = 0.6  # at which doubt and likeness spread about equally
 
 
