@@ -28,7 +28,7 @@ def train(
     read_options: ReadOptions | None = None,
     workers: Workers | None = None,
 ) -> Model:
-    """Train a recipe on paths, captures or (chip, label) pairs, and save the model if `output` is given.
+    """Train a recipe on paths, captures, labelled scenes or (chip, label) pairs. `output` saves it.
 
     >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
     """
@@ -54,9 +54,9 @@ def infer(
     read_options: ReadOptions | None = None,
     workers: Workers | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Yield the records of `edgerad infer`: one for each chip, detection or, with `everything`, window.
+    """Yield the records of `edgerad infer`: one for each chip, target or detection.
 
-    With `tracker`, the tracker's options, it yields track events instead.
+    `everything` is `--all`. With `tracker`, the tracker's options, it yields track events instead.
 
     >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
     """

@@ -61,7 +61,7 @@ def register_trackers() -> Iterable[type[Tracker]]:
 
 @hookspec
 def register_readers() -> Iterable[Reader]:
-    """Return readers of capture and chip formats."""
+    """Return readers of capture, chip and scene formats."""
 
 
 @hookspec

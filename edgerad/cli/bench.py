@@ -15,7 +15,8 @@ from edgerad.model.loading import load_model
 def bench(
     model: ModelName = "sea",
     cells: Annotated[
-        int | None, typer.Option(min=1, max=MAX_CELLS, metavar="N", help="Time this size of stream alone.")
+        int | None,
+        typer.Option(min=1, max=MAX_CELLS, metavar="N", help="Time only a stream of N range cells."),
     ] = None,
     prf: Annotated[
         float | None,
@@ -31,7 +32,7 @@ def bench(
         ),
     ] = None,
     radar: RadarFile = None,
-    seconds: Annotated[float, typer.Option(min=0.01, max=600, help="The length of each trial.")] = 2.0,
+    seconds: Annotated[float, typer.Option(min=0.01, max=600, help="How long each trial lasts.")] = 2.0,
     output_format: Format = "table",
 ) -> None:
     """Say how many range cells, SAR chips or pixels of a scene this machine keeps up with. Needs no data.

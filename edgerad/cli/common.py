@@ -16,7 +16,7 @@ log = logging.getLogger("edgerad")
 T = TypeVar("T")
 
 ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar-demo.")
+    str, typer.Argument(metavar="MODEL", help="A model file, or a bundled one such as sea or ships.")
 ]
 Format = Annotated[
     Literal["table", "jsonl", "csv"], typer.Option("--format", help="How records are printed.")

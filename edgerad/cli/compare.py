@@ -30,7 +30,7 @@ def compare(
             "--classifier",
             "-c",
             metavar="NAME",
-            help="Also train the first recipe with this one, or with `all`.",
+            help="Also train the first recipe with this classifier, or with `all`.",
         ),
     ] = None,
     models: Annotated[

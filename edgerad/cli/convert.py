@@ -19,7 +19,7 @@ def convert(
     path: Annotated[Path, typer.Argument(metavar="CAPTURE", help="A capture in any format.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="NAME", help="The pair's name, or a folder for it."),
+        typer.Option("--output", "-o", metavar="NAME", help="The SigMF files' name, or a folder for them."),
     ] = None,
     to_datatype: Annotated[
         str | None, typer.Option(metavar="TYPE", help="Store the samples as, say, cf32_le.")

@@ -30,7 +30,9 @@ from edgerad.support.workers import Workers
 
 LabelledData = Annotated[
     list[Path],
-    typer.Argument(metavar="DATA...", help="Labelled captures; or a folder of class folders, or a CSV list."),
+    typer.Argument(
+        metavar="DATA...", help="Labelled captures or scenes; or chips in class folders or a CSV list."
+    ),
 ]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report with figures.")]
 

@@ -35,7 +35,8 @@ def infer(
     ] = "table",
     everything: Everything = False,
     tracks: Annotated[
-        bool, typer.Option("--tracks", help="Print track events instead; --set tracker.KEY=VALUE tunes them.")
+        bool,
+        typer.Option("--tracks", help="Print tracks, not detections; --set tracker.KEY=VALUE tunes them."),
     ] = False,
     picture: Annotated[
         Path | None,
@@ -66,9 +67,8 @@ def infer(
         raise UsageError("tracker options do nothing without --tracks; add it")
     loaded, workers = load_model(model, **options), Workers(jobs, scheduler)
     tracker = tracking if tracks else None
-    results = Inference(loaded, read_options, workers, everything, tracker, explain=explain).records(
-        inputs, picture
-    )
+    inference = Inference(loaded, read_options, workers, everything, tracker, explain=explain)
+    results = inference.records(inputs, picture)
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     sink.open()
     with closing(sink):

@@ -25,7 +25,7 @@ def inspect(
     name: Annotated[
         str, typer.Argument(metavar="FILE", help="A model, a capture, a chip, a scene, a folder or a list.")
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print all of it, as JSON.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole description as JSON.")] = False,
     picture: Annotated[
         Path | None,
         typer.Option(metavar="FILE.png", help="Draw a chip or a scene, or range and Doppler against time."),
@@ -65,7 +65,7 @@ def inspect(
 
 
 def _described(path: Path, options: ReadOptions) -> tuple[Task, inspection.Description]:
-    """The first task that takes the path for its own, and what it says."""
+    """The first task that recognises the path, and its description of it."""
     errors = []
     for task in (task for task in plugins().tasks() if "describe" in task.parts):
         try:

@@ -16,8 +16,13 @@ from edgerad.sources.captures.labels import relabel
 from edgerad.sources.raw.labels import relabel_raw
 from edgerad.tasks.sea.inspection import label_rows
 
-Start = Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="As `time_s` in records.")]
-Stop = Annotated[float | None, typer.Option("--to", metavar="SECONDS", help="The default is the end.")]
+Start = Annotated[
+    float | None,
+    typer.Option("--from", metavar="SECONDS", help="Start at this time, as `time_s` in records."),
+]
+Stop = Annotated[
+    float | None, typer.Option("--to", metavar="SECONDS", help="Stop at this time. [default: the end]")
+]
 
 
 def _cells(description: str) -> Any:
@@ -28,7 +33,7 @@ def _cells(description: str) -> Any:
 def label(
     path: Annotated[Path, typer.Argument(metavar="CAPTURE", help="A SigMF capture; any format, to list.")],
     target: Annotated[list[str] | None, _cells("Cells that hold a target, from 0: 6, 5-8 or 5,7.")] = None,
-    affected: Annotated[list[str] | None, _cells("Cells that it spills into: neither class.")] = None,
+    affected: Annotated[list[str] | None, _cells("Cells that a target spills into: neither class.")] = None,
     remove: Annotated[list[str] | None, _cells("Cells to make clutter again, or 'all'.")] = None,
     start_s: Start = None,
     stop_s: Stop = None,

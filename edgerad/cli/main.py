@@ -90,7 +90,7 @@ def _overview(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Find small targets in sea clutter, and recognise SAR chips.
+    """Find small targets in sea clutter, recognise SAR chips, and find targets in SAR scenes.
 
     Example: edgerad demo
     """

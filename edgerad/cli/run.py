@@ -27,10 +27,11 @@ _POLL_S = 0.1
 
 def run(
     model: Annotated[
-        str | None, typer.Argument(metavar="MODEL", help="A model file, or a bundled model: sea, sar-demo.")
+        str | None,
+        typer.Argument(metavar="MODEL", help="A model file, or a bundled one such as sea or ships."),
     ] = None,
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE.toml", help="Settings, which options override.")
+        Path | None, typer.Option(metavar="FILE.toml", help="A file of settings, which the flags override.")
     ] = None,
     source: Source = None,
     radar: RadarFile = None,
@@ -41,17 +42,21 @@ def run(
     everything: Everything = False,
     records: Annotated[
         list[str] | None,
-        typer.Option(metavar="KINDS", help="Print these of window,chip,target,track,status."),
+        typer.Option(metavar="KINDS", help="The kinds of record to print: window,chip,target,track,status."),
     ] = None,
     sink: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=WHERE[,KEY=VALUE]", help="Such as jsonl=tracks.jsonl or mqtt=HOST."),
+        typer.Option(
+            metavar="NAME=WHERE[,KEY=VALUE]", help="Send records there, as jsonl=FILE or mqtt=HOST."
+        ),
     ] = None,
     pfa: Pfa = None,
     settings: Settings = None,
     clips: Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep a clip of each alarm.")] = None,
     view: Annotated[bool, typer.Option("--view", help="Serve the live view at 127.0.0.1:8991.")] = False,
-    view_at: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve it there instead.")] = None,
+    view_at: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Serve the view at this address.")
+    ] = None,
     control: Control = None,
 ) -> None:
     """Run a model on a live stream, until SIGTERM or Ctrl-C.
@@ -80,12 +85,8 @@ def run(
         with naming(config) if config else nullcontext(), Runtime(chosen) as runtime:
             while not caught and runtime.wait(_POLL_S):
                 pass
-        log.info(
-            "stopped: %s",
-            counted(
-                runtime.status(), "pulses", "chips", "scenes", "targets", "detections", "tracks", "clips"
-            ),
-        )
+        totals = "pulses", "chips", "scenes", "targets", "detections", "tracks", "clips"
+        log.info("stopped: %s", counted(runtime.status(), *totals))
 
 
 def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""What flows: pulses, windows, chips, records and training sets."""
+"""What flows: pulses, windows, chips, scenes, verdicts, records and training sets."""

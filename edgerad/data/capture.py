@@ -15,8 +15,8 @@ from edgerad.data.windows import WindowGrid
 from edgerad.errors import InputError, reading
 
 CLUTTER, TARGET, NEITHER = 0, 1, -1
-BLOCK_SAMPLES = 2**20
-TELLING_ROWS = 128  # the first rows, by which a recording is known under any name
+BLOCK_SAMPLES = 2**20  # about the most in one of `Capture.blocks`, by default
+TELLING_ROWS = 128  # this many first rows are digested, to recognise a recording under any name
 
 Rows = Callable[[int, int], Array]  # (first, stop) -> (pulse, cell, I/Q) of any real type
 

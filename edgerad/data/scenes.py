@@ -71,6 +71,7 @@ class Scene(Frame):
             return np.tile([[columns_m, 0], [0, -rows_m]], (len(pixels), 1, 1)) if rows_m else None
         places = np.radians(self.locate(pixels[:, None] + [[0, 0], [1, 0], [0, 1]]))
         turns, latitudes = (places[:, 1:] - places[:, :1] + np.pi) % (2 * np.pi) - np.pi, places[:, :1, 1]
+        # The ellipsoid's radii of the parallel and of the meridian's curvature, in equatorial radii.
         squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(latitudes) ** 2
         radii = np.cos(latitudes) / squeeze**0.5, (1 - ECCENTRICITY_SQUARED) / squeeze**1.5
         return turns * EQUATOR_RADIUS_M * np.stack(radii, -1)

@@ -41,9 +41,8 @@ class Targets(Verdicts):
             kept, places = kept[at_sea], places[at_sea]
         sizes = np.full((len(kept), 3), np.nan)
         if (steps_m := scene.steps_m(centres[kept])) is not None:
-            for row, (left, top, right, bottom) in enumerate(
-                (boxes[kept] - offset).round().astype(int).clip(0)
-            ):
+            boxes_in_tile = (boxes[kept] - offset).round().astype(int).clip(0)
+            for row, (left, top, right, bottom) in enumerate(boxes_in_tile):
                 sizes[row] = size_and_heading(brightness[top:bottom, left:right], steps_m[row])
         sizes[:, 2] = sizes[:, 2] if scene.locate else np.nan
         found = {name: column[kept] for name, column in columns.items()}
@@ -53,7 +52,7 @@ class Targets(Verdicts):
 
     @classmethod
     def joined(cls, tiles: Sequence[Self]) -> Self:
-        """Those of a scene's tiles, from top to bottom, so that their order owes nothing to the tiles."""
+        """The targets of all tiles, sorted from top to bottom so that tiling does not change the order."""
         first = tiles[0]
         columns = {name: np.concatenate([tile.columns[name] for tile in tiles]) for name in first.columns}
         order = np.lexsort([columns[name] for name in ("score", "left", "top")])
@@ -76,7 +75,7 @@ class Targets(Verdicts):
 
 
 def size_and_heading(brightness: Array, steps_m: Array) -> tuple[float, float, float]:
-    """Of the even oblong with the same second moments as the bright pixels of a box.
+    """Length, width and heading of the uniform rectangle with the second moments of a box's bright pixels.
 
     `steps_m` is (column/row, east/north) for one pixel. The heading is that of the long axis, from north,
     and is under 180 degrees since a bow cannot be told from a stern.

@@ -55,13 +55,13 @@ class TrainingSet:
     workers: Workers = field(default_factory=Workers)
     is_fold: bool = False  # this fit only serves calibration, so its notes are not kept
     captures: Sequence[Capture] = ()
-    features_of_capture: Callable[[Capture], list[Examples]] = _not_offered  # a new one after a long gap
+    features_of_capture: Callable[[Capture], list[Examples]] = _not_offered  # one for each stream
     chips: Sequence[Chip] = ()
     features_of_chips: Callable[[Sequence[Chip]], Array] = _not_offered
     chip_classes: Array = field(default_factory=lambda: np.empty(0, int))
     scenes: Sequence[LabelledScene] = ()
     features_of: Callable[[Tile], Any] = _not_offered
-    bad_inputs: int = 0  # that were named and left out
+    bad_inputs: int = 0  # how many inputs were reported as bad and left out
     expects: Mapping[str, Any] = field(default_factory=dict)  # for the model file, if gathering settles it
     examples: Sequence[Examples] = ()  # features that the task has extracted already
 

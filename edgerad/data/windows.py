@@ -81,10 +81,8 @@ class Windows(WindowGrid):
         """View an array over the span, (pulse, ...), as (window, pulse, ...) without copying."""
         if self.hop == self.length:
             return span.reshape(self.count, self.length, *span.shape[1:])
-        shape, strides = (
-            (self.count, self.length, *span.shape[1:]),
-            (span.strides[0] * self.hop, *span.strides),
-        )
+        shape = (self.count, self.length, *span.shape[1:])
+        strides = (span.strides[0] * self.hop, *span.strides)
         return np.lib.stride_tricks.as_strided(span, shape, strides, writeable=False)
 
     def part(self, start: int, stop: int) -> Self:

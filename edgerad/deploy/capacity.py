@@ -21,7 +21,8 @@ log = logging.getLogger("edgerad")
 USABLE_LOAD = 0.7  # the rest of a core is for swaps, clips, the view and a busier sea
 STEPS = {"packets": "receiver", "model": "detection", "records": "sink jsonl"}  # and the thread of each
 Bursts = Callable[[], Iterator[tuple[float, list[bytes]]]]  # without end: seconds from the start, and packets
-_POLL_S, _PATIENCE_S = 0.02, 60.0
+_POLL_S = 0.02
+_PATIENCE_S = 60.0  # a trial fails if its counter stands still for this long
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, nam
 from edgerad.model import modelfile
 
 SERVICE_FOLDER = Path("/run/edgerad")
-_REQUEST_S, _REPLY_S = 5.0, 60.0
+_REQUEST_S, _REPLY_S = 5.0, 60.0  # timeouts: of the runtime reading a request, and of `swap` waiting
 _HEADER_BYTES = 2**16
 
 

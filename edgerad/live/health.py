@@ -14,8 +14,8 @@ from edgerad.live.warning import Warnings
 log = logging.getLogger("edgerad")
 
 LATELY_S = 3.0  # the state follows this much of the past
-BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # of what should have been scored lately, and was not
-_RATE_SPAN_S = 60.0  # of the alarm rate
+BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # the share left unscored lately that gives each state
+_RATE_SPAN_S = 60.0  # the alarm rate is averaged over this long
 _LOSS_LOG_INTERVAL_S = 3_600.0
 _LOSS = "packets are being lost; {advice}"
 # Why packets make no frame, by the counter that grew most.

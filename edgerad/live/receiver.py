@@ -15,8 +15,8 @@ from edgerad.sources.raw.streams import StreamCompressor
 from edgerad.support.shedding import SheddingQueue
 from edgerad.support.systems import require_live_system
 
-BACKLOG_BYTES = 32 * 2**20
-_WAIT_S = 0.002
+BACKLOG_BYTES = 32 * 2**20  # of frames that may wait for detection before they are shed
+_WAIT_S = 0.002  # between looks at a full queue, for a source that can wait
 _STOP_S = 1.0  # a source that is stuck for longer is left behind
 
 

@@ -39,8 +39,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgerad")
 
 STATUS_INTERVAL_S = 1.0
-WARM_UP_S, WARM_UP_WINDOWS = 5.0, 8  # a stream that has had no score for the two together is blind
-DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.8, 1.1  # from the request to stop
+# A stream is blind after no score for WARM_UP_S plus WARM_UP_WINDOWS times a window and a hop.
+WARM_UP_S, WARM_UP_WINDOWS = 5.0, 8
+DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.8, 1.1  # how long each may go on after the request to stop
 
 
 class Runtime:
@@ -175,7 +176,7 @@ class Runtime:
             (self._judge_file if isinstance(frame, InputFile) else self._judge)(frame)
         except EdgeradError as error:
             self._health.refused(str(error))
-        except Exception as error:  # a plugin's fault must not end a month's watch
+        except Exception as error:  # a plugin's fault must not end the run
             self._health.refused(f"a stage failed with {error!r} and starts afresh; tell its plugin's author")
             self._hot_swap.restart()
         self._deliver_tracks()
@@ -186,7 +187,7 @@ class Runtime:
         self._pass_on(hot_swap, frame, hot_swap.push(frame))
 
     def _judge_file(self, file: Any) -> None:
-        """A bad file is named, and says nothing of the next."""
+        """A bad file is logged and counted, but does not change the state."""
         hot_swap = self._hot_swap
         job, pipeline = hot_swap.model.job, Pipeline(hot_swap.model)
         pipeline.after_batch = self._during_file

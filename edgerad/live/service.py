@@ -14,8 +14,8 @@ from edgerad.support.shedding import SheddingQueue
 
 log = logging.getLogger("edgerad")
 
-_LOG_BYTES = 2**20
-_GRACE_S = 0.15
+_LOG_BYTES = 2**20  # past this, the oldest messages that wait are dropped
+_GRACE_S = 0.15  # how long to wait at exit for a thread that may be stuck
 
 
 def notify_systemd(message: str) -> None:

@@ -23,7 +23,7 @@ class Routing(Configurable):
     """The keys of a [[sinks]] table that are the runtime's. The rest are the sink's own options."""
 
     records: tuple[str, ...] | None = option(None, "The kinds of record that the sink gets")
-    all: bool = option(False, "Give it every window, not only detections")
+    all: bool = option(False, "Give the sink every window, not only detections")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,7 +38,7 @@ class ClipSettings(Configurable):
     folder: str
     on: Literal["track", "detection"] = option("track", "What counts as an alarm")
     before_s: float = option(3.0, "Seconds kept before an alarm", minimum=0, maximum=60)
-    after_s: float = option(3.0, "Seconds kept after it", minimum=0, maximum=60)
+    after_s: float = option(3.0, "Seconds kept after an alarm", minimum=0, maximum=60)
     quota_mb: float = option(1000.0, "Past this, the oldest clips are deleted", minimum=1, maximum=1e9)
 
 

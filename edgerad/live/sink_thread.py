@@ -13,13 +13,13 @@ from edgerad.roles.sink import Sink
 from edgerad.sinks.text import TextSink
 from edgerad.support.shedding import SheddingQueue
 
-QUEUE_BYTES = 16 * 2**20
+QUEUE_BYTES = 16 * 2**20  # past this, a sink's oldest records are dropped
 _RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40  # the memory of a record: once made, and while still in arrays
 STUCK_S = 5.0  # a write that takes longer is a fault, and so is a record shed within this long
 
 
 class Parcel(NamedTuple):
-    """Records that may yet have to be made, which is then the sink's thread's work."""
+    """Records for a sink. `make` runs in the sink's thread, so building them does not delay detection."""
 
     kind: str
     length: int

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edgerad.errors import EdgeradError
 
-POLL_S = 0.25
+POLL_S = 0.25  # a changed file must also stay the same for this long
 
 
 class FileWatch:

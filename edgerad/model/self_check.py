@@ -37,7 +37,7 @@ def self_check_features(task: Task, extractor: Extractor[Any], values: Array, ex
 
 
 def alike(found: Array, expected: Array) -> bool:
-    """Equal but for rounding. A few values may differ more: another processor can break a tie otherwise."""
+    """Equal but for rounding. 2% of values may differ more, as processors break ties differently."""
     if found.shape != expected.shape:
         return False
     if not expected.size:

@@ -18,7 +18,7 @@ from edgerad.offline.graph import IR_VERSION
 from edgerad.offline.recipe import Recipe
 from edgerad.roles.classifier import Classifier
 
-CHECKED_ROWS = 256
+CHECKED_ROWS = 256  # about how many rows the graph and the estimator are compared on
 
 
 def in_model_form(recipe: Recipe, fitted: Fitted, data: TrainingSet, rows: Array) -> Fitted:

@@ -7,8 +7,8 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.support.tables import Estimate
 
-RESAMPLES = 1000
-_Z = 1.96
+RESAMPLES = 1000  # of the bootstrap
+_Z = 1.96  # standard deviations that hold 95% of a normal distribution
 
 # Each measure as (successes, trials), from hits, misses, false alarms and quiet clutter windows.
 MEASURES: dict[str, Callable[[Array, Array, Array, Array], tuple[Array, Array]]] = {

@@ -9,7 +9,7 @@ from edgerad.data.arrays import digest_of
 from edgerad.data.capture import Capture
 from edgerad.data.chips import Chip
 
-_SAMPLED_CHIPS = 24
+_SAMPLED_CHIPS = 24  # training chips whose digests a model keeps, so that `eval` can warn of them
 
 
 def chip_key(chip: Chip) -> str | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from edgerad.errors import ModelError
 
-LEAST_SKILL = 0.1  # a fit that has learned nothing of use often gets this far, through chance likenesses
-SURE_SKILL = 0.25  # enough, however few the examples
+LEAST_SKILL = 0.1  # always required, since a useless fit often gets nearly this far by chance
+SURE_SKILL = 0.25  # always enough, however few the examples
 STANDARD_ERRORS = 1.645  # the usual one-sided test at 5%
 NO_SKILL = "it is no better than chance"
 

@@ -36,7 +36,7 @@ class OfflineTask(ABC):
 
     @abstractmethod
     def self_check_values(self, recipe: Recipe) -> Array:
-        """A small made-up frame for the model file, which so holds no sample of its owner's data."""
+        """A small made-up frame for the self-check, so that a model holds none of its owner's samples."""
 
     @abstractmethod
     def evaluate(self, inference: Inference, data: Data, thorough: bool) -> Evaluation[Any]:

@@ -45,9 +45,8 @@ class Inference:
         job = self.model.job
         if self.tracker is not None and not job.has_tracks:
             raise UsageError(f"the model {self.model.id} takes {job.takes}, which have no tracks")
-        if self.tracker and (
-            moved := {key: self.tracker[key] for key in job.input_options if key in self.tracker}
-        ):
+        # Masks may be given among the tracker's options, but they act on the model's input.
+        if self.tracker and (moved := {k: self.tracker[k] for k in job.input_options if k in self.tracker}):
             model = Model(self.model.content, self.model.decision_options | moved)
             tracker = {key: value for key, value in self.tracker.items() if key not in moved}
             return replace(self, model=model, tracker=tracker).records(inputs, picture)

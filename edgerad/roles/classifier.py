@@ -17,14 +17,11 @@ if TYPE_CHECKING:
 class Diagnostics:
     """What a classifier offers `eval` and its report, beyond the task's own measures."""
 
-    variants: Mapping[str, Mapping[str, Any]] = field(
-        default_factory=dict
-    )  # options to train with and compare
+    # Named sets of options, to train with and compare.
+    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     variants_title: str = "Variants"
     groups: Sequence[Sequence[str]] = ()  # the names of features that are measured and drawn together
-    output: str | None = (
-        None  # an output of the graph, (row, value), that is measured and drawn as features are
-    )
+    output: str | None = None  # a graph output, (row, value), that is measured and drawn as features are
     output_title: str = "Features"
 
 

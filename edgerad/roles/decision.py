@@ -14,7 +14,7 @@ Where = TypeVar("Where")
 
 @dataclass(kw_only=True)
 class Decision(Stage, Generic[Where]):
-    """Turns scores into verdicts. Subclass `Decision[WindowGrid]` or `Decision[Sequence[Chip]]`."""
+    """Turns scores into verdicts. Subclass `Decision[WindowGrid]`, `[Sequence[Chip]]` or `[Tile]`."""
 
     classes: Sequence[str] = field(default=(), init=False, repr=False)
     calibration: dict[str, Any] = field(default_factory=dict, init=False, repr=False)

@@ -13,7 +13,7 @@ Frames = TypeVar("Frames")
 
 @dataclass(kw_only=True)
 class Extractor(Stage, Generic[Frames]):
-    """Turns frames into features. Subclass `Extractor[Windows]` or `Extractor[Sequence[Chip]]`."""
+    """Turns frames into features. Subclass `Extractor[Windows]`, `[Sequence[Chip]]` or `[Tile]`."""
 
     batch_samples: ClassVar[int] = 2**16  # the window samples of one call that still fit the cache
     # How far a capture's PRF may be from the model's, either way. Infinity also takes bursts of any length.

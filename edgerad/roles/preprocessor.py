@@ -113,11 +113,10 @@ class Preprocessor(Configurable, ABC):
 
     def for_stream(self, stream: SampleStream) -> Self:
         """A copy for what a file or a source states. It refuses one that the description contradicts."""
-        if stream.sample_rate_hz and not math.isclose(
-            stream.sample_rate_hz, self.sample_rate_hz, rel_tol=1e-3
-        ):
+        stated_hz = stream.sample_rate_hz
+        if stated_hz and not math.isclose(stated_hz, self.sample_rate_hz, rel_tol=1e-3):
             raise InputError(
-                f"it states {stream.sample_rate_hz:.7g} samples a second, but the radar's description has "
+                f"it states {stated_hz:.7g} samples a second, but the radar's description has "
                 f"{self.sample_rate_hz:.7g}; correct sample_rate_hz, or for range cells leave out --radar"
             )
         if stream.datatype and self.datatype and stream.datatype[0] != self.datatype[0]:

@@ -152,7 +152,7 @@ with_read_options = with_flags("read_options", ReadOptions)
 
 @dataclass(frozen=True)
 class Reader:
-    """Opens one format as the input of a task: a `Capture` for "sea", a `Chip` for "sar"."""
+    """Opens one format for a task: as a `Capture` for "sea", a `Chip` for "sar", a `Scene` for "scene"."""
 
     name: str
     task: str

@@ -21,9 +21,7 @@ class Stage(Configurable, ABC):
     name: ClassVar[str]
     tasks: ClassVar[tuple[str, ...]]  # the names of the tasks that it serves
     version: ClassVar[int] = 1  # raise it when results change, and older models are refused
-    oldest_version: ClassVar[int | None] = (
-        None  # set it if models from that version on still work with this one
-    )
+    oldest_version: ClassVar[int | None] = None  # set it if models from that version on still work
 
     state: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 

@@ -15,8 +15,8 @@ from edgerad.support.options import option
 
 TOPICS = {"track": "events", "chip": "chips", "target": "targets", "status": "stats"}
 MAX_WAITING = 10_000  # messages kept for a broker that is away
-LONGEST_RETRY_S = 15
-FAREWELL_S = 0.4
+LONGEST_RETRY_S = 15  # between attempts to connect
+FAREWELL_S = 0.4  # how long `close` waits for the broker to take "offline"
 
 
 @dataclass(kw_only=True)

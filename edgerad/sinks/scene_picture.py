@@ -18,7 +18,7 @@ WINDOW_SIDE = 1024  # of the scene, read at once
 MIDDLE_GREY = 0.25  # the brightness that the median pixel is shown with
 NAMED, UNKNOWN, WEAK = "#ffd21f", "#3fd0ff", "#ff7a59"
 MOST_CAPTIONS = 300  # more would hide the scene
-MARK, _HEADER_BYTES = "Targets drawn by edgerad", 256
+MARK, _HEADER_BYTES = "Targets drawn by edgerad", 256  # its own pictures have MARK in these first bytes
 BOX_ROOM = 2  # pixels between a target and its frame
 
 
@@ -47,10 +47,8 @@ def overview(scene: Scene, longest: int = LONGEST_SIDE) -> tuple[Any, float]:
     rows, columns = scene.shape
     factor = -(-max(rows, columns) // longest)
     skip = next(n for n in range(max(factor // 2, 1), 0, -1) if factor % n == 0)  # the rest is averaged
-    picture, side = (
-        Image.new("L", (-(-columns // factor), -(-rows // factor))),
-        -(-WINDOW_SIDE // factor) * factor,
-    )
+    picture = Image.new("L", (-(-columns // factor), -(-rows // factor)))
+    side = -(-WINDOW_SIDE // factor) * factor
     for top, left in itertools.product(range(0, rows, side), range(0, columns, side)):
         pixels = scene.read(slice(top, min(top + side, rows)), slice(left, min(left + side, columns)))
         part = Image.fromarray(greys(scene, pixels[::skip, ::skip])).reduce(factor // skip)
@@ -59,7 +57,7 @@ def overview(scene: Scene, longest: int = LONGEST_SIDE) -> tuple[Any, float]:
 
 
 def check_replaceable(path: Path) -> None:
-    """Only a picture that was drawn here is replaced: `--picture *.png` must not cost the first scene."""
+    """Only a picture that was drawn here is replaced: `--picture *.png` must not overwrite a scene."""
     check_writable(path)
     with naming(path):
         if path.exists() and path.stat().st_size:
@@ -75,10 +73,8 @@ def save_picture(targets: Targets, path: Path, everything: bool = False) -> None
 
     picture, scale = overview(targets.scene)
     if (zoom := min(-(-SHORTEST_SIDE // max(picture.size)), 8)) > 1:
-        picture, scale = (
-            picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST),
-            zoom,
-        )
+        picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
+        scale = zoom
     picture = picture.convert("RGB")
     pen, records = ImageDraw.Draw(picture), targets.records("", everything=everything)
     for record in records:

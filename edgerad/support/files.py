@@ -76,7 +76,8 @@ def _remove_abandoned_drafts(folder: Path) -> None:
     """Those that a killed command left. Once for each folder is enough."""
     for draft in folder.glob(".*.*[0-9].part"):
         with suppress(OSError):
-            process = draft.suffixes[-2][1:]  # whose draft is unclaimed for an instant at either end
+            # A live process's draft is unlocked for an instant as it is opened and closed.
+            process = draft.suffixes[-2][1:]
             if process.isdecimal() and not (is_claimed(draft) or Path("/proc", process).exists()):
                 draft.unlink()
 
@@ -86,7 +87,7 @@ def check_writable(
 ) -> None:
     """Refuse an output path before the long work that would fill it.
 
-    With `endings`, only a file of that kind is replaced: `-o *.mat` must not cost the first capture.
+    With `endings`, only a file of that kind is replaced: `-o *.mat` must not overwrite a capture.
     """
     with naming(path):
         if path.exists() and not path.is_file():

@@ -35,9 +35,8 @@ class SheddingQueue(Generic[T]):
     def offer(self, item: T, size_bytes: int) -> bool:
         """Add an item only if nothing need be shed for it."""
         with self._changed:
-            return self._bytes + size_bytes + _ITEM_BYTES <= self._limit_bytes and not self.put(
-                item, size_bytes
-            )
+            fits = self._bytes + size_bytes + _ITEM_BYTES <= self._limit_bytes
+            return fits and not self.put(item, size_bytes)
 
     def get(self, timeout_s: float | None = None) -> T | None:
         """The oldest item; None once the time is up or the queue is finished."""

@@ -72,7 +72,7 @@ class Workers:
 
 
 def keep_freed_memory() -> None:
-    """Spare each batch faulting its pages in again, which can double its time. For edgerad's own processes.
+    """Have glibc keep freed memory, as page faults can double a batch's time. For edgerad's own processes.
 
     glibc gives freed memory back to the kernel beyond twice the largest block that it has freed so far.
     """

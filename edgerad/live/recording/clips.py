@@ -71,8 +71,11 @@ class Clips:
         if len(self._writers) >= _MOST_WRITERS:
             self._warn("the disk is too slow, so an alarm has no clip; use a faster one")
             return False
-        radar, quarter = block.radar, self._quota.limit_bytes / 4 / block.iq[0].nbytes
-        self._latest_stop_pulse = block.stop_pulse + min(_LONGEST_S * radar.pulses_per_s, quarter)
+        radar = block.radar
+        quarter_quota_pulses = self._quota.limit_bytes / 4 / block.iq[0].nbytes
+        self._latest_stop_pulse = block.stop_pulse + min(
+            _LONGEST_S * radar.pulses_per_s, quarter_quota_pulses
+        )
         self._queue, self._tape = SheddingQueue(TAPE_BYTES // 2, kept_bytes=0), tape
         utc_s = (
             None if radar.start_utc_s is None else radar.start_utc_s + block.stop_pulse / radar.pulses_per_s

@@ -19,8 +19,8 @@ from edgerad.sources.captures.sigmf import META
 from edgerad.sources.captures.sigmf_writing import metadata
 from edgerad.support.files import claimed, replacing
 
-FLUSH_S = 0.5
-_FLUSH_BYTES = 8 * 2**20
+FLUSH_S = 0.5  # pulses are written this often, so a kill loses no more
+_FLUSH_BYTES = 8 * 2**20  # or sooner, once this much waits
 _MOST_NOTES = 10_000  # gaps and losses, past which rewriting the metadata gets slow
 
 

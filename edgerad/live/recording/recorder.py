@@ -18,7 +18,8 @@ from edgerad.registry import plugins
 
 log = logging.getLogger("edgerad")
 
-_POLL_S, _SILENCE_S = 0.1, 5.0
+_POLL_S = 0.1
+_SILENCE_S = 5.0  # with no frame for this long, the radar is reported as silent
 
 
 class Writer(ABC):

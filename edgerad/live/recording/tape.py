@@ -9,7 +9,7 @@ from edgerad.data.arrays import Array
 from edgerad.data.pulses import Pulses
 from edgerad.pipeline.pipeline import Pipeline
 
-TAPE_BYTES = 64 * 2**20
+TAPE_BYTES = 64 * 2**20  # the most that is kept in memory from before an alarm
 _STRETCH_S = 1.0  # the time between snapshots of the memory
 
 
@@ -56,7 +56,6 @@ class Tape:
         blocks = [block for block in blocks if len(block.iq)]
         if blocks[0].first_pulse > start.first_pulse:  # a capture cannot begin with a gap
             nothing = np.zeros_like(blocks[0].iq[:1])
-            blocks.insert(
-                0, Pulses(nothing, start.first_pulse, blocks[0].radar, np.ones(nothing.shape[:2], bool))
-            )
+            lost = np.ones(nothing.shape[:2], bool)
+            blocks.insert(0, Pulses(nothing, start.first_pulse, blocks[0].radar, lost))
         return start.memory, blocks

@@ -16,7 +16,7 @@ from edgerad.support.text import printable
 
 Captioned = tuple[str, str, Figure]  # title, note, figure
 
-MOST_PANELS = 8
+MOST_PANELS = 8  # captures or models that get a map, a matrix or a gallery of their own
 STYLE: Any = {
     "axes.prop_cycle": cycler(linestyle=["-", "--", ":"])
     * cycler(color=colormaps["tab10"](range(10)).tolist()),

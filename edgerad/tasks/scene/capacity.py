@@ -8,7 +8,7 @@ from edgerad import Model, Pipeline, Scene, Table
 from edgerad.data.scenes import TILE_SIDE
 
 PRODUCT_SHAPE = (16_700, 25_800)  # a Sentinel-1 wide-swath product
-SHIP_EVERY = 384  # pixels each way
+SHIP_EVERY = 384  # pixels between the made-up ships, each way
 
 
 def scene_capacity(model: Model, seconds: float, side: int = TILE_SIDE) -> list[Table]:

@@ -21,9 +21,10 @@ from edgerad.tasks.scene.matching import FALSE, OVERLAPS, matches, precision_cur
 
 log = logging.getLogger("edgerad")
 
-MOST_BOXES = 100  # of a class in an image are counted, as in COCO, unless it has half as many targets
-MOST_LISTED = 16  # misses, and false alarms
-SCENES_FOR_WORKER = 8
+# As in COCO, only the best boxes of a class in an image count. All do where it has over half as many targets.
+MOST_BOXES = 100
+MOST_LISTED = 16  # misses in a table or gallery, and as many false alarms
+SCENES_FOR_WORKER = 8  # sent to a worker at a time
 CUT_OUT_SIDE, CUT_OUT_ROOM = 96, 24  # pixels kept of a mistake for the report, and at least shown around it
 
 
@@ -116,9 +117,8 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
         outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
         figures = _figures(outcomes)
         speed = 1e9 * sum(o.seconds for o in outcomes) / sum(o.pixels for o in outcomes)
-        return {name: figures[name] for name in ("ap", "ap50", "precision", "recall", "f1")} | {
-            "ns_per_pixel": speed
-        }
+        shown = {name: figures[name] for name in ("ap", "ap50", "precision", "recall", "f1")}
+        return shown | {"ns_per_pixel": speed}
 
     @classmethod
     def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
@@ -215,9 +215,8 @@ def _outcome(model: Model, truth: LabelledScene) -> SceneOutcome:
 
 def _spelt(label: str, classes: Sequence[str]) -> str:
     """As the model spells it. YOLO labels that come without names stand for its classes in order."""
-    known = {f"class {n}": name for n, name in enumerate(classes)} | {
-        name.casefold(): name for name in classes
-    }
+    known = {f"class {n}": name for n, name in enumerate(classes)}
+    known |= {name.casefold(): name for name in classes}
     return label if label in classes else known.get(label.casefold(), label)
 
 

@@ -17,7 +17,8 @@ from edgerad.sources.scenes.labels import SceneEntry
 
 log = logging.getLogger("edgerad")
 
-PICTURE_SIDE, LARGEST_CHIP_SIDE = 1024, 256
+PICTURE_SIDE = 1024
+LARGEST_CHIP_SIDE = 256  # `inspect` takes an image with both sides longer than this for a scene
 
 
 def describe(path: Path, options: ReadOptions) -> dict[str, Any] | None:
@@ -62,6 +63,7 @@ def _scene(scene: Scene) -> dict[str, Any]:
     values = np.abs(scene.sample[valid]) if scene.sample.dtype.kind == "c" else scene.sample[valid]
     corners = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)])
     places = scene.locate(corners).round(6).tolist() if scene.locate else []
+    lowest, median, highest = np.percentile(values, [0, 50, 100]).tolist()
     names = ("top_left", "top_right", "bottom_right", "bottom_left")
     return {
         "kind": "scene",
@@ -71,11 +73,9 @@ def _scene(scene: Scene) -> dict[str, Any]:
         "nodata": scene.nodata if scene.nodata is None or np.isfinite(scene.nodata) else str(scene.nodata),
         "sampled": {
             "share_with_data": round(float(valid.mean()), 3),
-            **dict(
-                zip(
-                    ("lowest", "median", "highest"), np.percentile(values, [0, 50, 100]).tolist(), strict=True
-                )
-            ),
+            "lowest": lowest,
+            "median": median,
+            "highest": highest,
         },
         "pixel_spacing_m": [round(step_m, 3) for step_m in scene.pixel_spacing_m() or ()] or None,
         "corners": {

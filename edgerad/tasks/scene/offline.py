@@ -29,7 +29,7 @@ from edgerad.tasks.scene.dataset import scene_key, split_scenes, with_scenes
 from edgerad.tasks.scene.evaluation import SceneEvaluation, evaluate_scenes
 from edgerad.tasks.scene.matching import FALSE, precision_curve
 
-KNOWN_SCENES = 24  # of those trained on, which `eval` knows again
+KNOWN_SCENES = 24  # training scenes whose digests a model keeps, so that `eval` can warn of them
 
 
 class OfflineScene(OfflineTask):
@@ -85,10 +85,7 @@ class OfflineScene(OfflineTask):
 
     def check_extractor(self, recipe: Recipe, data: TrainingSet) -> None:
         features = data.features_of(tile := data.scenes[0].tile())
-        is_picture = features.ndim == 4 and (features.shape[0], *features.shape[2:]) == (
-            1,
-            *tile.pixels.shape,
-        )
+        is_picture = features.ndim == 4 and len(features) == 1 and features.shape[2:] == tile.pixels.shape
         require(is_picture, f"shapes: the features are {features.shape}, not (1, channel, row, column)")
 
     def check_model(self, model: Model, data: TrainingSet) -> None:

@@ -16,7 +16,7 @@ from edgerad.tasks.sea.raw_capacity import raw_capacity
 
 CELL_COUNTS = (64, 256, 1024, 4096, MAX_CELLS)
 MAX_WINDOW_SAMPLES = 2**23  # bounds the memory that a trial takes
-WARM_UP_S = 1.0
+WARM_UP_S = 1.0  # of the stream, before the timing begins
 BURST_S = 0.002  # the sender packs this much at a time
 
 
@@ -27,7 +27,7 @@ def sea_capacity(
     prf: float | None = None,
     radar: Path | None = None,
 ) -> list[Table]:
-    """The load at one size of stream or at a ladder of them, and the size that USABLE_LOAD allows."""
+    """The load at one size of stream or at each of CELL_COUNTS, and the size that USABLE_LOAD allows."""
     if radar is not None:
         if cells or prf:
             raise UsageError(
@@ -35,11 +35,10 @@ def sea_capacity(
             )
         return [raw_capacity(model, seconds, radar)]
     prf_hz = prf or model.prf_hz
-    ladder = [count for count in CELL_COUNTS if count * model.window <= MAX_WINDOW_SAMPLES]
+    usual = [count for count in CELL_COUNTS if count * model.window <= MAX_WINDOW_SAMPLES]
+    counts = usual if cells is None else [cells]
     rows = []
-    for count in progress(
-        ladder if cells is None else [cells], "Timing", len(ladder) if cells is None else 1
-    ):
+    for count in progress(counts, "Timing", len(counts)):
         rows.append(_stream_load(model, count, prf_hz, seconds))
         if rows[-1]["load"] > USABLE_LOAD:
             break

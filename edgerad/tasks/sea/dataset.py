@@ -18,8 +18,8 @@ from edgerad.tasks.sea.rates import NEAR_RATIO, check_radar
 
 log = logging.getLogger("edgerad")
 
-MAX_SAMPLES = 2**29
-MIN_WINDOWS_IN_FOLD = 8
+MAX_SAMPLES = 2**29  # in all training windows together, which bounds time and memory
+MIN_WINDOWS_IN_FOLD = 8  # a capture too short to give each fold this many is refused
 
 
 def open_captures(data: Data, read_options: ReadOptions | None = None) -> list[Capture]:

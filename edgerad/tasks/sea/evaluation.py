@@ -15,8 +15,8 @@ from edgerad.offline.overlap import share_pulses, stretch_of
 from edgerad.pipeline.inference import Inference, expanded
 from edgerad.tasks.sea.reporting import judged
 
-BLOCK_S = 4.0  # longer than the sea's texture, and a detector's memory, stay alike
-KEPT_FEATURES = 20_000  # rows of each class
+BLOCK_S = 4.0  # a bootstrap block: longer than the correlation of the sea's texture and a detector's memory
+KEPT_FEATURES = 20_000  # rows of each class that are kept for separability and scatter plots
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ LARGEST_SAMPLE = 1e15  # beyond this, a window's power overflows float32
 SMALLEST_SAMPLE = 1e-15  # below this it underflows, as when floats are read in the wrong byte order
 DEAD_RUN = 16  # identical samples in a row, which receiver noise rules out
 SATURATED_SHARE = 0.75  # of a window's I and Q values on its own extremes; a strong target clips fewer
-MOST_LOST_SHARE = 0.05
-_PROBE_STEP = 4
+MOST_LOST_SHARE = 0.05  # of a window's pulses may be filled in; with more it gets no score
+_PROBE_STEP = 4  # pulses between those that the first, quick look reads
 
 
 def unusable_samples(iq: Array) -> Array | None:
@@ -91,7 +91,7 @@ def _blanked(windows: Array) -> Array:
 
 
 def _vanishes(iq: Array) -> Array:
-    """(pulse, ..., I/Q) -> (...): whether every value is too small to compute with. No count is."""
+    """(pulse, ..., I/Q) -> (...): whether every value is too small to compute with. Integers never are."""
     if iq.dtype.kind != "f":
         return np.zeros(iq.shape[1:-1], bool)
     return _pairs(np.abs(iq).max(0) < np.float32(SMALLEST_SAMPLE)) == 0x0101

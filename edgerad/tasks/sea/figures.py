@@ -23,7 +23,7 @@ OUTCOMES = {
     "missed target": "#f0b429",
     "detected target": "#0b6e4f",
 }
-MAP_SIZE = (1200, 240)  # windows, cells
+MAP_SIZE = (1200, 240)  # the most windows and cells that a range-time map draws
 
 
 def figures(evaluations: Mapping[str, SeaEvaluation]) -> Iterator[Captioned]:
@@ -61,10 +61,8 @@ def _drawn_windows(outcome: SeaOutcome) -> Array:
 
 
 def _map(outcome: SeaOutcome) -> Figure:
-    windows, starts = (
-        _drawn_windows(outcome),
-        np.arange(0, cells := outcome.truth.shape[1], -(-cells // MAP_SIZE[1])),
-    )
+    windows, cells = _drawn_windows(outcome), outcome.truth.shape[1]
+    starts = np.arange(0, cells, -(-cells // MAP_SIZE[1]))
     truth, said, score = (values[windows] for values in (outcome.truth, outcome.detected, outcome.score))
     target = truth == TARGET
     kinds = np.select(
@@ -108,9 +106,8 @@ def _features(name: str, evaluation: SeaEvaluation) -> Iterator[Captioned]:
     note = f"{name}, on {outcome.name}."
     yield diagnostics.output_title, note, _scatters(rows)
     figure = Figure((4.6 * len(classes), 4))
-    for axes, (kind, x) in zip(
-        figure.subplots(1, len(classes), squeeze=False)[0], classes.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(classes), squeeze=False)[0]
+    for axes, (kind, x) in zip(panels, classes.items(), strict=True):
         with np.errstate(invalid="ignore"):
             matrix = np.corrcoef(x, rowvar=False)
         annotated_matrix(

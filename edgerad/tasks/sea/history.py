@@ -1,9 +1,10 @@
-"""The latest pulses of a stream, from which a new model learns the scene and a clip takes its start."""
+"""The latest pulses of a stream, on which a new model builds its memory before it takes over."""
 
 from collections import deque
 
 from edgerad.data.pulses import Pulses
 
+# Pulses are dropped past either limit.
 HISTORY_BYTES = 16 * 2**20
 HISTORY_S = 30.0
 

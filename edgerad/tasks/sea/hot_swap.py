@@ -98,7 +98,7 @@ class PulseHotSwap(HotSwap):
         return _Stretch(Pipeline(model), None if self._tape_s is None else Tape(self._tape_s))
 
     def _seam(self, hop: int) -> int:
-        """The first window on a grid of `hop` that starts after every window given out so far."""
+        """Where the new model takes over: the first window on a grid of `hop` after all those given out."""
         owed = max(self.pipeline.framer.next_window, self._current.first_window)
         latest = owed // hop * hop
         given = owed - self.pipeline.framer.hop if owed > self._current.first_window else owed - 1

@@ -11,8 +11,8 @@ from edgerad.sources import open_raw_file
 from edgerad.tasks.sea.faults import LARGEST_SAMPLE
 from edgerad.tasks.sea.setting_up import draw_raw
 
-MOST_COLUMNS = 800
-MOST_OUTLINES = 500
+MOST_COLUMNS = 800  # of time; a longer capture is averaged down to this
+MOST_OUTLINES = 500  # of labelled targets
 DOPPLER_BINS = 128
 
 
@@ -119,9 +119,8 @@ def _windows(capture: Capture, cells: slice, length: int) -> Iterator[tuple[int,
     for block in progress(capture.blocks(step), "Drawing", capture.pulse_count, lambda block: len(block.iq)):
         if count := len(block.iq) // length:
             with np.errstate(all="ignore"):
-                samples = np.array(block.iq[: count * length], np.float32, order="C").view(np.complex64)[
-                    ..., 0
-                ]
+                iq = np.array(block.iq[: count * length], np.float32, order="C")
+                samples = iq.view(np.complex64)[..., 0]
                 samples[~(np.abs(samples) < LARGEST_SAMPLE)] = np.nan
             if block.lost is not None:
                 samples[block.lost[: len(samples)]] = np.nan

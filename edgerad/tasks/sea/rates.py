@@ -10,7 +10,7 @@ from edgerad.data.windows import MAX_WINDOW
 SHORTEST_WINDOW = 16
 NEAR_RATIO = 4.0  # within this of the model's PRF, windows keep their length in pulses
 LOWEST_PRF_HZ, HIGHEST_PRF_HZ = 100.0, 100_000.0  # for a model that is not bound to a PRF
-_CONVERTER_HZ, _MOST_RECEIVERS = 20_000.0, 4  # so few channels, so fast, are not range cells
+_CONVERTER_HZ, _MOST_RECEIVERS = 20_000.0, 4  # faster, with no more cells, suggests raw samples
 _SEA_SPEED_M_S = 2.5  # where speeds alias below this, the sea's own echoes take half of the spectrum or more
 
 

@@ -5,8 +5,9 @@ import numpy as np
 from edgerad import Array, Capture, Model, Pipeline
 
 LEVELS_DB = (-25, -20, -15, -10, -5, 0, 5, 10, 15)
-MOST_PULSES, MOST_CELLS = 40_000, 32
-ROCKING_HZ, ROCKING_PERIOD_S, FADING_S = 20.0, 2.0, 0.5
+MOST_PULSES, MOST_CELLS = 40_000, 32  # the part of the capture that is used, which bounds the time
+ROCKING_HZ, ROCKING_PERIOD_S = 20.0, 2.0  # the amplitude and period of the target's swing in Doppler
+FADING_S = 0.5  # the time between independent draws of its amplitude
 
 
 def sensitivity(model: Model, capture: Capture) -> dict[int, float]:

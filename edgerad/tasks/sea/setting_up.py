@@ -8,9 +8,9 @@ import numpy as np
 from edgerad import Array, Capture
 from edgerad.sources.raw.captures import RawCapture
 
-_DWELL_S, _SHORTEST_DWELL, _LONGEST_DWELL = 0.128, 16, 1024
+_DWELL_S, _SHORTEST_DWELL, _LONGEST_DWELL = 0.128, 16, 1024  # a dwell's time, and its limits in pulses
 _MOST_DWELLS, _MOST_SAMPLES = 16, 2**22  # that are averaged, from the middle of the capture
-_SHOWN_DB = 70
+_SHOWN_DB = 70  # the top of the colour scale, above the median
 
 
 def draw_raw(figure: Any, raw: RawCapture) -> None:

@@ -15,7 +15,7 @@ from edgerad.roles.decision import Decision
 TONE_WINDOWS, TONE_CELLS = 48, 32  # the part of a capture that a tone is added to
 # A detector may have learned one kind of target, so it need see only one of these.
 TONES = [*product((10, 0), (0.2, -0.1, 0.02))]  # dB above the cell's clutter, and cycles a pulse
-# A target that is often hidden by waves gives a small area, yet a Pd this far above Pf is of use.
+# A target often hidden by waves has a small ROC area, so Pd > CLEAR_PD + CLEAR_RATIO * Pf passes too.
 CLEAR_PD, CLEAR_RATIO = 0.05, 3
 SCORE_REMEDY = "the score must rise for a target, and a wrapped graph must know this recipe's features"
 

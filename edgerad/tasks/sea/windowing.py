@@ -13,7 +13,7 @@ from edgerad.tasks.sea.masks import Masks
 from edgerad.tasks.sea.numbering import Numbering
 from edgerad.tasks.sea.rates import fitted_window
 
-BATCH_SAMPLES = 2**20
+BATCH_SAMPLES = 2**20  # about the most in one batch of windows, which bounds memory
 
 
 class Windower(Framer):
@@ -101,9 +101,8 @@ class Windower(Framer):
                 iq = fill_lost(iq, lost & ~too_lossy)
             faults = sensor_faults(np.moveaxis(self._sliding(iq), -1, 1))
             if unusable is not None:
-                faults[self._sliding(unusable if lost is None else unusable & ~lost).any(-1)] = (
-                    Fault.NOT_FINITE
-                )
+                arrived_unusable = unusable if lost is None else unusable & ~lost
+                faults[self._sliding(arrived_unusable).any(-1)] = Fault.NOT_FINITE
         faults[too_lossy] = Fault.LOST_PULSES
         return Windows(pulses.radar, pulses.first_pulse, self.length, self.hop, faults, lost_share, iq)
 
