@@ -8,7 +8,7 @@ import numpy as np
 from edgerad.data.arrays import Array
 
 HOLD_S = 0.02  # how long what follows a hole waits for it to be filled
-MAX_HELD_BYTES = 2**23
+MAX_HELD_BYTES = 2**23  # past this, packets wait no longer
 DOUBT_S = 0.25  # the longest that a packet waits, for a hole before it or to be borne out
 # A place is believed when WITNESSES of the last RECENT steps to arrive lie within NEAR steps of it.
 RECENT, WITNESSES, NEAR = 8, 4, 8
@@ -39,12 +39,8 @@ class Sequencer:
         self.next = 0  # the first place that is still to come
         self.started = False
         self.heard_s = -np.inf  # when a believable packet last arrived
-        self._step, self._steps_per_s, self._unit, self._slack = (
-            step,
-            steps_per_s,
-            step if whole else 1,
-            slack,
-        )
+        self._step, self._steps_per_s, self._slack = step, steps_per_s, slack
+        self._unit = step if whole else 1
         self._held: list[Held] = []
         self._is_next = False  # whether all that is held is just what comes next, as it nearly always is
         self._recent = np.full(RECENT, np.iinfo(np.int64).min // 2)
@@ -119,9 +115,8 @@ class Sequencer:
         changed = steps != np.append(self._recent[-1], steps[:-1])
         history = np.concatenate([self._recent, steps[changed]])
         self._recent = history[-RECENT:]
-        before = history[
-            np.maximum(np.arange(RECENT - 1, len(history))[:, None] - np.arange(1, RECENT + 1), 0)
-        ]
+        earlier = np.arange(RECENT - 1, len(history))[:, None] - np.arange(1, RECENT + 1)
+        before = history[np.maximum(earlier, 0)]
         distance = abs(before - history[RECENT - 1 :, None])
         borne_out = ((distance > 0) & (distance <= NEAR)).sum(1) >= WITNESSES
         return borne_out[changed.cumsum()] | (self.started & (steps < self.next // self._step + NEAR))

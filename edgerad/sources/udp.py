@@ -17,9 +17,9 @@ from edgerad.support.addresses import listening_socket, parse_address
 SOCKET_BYTES = 32 * 2**20
 SHORTEST_GATHER_S, USUAL_GATHER_S, LONGEST_GATHER_S = 0.004, 0.01, 0.02
 _GATHERED_PACKETS = 64  # what the smallest socket buffer holds with room to spare
-_AMPLE_SOCKET_BYTES = 4 * 2**20
+_AMPLE_SOCKET_BYTES = 4 * 2**20  # below this, a report of loss advises a larger buffer
 _POLL_S = 0.2
-_LAST_READS = 128  # enough to empty the largest socket buffer, yet an end to a flood
+_LAST_READS = 128  # enough to empty the largest socket buffer, and bounded in case packets keep coming
 
 
 def gather_s(read_cost_s: float, packets_per_s: float) -> float:
@@ -50,11 +50,8 @@ class UdpSource(Source):
                 f", and as the receive buffer is only {size >> 10} KB, "
                 f"run: sudo sysctl -w net.core.rmem_max={_AMPLE_SOCKET_BYTES}"
             )
-        self._reader, self._waiter, self._assembler = (
-            DatagramReader(self._udp),
-            select.poll(),
-            self.new_assembler(),
-        )
+        self._reader, self._waiter = DatagramReader(self._udp), select.poll()
+        self._assembler = self.new_assembler()
         self._waiter.register(self._udp, select.POLLIN)
         self.counts, self._cost_s, self._pause_s = self._assembler.counts, 0.0, SHORTEST_GATHER_S
 

@@ -10,7 +10,8 @@ _SHORTEST_PULSE, _FEWEST_PULSES = 16, 16
 _WHITENING_LINES = 4  # a repeating signal's spectrum is lines, and whitening must not flatten them
 _SIGNIFICANT = 8.0  # standard deviations of the correlation of noise
 _WEAK_SHARE, _AS_STRONG = 0.2, 0.8  # of the best correlation: what shows a repeat, and what rivals the best
-_LEAKAGE_BINS, _CLEAR_LINE = 3, 1000.0  # a line stands this far above the others, and no farther below 0 Hz
+_LEAKAGE_BINS = 3  # the first range bins, which hold the leakage
+_CLEAR_LINE = 1000.0  # in power: a Doppler line is this far above the median, and within this of 0 Hz's
 _SAME_RECEIVER = 30.0  # two receivers differ this much more, in power, than one does from its next pulse
 _CLIPPED_SHARE = 0.005  # of the samples, at their least or greatest value
 _OVERRULE = "or set checks = false if the description is right"
@@ -35,9 +36,8 @@ def wrong_length(samples: Array) -> list[Finding]:
     if count < _FEWEST_PULSES or not np.isfinite(samples).all():
         return []
     series = samples.ravel() - samples.mean()
-    sharpened = np.abs(
-        np.fft.ifft(whitened(np.fft.fft(series, norm="ortho"), _WHITENING_LINES * count), norm="ortho")
-    )
+    flattened = whitened(np.fft.fft(series, norm="ortho"), _WHITENING_LINES * count)
+    sharpened = np.abs(np.fft.ifft(flattened, norm="ortho"))
     spectrum = whitened(np.fft.rfft(sharpened - sharpened.mean(), norm="ortho"), _WHITENING_LINES * count)
     correlation = np.fft.irfft(np.abs(spectrum) ** 2, len(series), norm="ortho")[: len(series) // 4 + 1]
     if not correlation[0] > 0:

@@ -125,9 +125,8 @@ class Compression(Preprocessor):
         """Copy a receiver's first samples into float32 `out`, (pulse, value), with I and Q alternating."""
         parts = 1 + self.is_complex
         if self.interleaved and self.receivers > 1:
-            values = pulses.reshape(len(pulses), -1, self.receivers, parts)[
-                :, : out.shape[1] // parts, receiver
-            ]
+            by_sample = pulses.reshape(len(pulses), -1, self.receivers, parts)
+            values = by_sample[:, : out.shape[1] // parts, receiver]
             for part in range(parts):
                 out[:, part::parts] = values[..., part]
         else:

@@ -61,9 +61,8 @@ class Fmcw(Compression):
     @property
     def usable_bins(self) -> int:
         """The last bins hold the leakage's other side or, of real samples, their own mirror images."""
-        return (self.used_samples - 2 if self.is_complex else self.used_samples // 2 + 1) - int(
-            self.guard_bins
-        )
+        bins = self.used_samples - 2 if self.is_complex else self.used_samples // 2 + 1
+        return bins - int(self.guard_bins)
 
     def transform(self, samples: Array) -> Array:
         values = samples.view(np.float32)
@@ -101,9 +100,8 @@ class Fmcw(Compression):
         after, before = steady[1:4].sum(), steady[-3:].sum()
         if max(after, before) > max(_CLEAR_JUMP * np.median(steady), _MIRRORED_LEAKAGE * min(after, before)):
             return bool(before > after)
-        power = (
-            np.abs(np.fft.fft(samples * np.hanning(samples.shape[1]).astype(np.float32), norm="ortho")) ** 2
-        ).mean(0)
+        tapered = samples * np.hanning(samples.shape[1]).astype(np.float32)
+        power = (np.abs(np.fft.fft(tapered, norm="ortho")) ** 2).mean(0)
         decibels, quarter = 10 * np.log10(power + 1e-30), len(power) // 4
         return bool(decibels[-quarter:].mean() > decibels[:quarter].mean() + _MIRRORED_DB)
 

@@ -15,12 +15,7 @@ _BITS_PER_NEPER = np.float32(2**23 / math.log(2))
 _BITS_OF_ONE = np.float32(2**23 * (127 - 0.0573))  # less the straight lines' mean error, so there is no bias
 _MANTISSA_BITS = 23
 # log2(1 + m) / m for m from 0 to 1, highest power first: a minimax fit that is exact at both ends.
-_LOG2_SERIES = (
-    -0.0821306,
-    0.3211887,
-    -0.6777838,
-    1.4387257,
-)
+_LOG2_SERIES = (-0.0821306, 0.3211887, -0.6777838, 1.4387257)
 
 
 def log2(values: Array) -> Array:

@@ -9,11 +9,11 @@ import numpy as np
 
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
 
-FEWEST_WINDOWS = 100
+FEWEST_WINDOWS = 100  # of clutter, to calibrate on
 FEWEST_EXCEEDING = 5  # windows above the highest threshold that is read straight from the data
-STRETCHES = 3
-TAIL_WINDOWS = 50
-TABLE_ROWS = 64
+STRETCHES = 3  # parts of the training time, in each of which the rate must hold
+TAIL_WINDOWS = 50  # the highest scores, to which the exponential tail is fitted
+TABLE_ROWS = 64  # rates at which the model stores a threshold
 
 
 @dataclass(kw_only=True)

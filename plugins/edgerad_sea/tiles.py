@@ -7,8 +7,8 @@ import numpy as np
 from edgerad import Array, Windows
 from edgerad_sea.receiver import dc_offset, sampled_cells, steady_echoes, window_means
 
-TILE_SAMPLES = 2**16
-WIDEST_TILE = 560  # series
+TILE_SAMPLES = 2**16  # what stays in the cache while it is measured
+WIDEST_TILE = 560  # the most series in a tile, however short the window
 LANES = 16  # BLAS rounds the columns beyond a whole vector differently, so tiles have none
 OFFSET_STRIDE = 7  # clutter stays alike for several pulses, so these tell the offset as well as all do
 OFFSET_SPAN_WINDOWS = 128  # the offsets are means over this many

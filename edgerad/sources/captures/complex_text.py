@@ -75,11 +75,9 @@ def _parsed(lines: list[str], layout: ComplexLayout) -> Array | None:
     rows = [row for line in lines if (row := _cleaned(line, layout.delimiter))]
     if any(len(row.split(layout.delimiter)) > layout.width and row[-1] == "j" for row in rows):
         return None
+    if not rows:
+        return np.empty(0)
     try:
-        return (
-            np.loadtxt(rows, complex, None, layout.delimiter, usecols=layout.columns, ndmin=2)
-            if rows
-            else np.empty(0)
-        )
+        return np.loadtxt(rows, complex, None, layout.delimiter, usecols=layout.columns, ndmin=2)
     except ValueError:
         return None

@@ -79,7 +79,7 @@ def _lateness_s(
 
 
 def label_of(header: Fields, note: Fields) -> str | None:
-    """An annotation's label, if it is about range cells. One that names none is only if there is just one."""
+    """An annotation's label, if it names a cell, or marks a target in a capture of one cell."""
     label = str(note.get("core:label", "")).strip().lower()
     is_plain = label in ("target", "affected") and count_in(header, "core:num_channels", 1) == 1
     return label if is_plain or "edgerad:cell" in note else None

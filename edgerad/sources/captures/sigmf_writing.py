@@ -55,9 +55,8 @@ def write_capture(
         if capture.origin or (capture.first_pulse and not keep_numbers):
             recording, cut_at = capture.whole()
             cut_at += 0 if keep_numbers else capture.first_pulse
-            document["global"] |= (
-                {"edgerad:cut_from": recording, "edgerad:cut_at": cut_at} if recording else {}
-            )
+            if recording:
+                document["global"] |= {"edgerad:cut_from": recording, "edgerad:cut_at": cut_at}
         if keep_numbers and capture.state_path:
             document["global"]["edgerad:state"] = True
             with replacing(Path(stem + STATE)) as state:

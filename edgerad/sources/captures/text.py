@@ -42,9 +42,8 @@ def is_text(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         head = file.read(2**14)
-    is_utf16 = head.startswith(
-        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    )  # claimed, to be told how to save it
+    # UTF-16 is claimed, so that the error can say how to save it.
+    is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     lines = head.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines()
     return (is_utf16 or b"\0" not in head) and (first_row(lines), first_complex_row(lines)) != (None, None)
 

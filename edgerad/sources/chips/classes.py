@@ -14,7 +14,7 @@ from edgerad.registry import plugins
 log = logging.getLogger("edgerad")
 
 PREVIEWS = r"previews?|thumbs|thumbnails?"
-CLOSE_SPELLING = 0.8  # the share of their letters that two labels have in common, from which they are named
+CLOSE_SPELLING = 0.8  # a label that shares this much of its letters with a trained one draws a warning
 _NEVER_A_CLASS = re.compile(rf"train(ing)?|test(ing)?|val(id|idation)?|{PREVIEWS}", re.IGNORECASE)
 _PARTS = r"(dis[ck]|cd|dvd|part|batch|fold)[\s_-]?\d+"  # readers add the levels of their data sets
 _SERIAL = re.compile(r"(^|[\s_(-]+)(s/?n[\s_-]|s/?n(?=[a-z]?\d)|serial[\s_-])[\w-]+\)?$", re.IGNORECASE)
@@ -43,7 +43,7 @@ def classes_of(root: Path, folders: Iterable[str]) -> dict[str, str | None]:
 
 
 def telling_levels(path: Sequence[str]) -> list[str]:
-    """The levels of a path that may name its class. What lies above a data set's own levels only holds it."""
+    """The levels of a path that may name its class. Those above a data set's own levels are passed over."""
     readers = [offer.item for offer in plugins().offers("reader").values()]
     own_levels = re.compile("|".join([_PARTS, *(reader.folder_levels for reader in readers)]), re.IGNORECASE)
     if known := [level for level in path if _known_class(without_serial(level))]:
@@ -77,9 +77,8 @@ def class_key(label: str) -> str:
     """What the spellings of one class share, such as Truck_2 and truck2, or 07 and 7.0."""
     label = unicodedata.normalize("NFKC", _known_class(label) or label).strip().casefold()
     label = re.sub(r"^0*(\d+?)(\.0+)?$", r"\1", re.sub(r"[\s_\u2010-\u2015]+", "-", label))
-    return re.sub(
-        r"(?<=[^\W\d_])[-.]+(?=\w)|(?<=\d)-(?=[^\W\d_])", "", label
-    )  # 1_11 and 11_1 must stay apart
+    # A separator between digits is kept, so that 1_11 and 11_1 stay apart.
+    return re.sub(r"(?<=[^\W\d_])[-.]+(?=\w)|(?<=\d)-(?=[^\W\d_])", "", label)
 
 
 def one_spelling(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:

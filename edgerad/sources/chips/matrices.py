@@ -49,10 +49,8 @@ def _sides(variable: Variable) -> list[int]:
 
 
 def _holds_pulses(variable: Variable) -> bool:
-    longest, has_phase = (
-        max(variable.shape, default=0),
-        variable.is_complex or 2 in variable.shape[:1] + variable.shape[-1:],
-    )
+    longest = max(variable.shape, default=0)
+    has_phase = variable.is_complex or 2 in variable.shape[:1] + variable.shape[-1:]
     return has_phase and longest >= LONG_SIDE and longest**2 >= LONG_RATIO * math.prod(variable.shape)
 
 

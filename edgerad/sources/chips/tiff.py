@@ -80,9 +80,8 @@ def _chip(path: Path, page: Any, options: ReadOptions) -> Chip:
     elif page.photometric == _RGB:
         pixels = grey_of(bands[..., :3])
     else:
-        pixels = _one_band(
-            bands[..., : bands.shape[-1] - sum(k in _ALPHA for k in page.extrasamples)], options
-        )
+        alphas = sum(kind in _ALPHA for kind in page.extrasamples)
+        pixels = _one_band(bands[..., : bands.shape[-1] - alphas], options)
     if page.photometric == _WHITE_IS_ZERO and 262 in page.tags and pixels.dtype.kind != "c":
         # Only unsigned samples say what white is.
         white = 2**page.bitspersample - 1 if pixels.dtype.kind == "u" else np.float64(pixels.max())
@@ -117,9 +116,8 @@ def _bands(path: Path, page: Any) -> Array:
     is_whole_bytes = page.bitspersample in (1, 8, 16, 32, 64, 128)
     is_known = page.compression == _LZW or page.compression in (1, _DEFLATE, 32773, 32946, 34925)
     if is_known and is_whole_bytes and page.predictor in (1, 2):
-        values = (_repacked(path, page) if page.compression == _LZW else page).asarray(
-            squeeze=False, maxworkers=1
-        )
+        readable = _repacked(path, page) if page.compression == _LZW else page
+        values = readable.asarray(squeeze=False, maxworkers=1)
         values = np.moveaxis(values[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
         return _upright(values.astype(np.uint8) if values.dtype == bool else values, page)
     # Pillow misreads other types, and turns some of those that have white at zero.

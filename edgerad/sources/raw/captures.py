@@ -25,7 +25,7 @@ from edgerad.sources.raw.labels import Timeline, spans_in
 
 log = logging.getLogger("edgerad")
 
-_PROBES, _LEAST_PROBES = 5, 2  # places that are checked, and how many must agree, as interference passes
+_PROBES, _LEAST_PROBES = 5, 2  # places that are checked, and how many must show a fault
 _READ_BYTES = 2**20
 
 

@@ -175,7 +175,7 @@ class _Stream:
         )
 
     def _start_at(self, place: int) -> None:
-        """Offset 0 begins a pulse and a burst. In a stream of every sample, this place is taken to."""
+        """Offset 0 begins a pulse and a burst. In a stream of every sample, `place` becomes offset 0."""
         self._place = self._offset = place
         if self._counts_from_start:
             return

@@ -145,8 +145,6 @@ class _Probe:
     def add_end_of(self, samples: Samples) -> Array | None:
         """Take only a long block's last pulses, so that a fault which began within it shows at once."""
         if (skipped := len(samples.data) - self._enough_bytes) > 0:
-            samples, self._runs = (
-                replace(samples, data=samples.data[skipped:], offset=samples.offset + skipped),
-                [],
-            )
+            samples = replace(samples, data=samples.data[skipped:], offset=samples.offset + skipped)
+            self._runs = []
         return self.add(samples)

@@ -35,10 +35,8 @@ def read_array(path: Path, options: ReadOptions) -> Scene:
         return np.array(values, values.dtype.newbyteorder("="))
 
     is_colour = count >= 3 and not options.variable and bands(slice(0, 1), slice(0, 1)).dtype == np.uint8
-    one_band, step = (
-        luminance if is_colour else chosen_band(count, options),
-        max(ROWS_AT_ONCE_PIXELS // shape[1], 1),
-    )
+    one_band = luminance if is_colour else chosen_band(count, options)
+    step = max(ROWS_AT_ONCE_PIXELS // shape[1], 1)
 
     def read(rows: slice, columns: slice) -> Array:
         parts = (slice(top, min(top + step, rows.stop)) for top in range(rows.start, rows.stop, step))

@@ -28,7 +28,7 @@ COUNTS = (
     "restarts",
 )
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
-MAX_SETUPS = 16
+MAX_SETUPS = 16  # the latest radar contexts that are remembered
 _PLAIN = f"its packets are plain VITA 49, without edgerad's radar context; {RAW_REMEDY}"
 
 

@@ -17,7 +17,7 @@ from edgerad.sources.vita.profile import (
     padded,
 )
 
-PATIENCE_S = 1.0
+PATIENCE_S = 1.0  # how long a chip waits for its missing pieces
 MAX_OPEN_CHIPS = 64
 MAX_OPEN_BYTES = 2 * MAX_CHIP_BYTES
 MAX_PIECES = 16_384

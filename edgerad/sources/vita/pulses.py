@@ -78,9 +78,8 @@ class PulseStream:
     def follow(self, earlier: "PulseStream", slack_s: float) -> None:
         """Go on with an earlier stream's numbers, if the settings are the same and the clock is sane."""
         bearing_deg = self.radar.azimuth_deg
-        same = replace(
-            self.setup, origin=earlier.setup.origin, fresh=earlier.setup.fresh
-        ) == earlier.setup.pointed_at(bearing_deg)
+        on_earlier_clock = replace(self.setup, origin=earlier.setup.origin, fresh=earlier.setup.fresh)
+        same = on_earlier_clock == earlier.setup.pointed_at(bearing_deg)
         offset = earlier._offset + int(earlier._clock.pulses_at(*self._clock.origin))
         first = self.sequencer.first_believed // self.setup.parts
         gap = offset + first - (earlier._offset + earlier.next_pulse)
@@ -112,9 +111,8 @@ class PulseStream:
         missing = np.ones((len(pulses), setup.parts), bool)
         payload[place], missing[place] = going.payload, False
         iq, lost = self._samples(payload), missing.repeat(setup.cells_per_packet, 1)[:, : setup.cell_count]
-        self.sequencer.counts["lost_samples"] += (stop - first - len(pulses)) * setup.cell_count + int(
-            np.count_nonzero(lost)
-        )
+        lost_pulses = stop - first - len(pulses)
+        self.sequencer.counts["lost_samples"] += lost_pulses * setup.cell_count + int(np.count_nonzero(lost))
         edges = [*np.flatnonzero(np.diff(pulses, prepend=pulses[:1] - 2) > 1), len(pulses)]
         return [
             Pulses(

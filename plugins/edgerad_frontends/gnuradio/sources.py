@@ -11,7 +11,7 @@ DEFAULT_PORT = 5555
 _POLL_MS = 50  # less than ZeroMQ takes to connect again, so that an end is seen before the next start
 _GATHER_S = 0.004  # a block costs much the same however few messages it holds
 _BLOCK_BYTES, _LARGEST_MESSAGE_BYTES = 2**20, 2**24
-_LAST_READS = 64  # at the end: enough to empty the queue, yet an end to a flood
+_LAST_READS = 64  # at the end: enough to empty the queue, and bounded in case messages keep coming
 
 
 @dataclass(kw_only=True)

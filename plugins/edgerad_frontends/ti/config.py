@@ -63,9 +63,8 @@ def _commands(text: str) -> Commands:
     for number, line in enumerate(text.splitlines(), 1):
         name, *words = re.split("[%#]|//", line)[0].split() or [""]
         if name in _LENGTHS:
-            if len(words) < _LENGTHS[name] or not all(
-                re.fullmatch(r"[-+]?\d{1,9}(\.\d*)?", w) for w in words
-            ):
+            are_numbers = all(re.fullmatch(r"[-+]?\d{1,9}(\.\d*)?", word) for word in words)
+            if len(words) < _LENGTHS[name] or not are_numbers:
                 raise InputError(
                     f"line {number} is not {name} with {_LENGTHS[name]} numbers or more; correct it"
                 )

@@ -108,9 +108,8 @@ class DmlEocsvm(MahalanobisMetric):
     rank: int = option(1, "Outputs of each group", minimum=1, maximum=1024)
 
     def diagnostics(self) -> Diagnostics:
-        domains: dict[str, Any] = {f"{domain} only": {"features": domain} for domain in DOMAINS} | {
-            "fused": {}
-        }
+        domains: dict[str, Any] = {f"{domain} only": {"features": domain} for domain in DOMAINS}
+        domains["fused"] = {}
         return replace(
             super().diagnostics(), variants=domains, variants_title="Feature domains", groups=self.groups
         )

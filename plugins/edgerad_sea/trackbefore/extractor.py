@@ -20,7 +20,7 @@ from edgerad_sea.trackbefore.whitening import groups_of, usual_spectra
 
 _OFFSET_MEMORY_S = 8.0  # the slow part of the DC offset is a mean over this long
 _OFFSET_SAMPLES = 18  # clutter stays alike for several pulses, so this many of a window's tell its mean
-_CACHED_VALUES = 2**16  # that fit the cache
+_CACHED_VALUES = 2**16  # the amplitudes whose logarithms are taken at once, so that they stay in the cache
 _LINE_OVER_PEAK = 1.5  # a line's whole power over that in its highest bin, on average
 
 
@@ -30,7 +30,7 @@ class _Peaks(NamedTuple):
     bins: Array
     heights: Array
     strengths: Array  # the line's power over the usual power; NaN where no usual spectrum is known
-    land_strengths: Array  # likewise, 0 at sea
+    land_strengths: Array  # the land's power over the usual power; 0 at sea
 
 
 @dataclass(kw_only=True)

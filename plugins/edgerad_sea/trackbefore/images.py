@@ -16,7 +16,7 @@ from edgerad_sea.trackbefore.spectra import Spectra, discount, line_values, pool
 
 # Amplitudes here are whitened, so that clutter's are about 1.
 _STRONG = 24.0  # the weakest line whose images could be detected
-_BESIDE_BINS = (-6, -5, -4, -3, 3, 4, 5, 6)
+_BESIDE_BINS = (-6, -5, -4, -3, 3, 4, 5, 6)  # offsets from a line's peak that lie clear of the line
 _LINE_CONTRAST = 10.0  # a strong line is this many times higher than the mean of those bins beside it
 _VISIBLE = 3.0  # the weakest image that is worth removing
 _DYNAMIC_RANGE = 32.0  # nothing this many times weaker than a cell's strongest line is believed
@@ -27,7 +27,7 @@ _FAR_CELLS, _FAR_SHARE = 128, 0.06  # and those within this many, this share
 _LEAST_LIKENESS = 0.75  # the correlation of a sidelobe's line with its echo's, over the bins of the line
 _MARGIN = 2.0  # a sidelobe is discounted as if it were this many times stronger
 _IN_STEP_COSINE = 0.7  # the phase against the echo's has moved by less than 45 degrees in one window
-_MEMORY_S = 4.0
+_MEMORY_S = 4.0  # how long phase slips are counted for
 _FEWEST_SLIPS, _SLIP_SHARE = 3, 0.4  # a line that has been out of step this often is a target of its own
 
 
@@ -73,9 +73,8 @@ def _true_sides(spectra: Spectra, lines: _Lines) -> _Lines:
     windows, cells, bins = lines
     opposite = -bins % spectra.amplitudes.shape[-1]
     here, there = (power(line_values(spectra, windows, cells, side)) for side in (bins, opposite))
-    is_mirror = (here < _MIRROR_SHARE**2 * there) & (
-        spectra.amplitudes[windows, cells, opposite] > _STRONG / 2
-    )
+    strong_there = spectra.amplitudes[windows, cells, opposite] > _STRONG / 2
+    is_mirror = (here < _MIRROR_SHARE**2 * there) & strong_there
     return _Lines(windows, cells, np.where(is_mirror, opposite, bins))
 
 
@@ -102,9 +101,8 @@ def _possible_sidelobes(spectra: Spectra, echoes: _Lines, grid: WindowGrid) -> t
     echo = np.repeat(np.arange(len(reach)), stops - firsts)
     cells = np.arange(len(echo)) + (stops - np.cumsum(stops - firsts))[echo]
     places = (echoes.windows * grid.cell_count)[echo] + cells
-    visible = (whitened.take(places * whitened.shape[-1] + echoes.bins[echo]) > _VISIBLE) & grid.valid.take(
-        places
-    )
+    visible = whitened.take(places * whitened.shape[-1] + echoes.bins[echo]) > _VISIBLE
+    visible &= grid.valid.take(places)
     echo, cells = echo[visible], cells[visible]
     narrow = _is_narrow(whitened, echoes.where(echo)._replace(cells=cells), _VISIBLE)
     sources = echoes.where(echo := echo[narrow])
@@ -123,10 +121,8 @@ def _keeps_in_step(
 ) -> Array:
     """For each pair, False once the suspect's cell has shown a phase of its own."""
     if "sources" not in state:
-        state["phases"], state["sources"] = (
-            np.zeros(grid.cell_count, np.float32),
-            np.full(grid.cell_count, -1),
-        )
+        state["phases"] = np.zeros(grid.cell_count, np.float32)
+        state["sources"] = np.full(grid.cell_count, -1)
     phases = np.zeros((grid.count + 1, grid.cell_count), np.float32)
     source_cells = np.full(phases.shape, -1)
     phases[0], source_cells[0] = state["phases"], state["sources"]
@@ -152,10 +148,8 @@ def _recent_slips(tally: Array, grid: WindowGrid, state: State) -> Array:
 def _discount_sidelobes(spectra: Spectra, sources: _Lines, sidelobes: _Lines) -> None:
     """A sidelobe is expected to be a scaled copy of its echo's spectrum. A cell may hold several."""
     whitened, pairs = spectra.amplitudes, np.arange(len(sources.bins))
-    rows, pooled = (
-        whitened.reshape(-1, whitened.shape[-1]),
-        spectra.transforms.shape[-1] // whitened.shape[-1],
-    )
+    rows = whitened.reshape(-1, whitened.shape[-1])
+    pooled = spectra.transforms.shape[-1] // whitened.shape[-1]
     theirs, own = (pool_amplitudes(spectra.transforms[lines[:2]], pooled) for lines in (sources, sidelobes))
     scales = _MARGIN * own[pairs, sources.bins] / theirs[pairs, sources.bins]
     expected = scales[:, None] * theirs * whitened[sidelobes[:2]] / np.maximum(own, np.float32(1e-30))

@@ -21,9 +21,10 @@ Echo = dict[str, Any]  # a row of the map, as the model file holds it
 _PARTS = 3  # an echo must be seen in each of this many parts of the training time
 _LAND_SHARE, _MOORED_SHARE = 0.5, 0.1  # of the windows of each part
 _MOORED_SCORE = 3.5  # clutter passes this in fewer than one window in a thousand
-_NEWCOMER_DB = 10.0  # above the mapped echo's strongest tenth
-_SAME_RANGE, _SAME_BEARING_DEG = 0.01, 0.5  # the first is in cells
-_LISTED = 12
+_NEWCOMER_DB = 10.0  # an echo this far above the mapped one's 90th percentile is another target
+# A map applies to a capture whose ranges agree within this many cells, and its bearing within this angle.
+_SAME_RANGE, _SAME_BEARING_DEG = 0.01, 0.5
+_LISTED = 12  # the most echoes that training names one by one
 
 
 class Survey(NamedTuple):
@@ -42,9 +43,8 @@ def learn_site(surveys: Sequence[Survey]) -> list[Echo]:
     for survey in surveys:
         if survey.grid.radar.range_step_m is not None:
             view = _view_of(survey.grid)
-            views[next((key for key in views if _same_view(dict(key), view)), tuple(view.items()))].append(
-                survey
-            )
+            same = next((key for key in views if _same_view(dict(key), view)), tuple(view.items()))
+            views[same].append(survey)
     echoes = [echo for alike in views.values() for echo in _echoes(alike)]
     for echo in echoes[:_LISTED]:
         log.info("learned a %(kind)s echo from %(from_m)g m to %(to_m)g m, which will start no track", echo)

@@ -20,7 +20,7 @@ _USUAL_CELLS = 64  # n times as many raise that least score by log(n), so false 
 # The length of clutter's tail is the step in score between these two chances.
 _TAIL_CHANCES = (0.003, 0.03)
 _PLAIN_TAIL = 0.5  # that step in plain clutter. Evidence is divided by the square of any excess over it
-_MOST_DIVISOR = 16.0
+_MOST_DIVISOR = 16.0  # the most that evidence is divided by, however long the tail
 
 
 def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: State) -> tuple[Array, Array]:

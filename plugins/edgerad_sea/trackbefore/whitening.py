@@ -32,10 +32,8 @@ _OUTVOTING_CELLS = 4  # the median of fewer cells may be a target's
 _LINE_FREE_BINS = 9  # a running median this wide removes a line
 _PEAK_BINS = 15  # what stands out from a running median this wide looks like a line to the network
 _BROAD_PEAK, _NARROW_PEAK = 1.1, 1.7  # a sea whose peak stands out this far begins to be a line, and is one
-_FAINT_PEAK, _FAINT_SHARE = (
-    0.25,
-    0.65,
-)  # so is a lower peak that is this share of all its rise above the noise
+# A lower peak is a line too, if it stands out this far and by this share of all its rise above the noise.
+_FAINT_PEAK, _FAINT_SHARE = 0.25, 0.65
 _LOCAL_LEVEL = 0.5  # the most that a line in a group's usual spectrum may be above the next group's
 _EDGE_LEVEL = 0.7  # clutter on one side of a cell that is this far above the group's is an edge
 _EDGE_RAMP = 0.5  # this much higher still, it is followed in full
@@ -48,7 +46,7 @@ _DOUBTFUL_PEAK = 0.8  # the height of such a line
 _FEWEST_SAMPLES = 6  # in a running mean, before its peaks mean anything
 _TRUSTED_S = 600.0  # a line that appears within this long of a sea without one is a target
 _MEAN_OVER_GEOMETRIC = 1.78  # of speckle's power, exp(Euler's constant): the levels are means of logs
-_SILENCE = np.float32(1e-20)
+_SILENCE = np.float32(1e-20)  # added to amplitudes, so that 0 has a logarithm
 
 
 class Usual(NamedTuple):
@@ -201,6 +199,5 @@ def _smoother(bins: int) -> Array:
 def _running_median(levels: Array, width: int) -> Array:
     """Along Doppler, which wraps round."""
     bins = levels.shape[1]
-    return np.sort(levels[:, (np.arange(bins)[:, None] + np.arange(width) - width // 2) % bins])[
-        ..., width // 2
-    ]
+    around = (np.arange(bins)[:, None] + np.arange(width) - width // 2) % bins
+    return np.sort(levels[:, around])[..., width // 2]

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 Matrix = NDArray[np.float64]
 
-SMALLEST_CLUSTER = 10
+SMALLEST_CLUSTER = 10  # one of fewer samples is shared among the others
 FAINTEST_SUPPORT = 1e-30  # keeps the logarithm finite, in float32 too
 
 

@@ -18,8 +18,8 @@ from edgerad_sea.paper.offline.projection import MetricProjection
 
 FEWEST_CLUTTER_WINDOWS = 50
 FEWEST_TARGET_WINDOWS = 4
-CLUSTER_COUNTS = (1, 2, 3, 4, 6, 8)
-SWEEP_FITTED_SHARE = 0.7
+CLUSTER_COUNTS = (1, 2, 3, 4, 6, 8)  # the values of K in the table of Pd and Pf against K
+SWEEP_FITTED_SHARE = 0.7  # of the clutter fits that table's machines, and the rest gives their Pf
 
 
 def fit_detector(data: TrainingSet, columns: list[int], fusion: Any, ensemble: EnsembleOneClassSVM) -> Fitted:

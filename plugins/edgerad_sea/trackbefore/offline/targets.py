@@ -12,16 +12,15 @@ from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE
 _VISIT_S = 0.5  # how long each synthetic target stays
 _SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # this share has about this rms speed, as it is hardest in the clutter
 _MOST_SWAY_M_S = 0.5  # the amplitude of a target's rocking
-_SWAY_PERIODS_S = (1.5, 4.0)
+_SWAY_PERIODS_S = (1.5, 4.0)  # the shortest and the longest period of that rocking
 # Power against the clutter's: most are faint, and this share is strong.
 _USUAL_DB, _STRONG_DB, _STRONG_SHARE = (-28.0, -1.0), (-1.0, 30.0), 0.1
 
 
 def usual_rms(samples: Array, pulses: int) -> Array:
     """(pulse, cell) -> (cell,): the median over stretches of `pulses`, which sea spikes do not sway."""
-    stretches = samples[: len(samples) // pulses * pulses or None].reshape(
-        -1, min(pulses, len(samples)), samples.shape[1]
-    )
+    whole = samples[: len(samples) // pulses * pulses or None]
+    stretches = whole.reshape(-1, min(pulses, len(samples)), samples.shape[1])
     return np.median(np.nan_to_num(stretches, posinf=0, neginf=0).std(axis=1), axis=0)
 
 

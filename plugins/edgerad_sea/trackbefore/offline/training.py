@@ -16,7 +16,7 @@ from edgerad_sea.trackbefore.offline.targets import Visits, usual_rms
 from edgerad_sea.trackbefore.paths import follow_paths
 from edgerad_sea.trackbefore.presence import near_targets
 
-_CLUTTER_PER_TARGET = 10  # examples
+_CLUTTER_PER_TARGET = 10  # examples of clutter that are drawn for each synthetic target
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
 _HOST_SHARE = 0.25  # of the cells get synthetic targets: few enough to leave the usual spectrum as it is
 _PLAIN_EVIDENCE = 8.0  # log odds x seconds that mark an unlabelled target; lower would leave out odd clutter
