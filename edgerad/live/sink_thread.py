@@ -10,6 +10,7 @@ from edgerad.data.records import Records
 from edgerad.live.settings import record_kinds
 from edgerad.live.warning import Warnings
 from edgerad.roles.sink import Sink
+from edgerad.sinks.geojson import GeoJsonSink
 from edgerad.sinks.text import TextSink
 from edgerad.support.shedding import SheddingQueue
 
@@ -97,18 +98,18 @@ class SinkThread:
     def _note(self, error: Exception) -> None:
         self.errors += 1
         self.reader_gone = isinstance(error, BrokenPipeError) and _prints(self.sink)
-        self._warn(f"{error or type(error).__name__}; its records are dropped until it works again")
+        self._warn(f"{str(error) or type(error).__name__}; its records are dropped until it works again")
 
     def _warn(self, message: str) -> None:
         self._warnings.give(f"sink {self.sink.name}: {message}")
 
 
 def _prints(sink: Sink) -> bool:
-    return isinstance(sink, TextSink) and sink.path == "-"
+    return isinstance(sink, TextSink | GeoJsonSink) and sink.path == "-"
 
 
 def _usual_kinds(sink: Sink, everything: bool) -> Collection[str]:
     """Standard output gets what `infer` prints. A file gets tracks, as detections would fill a disk."""
-    if not isinstance(sink, TextSink):
+    if not isinstance(sink, TextSink | GeoJsonSink):
         return record_kinds()
     return {*record_kinds()} - {"status", "track" if everything or _prints(sink) else "window"}

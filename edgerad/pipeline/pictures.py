@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edgerad.errors import UsageError, naming
-from edgerad.sinks.scene_picture import FORMATS, check_replaceable
+from edgerad.sinks.scene_picture import FORMATS
+from edgerad.support.pictures import check_replaceable
 
 
 def picture_paths(wanted: Path, names: Sequence[str]) -> dict[str, Path]:

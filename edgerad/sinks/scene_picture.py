@@ -9,8 +9,9 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.data.scenes import Scene
 from edgerad.data.targets import Targets
-from edgerad.errors import InputError, naming
-from edgerad.support.files import check_writable, replacing
+from edgerad.errors import naming
+from edgerad.support.files import replacing
+from edgerad.support.pictures import MARK
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 LONGEST_SIDE, SHORTEST_SIDE = 4096, 800  # a scene is shrunk or enlarged by a whole factor to lie between
@@ -18,7 +19,6 @@ WINDOW_SIDE = 1024  # of the scene, read at once
 MIDDLE_GREY = 0.25  # the brightness that the median pixel is shown with
 NAMED, UNKNOWN, WEAK = "#ffd21f", "#3fd0ff", "#ff7a59"
 MOST_CAPTIONS = 300  # more would hide the scene
-MARK, _HEADER_BYTES = "Targets drawn by edgerad", 256  # its own pictures have MARK in these first bytes
 BOX_ROOM = 2  # pixels between a target and its frame
 
 
@@ -54,18 +54,6 @@ def overview(scene: Scene, longest: int = LONGEST_SIDE) -> tuple[Any, float]:
         part = Image.fromarray(greys(scene, pixels[::skip, ::skip])).reduce(factor // skip)
         picture.paste(part, (left // factor, top // factor))
     return picture, 1 / factor
-
-
-def check_replaceable(path: Path) -> None:
-    """Only a picture that was drawn here is replaced: `--picture *.png` must not overwrite a scene."""
-    check_writable(path)
-    with naming(path):
-        if path.exists() and path.stat().st_size:
-            with path.open("rb") as file:
-                if MARK.encode() not in file.read(_HEADER_BYTES):
-                    raise InputError(
-                        "writing here would overwrite a file that edgerad did not draw; choose another"
-                    )
 
 
 def save_picture(targets: Targets, path: Path, everything: bool = False) -> None:

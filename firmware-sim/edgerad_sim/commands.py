@@ -190,7 +190,7 @@ def replay(
     except WrongTaskError:
         capture = None
     if capture is None:
-        entries = find_chips(file)
+        entries = find_chips(file, options=read_options)
         chips = (open_chip(entry, read_options) for entry in entries)
         _send(chip_bursts(chips, rate, link), to, link, len(entries) / rate)
         return
@@ -223,6 +223,8 @@ def demo(
     from edgerad_sim.scene_demo import run_scene_demo
 
     model, seconds = model or DEMO_MODELS[task], seconds or (300 if view else 16)
+    if task == "scene" and front_end:
+        raise UsageError("--front-end sends the sea; leave it out for scenes")
     if task == "scene":
         run_scene_demo(model, seconds, seed, speed, view)
     else:

@@ -154,3 +154,17 @@ def test_the_pictures_show_a_tone_in_its_cell_and_at_its_frequency_and_leave_gap
     assert np.isnan(spectra.decibels[:, 16:32]).all()
     peak_hz = spectra.extent[2] + (spectra.decibels[:, 0].argmax() + 0.5) * 1000 / 128
     assert peak_hz == pytest.approx(1000 * 0.3 / (2 * np.pi), abs=4)
+
+
+def test_a_picture_replaces_an_earlier_picture_and_never_a_chip(cli, tmp_path):
+    for name in "ab":
+        Image.fromarray(np.random.default_rng(0).integers(255, size=(64, 64), dtype=np.uint8)).save(
+            tmp_path / f"{name}.png"
+        )
+    before = (tmp_path / "a.png").read_bytes()
+    assert cli("inspect", "--picture", tmp_path / "a.png", tmp_path / "b.png").status == 1
+    assert (tmp_path / "a.png").read_bytes() == before
+    assert [cli("inspect", tmp_path / "b.png", "--picture", tmp_path / "c.png").status for _ in range(2)] == [
+        0,
+        0,
+    ]

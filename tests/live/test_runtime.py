@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from dataclasses import dataclass, replace
@@ -291,3 +292,10 @@ def test_an_option_lasts_for_the_models_that_have_it(toy_model):
         assert options() == {"pfa": 0.02}
         with pytest.raises(ModelError, match="no option 'confirm_evidence'"):
             runtime.swap(toy_model, confirm_evidence=0.6)
+
+
+def test_a_geojson_file_gets_tracks_and_not_every_detection(toy_model, tmp_path):
+    with running(toy_model, sinks=[{"name": "geojson", "path": str(tmp_path / "boats.geojson")}]) as runtime:
+        feed(runtime, packets_of(toys.capture(3000, target=2)))
+    features = json.loads((tmp_path / "boats.geojson").read_text())["features"]
+    assert [feature["properties"] for feature in features] == runtime.collected.of("track") != []

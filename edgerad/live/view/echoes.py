@@ -32,7 +32,11 @@ class Echoes:
         samples = self._samples(stop_pulse - _POWER_PULSES, stop_pulse, _POWER_STEP, slice(None))
         if not (known := np.isfinite(samples)).any():
             return None
-        self._offset = (samples if known.all() else samples[known]).mean()
+        counts = known.sum(0)
+        means = np.where(known, samples, 0).sum(0)[counts > 0] / counts[counts > 0]
+        self._offset = np.complex64(
+            np.median(means.real) + 1j * np.median(means.imag)
+        )  # ships and land aside
         return _decibels(np.square(np.abs(np.where(known, samples - self._offset, 0))).mean(0))
 
     def spectrum(self, cell: int) -> dict[str, Any] | None:

@@ -84,7 +84,8 @@ function draw() {
   else clear(element("spectrum"));
   element("range-unit").textContent = inMetres ? "m" : "(cell)";
   if (radar) Object.assign(element("range"), { min: rangeOf(radar, 0), step: radar.range_step_m ?? 1 });
-  if (!typing) element("range").value = radar ? Number(rangeOf(radar, scene.cell).toFixed(2)) : "";
+  const cell = followed !== null && spectrum ? spectrum.cell : scene.cell; // a track's next cell is not shown yet
+  if (!typing) element("range").value = radar ? Number(rangeOf(radar, cell).toFixed(2)) : "";
 }
 
 async function ask() {
