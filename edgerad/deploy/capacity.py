@@ -19,6 +19,7 @@ from edgerad.model.loading import Model
 log = logging.getLogger("edgerad")
 
 USABLE_LOAD = 0.7  # the rest of a core is for swaps, clips, the view and a busier sea
+WARM_UP_S = 1.0  # of the stream, before the timing begins
 STEPS = {"packets": "receiver", "model": "detection", "records": "sink jsonl"}  # and the thread of each
 Bursts = Callable[[], Iterator[tuple[float, list[bytes]]]]  # without end: seconds from the start, and packets
 _POLL_S = 0.02

@@ -6,7 +6,7 @@ from edgerad.data.arrays import Array
 from edgerad.roles.reader import StrayFileError
 
 MOST_COLOUR = 8 / 255  # the mean spread of the three that compression might give grey, against the brightest
-_LUMINANCE = np.array([0.299, 0.587, 0.114])
+LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 def grey_of(colours: Array) -> Array:
@@ -17,5 +17,10 @@ def grey_of(colours: Array) -> Array:
     brightest = 255 if colours.dtype == np.uint8 else np.abs(planes).max()
     if np.ptp(planes, axis=0).mean() > MOST_COLOUR * brightest:
         raise StrayFileError("it is in colour, which hides its magnitudes; save the chip in grey")
-    grey = colours @ _LUMINANCE
+    return weighted(colours, LUMINANCE)
+
+
+def weighted(colours: Array, weights: Array) -> Array:
+    """The weighted sum of the last axis, in the same type."""
+    grey = colours @ weights
     return (grey if colours.dtype.kind in "fc" else grey.round()).astype(colours.dtype)

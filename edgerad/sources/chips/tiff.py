@@ -18,11 +18,18 @@ from edgerad.data.chips import Chip, Stack
 from edgerad.errors import InputError, needs_extra
 from edgerad.roles.reader import ReadOptions
 from edgerad.sources.chips.colours import grey_of
+from edgerad.sources.containers.tiff_tags import (
+    BLACK_IS_ZERO,
+    DEFLATE,
+    KNOWN_COMPRESSIONS,
+    LZW,
+    PALETTE,
+    RGB,
+    WHITE_IS_ZERO,
+    alpha_count,
+)
 
 MAX_BANDS = 16
-_LZW, _DEFLATE = 5, 8
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE = range(4)
-_ALPHA = (1, 2)  # among the kinds of extra sample
 
 
 def read_tiff(path: Path, options: ReadOptions) -> Chip | Stack:
@@ -69,20 +76,19 @@ def _chip(path: Path, page: Any, options: ReadOptions) -> Chip:
     ends = [offset + size for offset, size in zip(page.dataoffsets, page.databytecounts, strict=True)]
     if len(ends) < math.prod(page.chunked) or max(ends) > page.parent.filehandle.size:
         raise EOFError("its pixels end past the file")
-    if page.photometric > _PALETTE:  # YCbCr, CMYK and the like
+    if page.photometric > PALETTE:  # YCbCr, CMYK and the like
         return Chip.from_values(grey_of(_by_pillow(path, page, "RGB")))
     bands = _bands(path, page)
-    if page.photometric == _PALETTE:
+    if page.photometric == PALETTE:
         colours = (
             page.colormap.T >> 8 if page.colormap.max() > 255 and page.bitspersample <= 8 else page.colormap.T
         )
         pixels = grey_of(colours[bands[..., 0]].astype(np.uint8 if colours.max() < 256 else np.uint16))
-    elif page.photometric == _RGB:
+    elif page.photometric == RGB:
         pixels = grey_of(bands[..., :3])
     else:
-        alphas = sum(kind in _ALPHA for kind in page.extrasamples)
-        pixels = _one_band(bands[..., : bands.shape[-1] - alphas], options)
-    if page.photometric == _WHITE_IS_ZERO and 262 in page.tags and pixels.dtype.kind != "c":
+        pixels = _one_band(bands[..., : bands.shape[-1] - alpha_count(page)], options)
+    if page.photometric == WHITE_IS_ZERO and 262 in page.tags and pixels.dtype.kind != "c":
         # Only unsigned samples say what white is.
         white = 2**page.bitspersample - 1 if pixels.dtype.kind == "u" else np.float64(pixels.max())
         pixels = white - pixels
@@ -114,15 +120,15 @@ def _bands(path: Path, page: Any) -> Array:
     import tifffile
 
     is_whole_bytes = page.bitspersample in (1, 8, 16, 32, 64, 128)
-    is_known = page.compression == _LZW or page.compression in (1, _DEFLATE, 32773, 32946, 34925)
+    is_known = page.compression in KNOWN_COMPRESSIONS
     if is_known and is_whole_bytes and page.predictor in (1, 2):
-        readable = _repacked(path, page) if page.compression == _LZW else page
+        readable = _repacked(path, page) if page.compression == LZW else page
         values = readable.asarray(squeeze=False, maxworkers=1)
         values = np.moveaxis(values[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
         return _upright(values.astype(np.uint8) if values.dtype == bool else values, page)
     # Pillow misreads other types, and turns some of those that have white at zero.
     is_plain = page.samplesperpixel == 1 and page.parent.byteorder == "<" and page.dtype in ("u2", "f4")
-    if page.photometric in (_BLACK_IS_ZERO, _RGB) and (
+    if page.photometric in (BLACK_IS_ZERO, RGB) and (
         is_plain or page.bitspersample == 8 == 8 * (page.dtype == "u1")
     ):
         return np.atleast_3d(_by_pillow(path, page, None))
@@ -165,7 +171,7 @@ def _repacked(path: Path, page: Any) -> Any:
         )
     kind = "Tile" if page.is_tiled else "Strip"
     tags = _page_at(tifffile.TiffFile(copy, offset=0), page.offset, page.index).tags
-    for name, value in ("Compression", [_DEFLATE]), (f"{kind}Offsets", offsets), (f"{kind}ByteCounts", sizes):
+    for name, value in ("Compression", [DEFLATE]), (f"{kind}Offsets", offsets), (f"{kind}ByteCounts", sizes):
         tags[name].overwrite(value, dtype="I")
     return _page_at(tifffile.TiffFile(copy, offset=0), page.offset, page.index)
 
@@ -175,7 +181,7 @@ def unpacked_lzw(packed: bytes, rows: int, row_bytes: int) -> bytes:
     import PIL.Image
 
     # Width, height, bits, compression, photometric sense, and the strip's offset and size.
-    tags = {256: row_bytes, 257: rows, 258: 8, 259: _LZW, 262: _BLACK_IS_ZERO, 273: 98, 279: len(packed)}
+    tags = {256: row_bytes, 257: rows, 258: 8, 259: LZW, 262: BLACK_IS_ZERO, 273: 98, 279: len(packed)}
     entries = b"".join(struct.pack("<2H2I", tag, 4, 1, value) for tag, value in tags.items())
     header = struct.pack("<4sIH", b"II*\0", 8, len(tags)) + entries + bytes(4)
     with warnings.catch_warnings(action="ignore"):

@@ -15,6 +15,16 @@ from edgerad.data.scenes import Scene
 from edgerad.errors import InputError
 from edgerad.roles.reader import Reader, ReadOptions, named
 from edgerad.sources.chips.tiff import opened_tiff, unpacked_lzw
+from edgerad.sources.containers.tiff_tags import (
+    BLACK_IS_ZERO,
+    DEFLATE,
+    KNOWN_COMPRESSIONS,
+    LZW,
+    PLAIN,
+    RGB,
+    WHITE_IS_ZERO,
+    alpha_count,
+)
 from edgerad.sources.scenes.gdal import locator_of, read_with_gdal
 from edgerad.sources.scenes.windows import (
     ROWS_AT_ONCE_PIXELS,
@@ -27,9 +37,6 @@ from edgerad.sources.scenes.windows import (
 
 MOST_SEGMENT_BYTES = 2**26  # of a packed strip or tile, which is unpacked whole
 MOST_BANDS = 16
-_PLAIN, _LZW, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA = 1, 5, 8, 32946, 32773, 34925
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = range(3)
-_ALPHA = (1, 2)  # among the kinds of extra sample
 _PLACE_TAGS = (33922, 34264)  # tie points, and a transformation
 
 
@@ -61,7 +68,7 @@ def _check_extents(page: Any, file_bytes: int) -> None:
         raise EOFError("its pixels end past the file")
     if not any(page.databytecounts):
         raise InputError("none of its pixels holds data; give a scene that covers something")
-    is_unpacked = page.compression != _PLAIN or page.is_tiled
+    is_unpacked = page.compression != PLAIN or page.is_tiled
     if is_unpacked and math.prod(page.chunks) * page.bitspersample // 8 > MOST_SEGMENT_BYTES:
         raise InputError(
             f"one of its strips or tiles unpacks to over {MOST_SEGMENT_BYTES >> 20} MB; "
@@ -72,19 +79,19 @@ def _check_extents(page: Any, file_bytes: int) -> None:
 def _is_plain(page: Any) -> bool:
     """Whether the base install decodes it."""
     return (
-        page.compression in (_PLAIN, _LZW, _DEFLATE, _OLD_DEFLATE, _PACKBITS, _LZMA)
+        page.compression in KNOWN_COMPRESSIONS
         and page.predictor in (1, 2)
         and page.bitspersample in (8, 16, 32, 64, 128)
-        and page.photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB)
+        and page.photometric in (WHITE_IS_ZERO, BLACK_IS_ZERO, RGB)
     )
 
 
 def _one_band(page: Any, options: ReadOptions) -> OneBand:
-    if page.photometric == _RGB and not options.variable:
+    if page.photometric == RGB and not options.variable:
         return luminance
-    band = chosen_band(page.samplesperpixel - sum(kind in _ALPHA for kind in page.extrasamples), options)
+    band = chosen_band(page.samplesperpixel - alpha_count(page), options)
     if (
-        page.photometric == _WHITE_IS_ZERO
+        page.photometric == WHITE_IS_ZERO
         and "PhotometricInterpretation" in page.tags
         and page.dtype.kind == "u"
     ):
@@ -102,14 +109,14 @@ class _Segments:
         self.width = page.tilewidth or page.imagewidth
         self.across, self.down = -(-page.imagewidth // self.width), -(-page.imagelength // self.height)
         self.is_stored_in_rows = (
-            page.compression == _PLAIN
+            page.compression == PLAIN
             and page.predictor == self.planes == 1
             and not page.is_tiled
             and all(page.databytecounts)
         )
-        self.is_lzw = page.compression == _LZW
+        self.is_lzw = page.compression == LZW
         if self.is_lzw:  # Pillow unpacks it, and tifffile does the rest as it would for deflate
-            page.compression = _DEFLATE
+            page.compression = DEFLATE
         self.decode = page.decode
 
     def __call__(self, rows: slice, columns: slice) -> Array:

@@ -10,10 +10,10 @@ import numpy as np
 from edgerad.data.arrays import Array
 from edgerad.errors import InputError
 from edgerad.roles.reader import ReadOptions
+from edgerad.sources.chips.colours import LUMINANCE, weighted
 
 ROWS_AT_ONCE_PIXELS = 2**20  # in the whole rows that are unpacked or mapped at once
 BAND_IN_MEMORY_BYTES = 2**24  # a larger band of unpacked rows goes to a temporary file
-LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 OneBand = Callable[[Array], Array]  # (row, column, band) to (row, column)
 
@@ -57,8 +57,7 @@ class Bands:
 
 def luminance(colours: Array) -> Array:
     """(row, column) from (row, column, red/green/blue and any more), in the same type."""
-    grey = colours[..., :3] @ LUMINANCE
-    return (grey if colours.dtype.kind in "fc" else grey.round()).astype(colours.dtype)
+    return weighted(colours[..., :3], LUMINANCE.astype(np.float32))
 
 
 def chosen_band(count: int, options: ReadOptions) -> OneBand:

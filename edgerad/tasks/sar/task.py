@@ -7,9 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from edgerad.data.arrays import Array
+from edgerad.data.arrays import Array, joined_float32
 from edgerad.data.chips import Chip
 from edgerad.data.records import Records
 from edgerad.data.scenes import Scene
@@ -95,7 +93,7 @@ class SarTask(Task):
 
     def features(self, extractor: Extractor[Sequence[Chip]], batch: Sequence[Chip]) -> Array:
         parts = [extractor.extract(part) for part in batches(batch, CHIP_BATCH)]
-        return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32)
+        return joined_float32(parts)
 
     def verdicts(self, model: "Model", decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
         """A chip that gets no label is read once more, if its pixels suggest another way of storing."""

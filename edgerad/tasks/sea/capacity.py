@@ -10,13 +10,12 @@ import numpy as np
 
 from edgerad import Model, Pipeline, Table, UsageError, naming, progress
 from edgerad.data.pulses import MAX_CELLS, Pulses, Radar
-from edgerad.deploy.capacity import USABLE_LOAD, cpu_s_for_each, trial
+from edgerad.deploy.capacity import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.sources.vita.profile import PulsePacker
 from edgerad.tasks.sea.raw_capacity import raw_capacity
 
 CELL_COUNTS = (64, 256, 1024, 4096, MAX_CELLS)
 MAX_WINDOW_SAMPLES = 2**23  # bounds the memory that a trial takes
-WARM_UP_S = 1.0  # of the stream, before the timing begins
 BURST_S = 0.002  # the sender packs this much at a time
 
 

@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from edgerad import Model, Samples, SampleStream, Source, Table, hookimpl, load_radar, plugins
-from edgerad.deploy.capacity import USABLE_LOAD, cpu_s_for_each, trial
+from edgerad.deploy.capacity import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.sources.raw.description import write_description
 from edgerad.sources.udp import USUAL_GATHER_S
 
-WARM_UP_S = 1.0  # of the stream, before the timing begins
 NOISE_VALUES = 2**22  # made once, and sent again from random places
 
 

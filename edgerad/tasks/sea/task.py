@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edgerad.data.arrays import Array
+from edgerad.data.arrays import Array, joined_float32
 from edgerad.data.capture import Capture
 from edgerad.data.pulses import Pulses, Radar
 from edgerad.data.verdicts import WindowVerdicts
@@ -94,7 +94,7 @@ class SeaTask(Task):
         with np.errstate(all="ignore"):  # a dead cell divides by zero, and is masked below
             parts = [extractor.extract(run) for run in runs]
         batch.measured.update(joined_measurements(runs))
-        features = np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32)
+        features = joined_float32(parts)
         return (
             np.where(batch.valid[..., None], features, np.float32(np.nan)) if batch.faults.any() else features
         )
