@@ -4,6 +4,7 @@ from edgerad.offline.comparison import Comparison, classifier_variants, compare,
 from edgerad.offline.evaluation import Evaluation, evaluate
 from edgerad.offline.exported import from_export
 from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of, read_outside_model
+from edgerad.offline.integers import IntegerLayer, Levels
 from edgerad.offline.plugin_check import check_plugin
 from edgerad.offline.recipe import Recipe, load_recipe, recipe_of
 from edgerad.offline.skill import Skill, beats_chance
@@ -15,6 +16,8 @@ __all__ = [
     "Comparison",
     "Evaluation",
     "Graph",
+    "IntegerLayer",
+    "Levels",
     "OfflineTask",
     "Recipe",
     "Skill",

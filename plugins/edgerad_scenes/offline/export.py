@@ -1,10 +1,6 @@
-"""Writes the network as a graph of 8-bit integers, which is three times as fast as floats.
-
-Sums of integers are exact, so the outputs depend neither on the tile nor on the processor.
-"""
+"""Writes the network as a graph of 8-bit integers, whose outputs do not depend on the tile."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import onnx
@@ -13,31 +9,11 @@ from torch import Tensor
 from torch.nn.utils import fuse_conv_bn_eval
 
 from edgerad import Array
-from edgerad.offline import Graph
+from edgerad.offline import Graph, IntegerLayer, Levels
 from edgerad_scenes.offline.graphs import picture_model
 from edgerad_scenes.offline.network import PATCH, Down, Layer, Network, Up
 
-MOST_WEIGHT = 63  # 7 bits: with 8, x86 processors without VNNI overflow when they add two products
-CLIPPED_SHARE = 2e-5  # of a layer's values may lie beyond each end of its 256 levels
 PAST_TIES = 1 + 2**-11  # keeps a sum from lying halfway between levels, where x86 and ARM round otherwise
-
-
-@dataclass(frozen=True)
-class Levels:
-    """A byte b stands for (b - zero) * step."""
-
-    step: float
-    zero: int
-
-    @classmethod
-    def spanning(cls, values: Tensor) -> Self:
-        low, high = np.quantile(values.numpy(), [CLIPPED_SHARE, 1 - CLIPPED_SHARE])
-        step = float(np.float16(max(max(high, 0) - min(low, 0), 1e-3) / 255))  # so that products are exact
-        return cls(step, min(round(-min(low, 0) / step), 255))
-
-    @property
-    def inputs(self) -> tuple[np.float32, np.uint8]:
-        return np.float32(self.step), np.uint8(self.zero)
 
 
 @dataclass(frozen=True)
@@ -50,7 +26,7 @@ class Maps:
 
 
 class Writer:
-    """Follows `Network.forward`. Levels that begin at 0 clip negative values, and so stand for a ReLU."""
+    """Follows `Network.forward`."""
 
     def __init__(self) -> None:
         self.graph = Graph()
@@ -69,17 +45,10 @@ class Writer:
     def layer(self, layer: Layer, maps: Maps, levels: Levels | None = None) -> Maps:
         """With a ReLU, unless `levels` are given."""
         examples = layer(maps.examples) if levels else layer(maps.examples).relu()
-        levels = levels or Levels.spanning(examples)
+        levels = levels or Levels.spanning(examples.numpy())
         fused = fuse_conv_bn_eval(layer.convolution, layer.normalisation)
-        weights, steps, bias = _rounded(fused, maps)
-        name = self.graph(
-            "QLinearConv",
-            *(maps.name, *maps.levels.inputs),
-            *(weights, steps, np.zeros(len(steps), np.int8)),
-            *levels.inputs,
-            np.round(bias / (steps * maps.levels.step)).clip(-(2**30), 2**30).astype(np.int32),
-            strides=fused.stride,
-            pads=fused.padding * 2,
+        name = _rounded(fused, maps).convolve(
+            self.graph, maps.name, levels, strides=fused.stride, pads=fused.padding * 2
         )
         return Maps(name, levels, examples)
 
@@ -111,25 +80,21 @@ class Writer:
 
     def head(self, head: torch.nn.Conv2d, maps: Maps) -> str:
         """Floats (1, row, column, output), which keep all the bits of the last sums."""
-        graph, (weights, steps, bias) = self.graph, _rounded(head, maps)
-        sums = graph("MatMulInteger", graph("Transpose", maps.name, perm=[0, 2, 3, 1]), weights[:, :, 0, 0].T)
-        return graph("Add", graph("Mul", graph.cast(sums, np.float32), steps * maps.levels.step), bias)
+        return _rounded(head, maps).multiply(
+            self.graph, self.graph("Transpose", maps.name, perm=[0, 2, 3, 1])
+        )
 
 
 def _in_step(values: Tensor, other: Levels) -> Levels:
     """Levels for `values` whose step is the other's times a power of two, so that their sum is exact."""
-    own = Levels.spanning(values)
+    own = Levels.spanning(values.numpy())
     step = other.step * 2.0 ** np.ceil(np.log2(own.step / other.step) - 0.2)
     return Levels(step, min(round(own.zero * own.step / step), 255))
 
 
-def _rounded(convolution: torch.nn.Conv2d, maps: Maps) -> tuple[Array, Array, Array]:
-    """Integer weights, their step for each output, and a bias that takes out the rounding's mean error."""
-    exact = convolution.weight.detach().numpy()
-    steps = np.maximum(abs(exact).max((1, 2, 3), keepdims=True), 1e-8) / MOST_WEIGHT
-    weights = np.round(exact / steps)
-    error = (weights * steps - exact).sum((2, 3)) @ maps.examples.mean((0, 2, 3)).numpy()
-    return weights.astype(np.int8), steps.ravel(), convolution.get_parameter("bias").detach().numpy() - error
+def _rounded(convolution: torch.nn.Conv2d, maps: Maps) -> IntegerLayer:
+    weights, bias = (parameter.detach().numpy() for parameter in convolution.parameters())
+    return IntegerLayer.rounding(weights, bias, maps.levels, maps.examples.numpy())
 
 
 @torch.no_grad()
