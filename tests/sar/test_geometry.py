@@ -90,10 +90,7 @@ def test_another_spacing_is_right_if_stated(spacing_m, looks):
     assert labelled(looks, resized(looks, spacing_m, spacing_m))[0] > 0.9
 
 
-LIKE_A_TRUCK = pytest.mark.xfail(reason="sar-demo takes a pickup that is a third larger for a truck")
-
-
-@pytest.mark.parametrize("spacing_m", [0.1, pytest.param(0.15, marks=LIKE_A_TRUCK), 0.25, 0.3])
+@pytest.mark.parametrize("spacing_m", [0.1, 0.15, 0.25, 0.3])
 def test_another_spacing_is_not_wrong_if_not_stated(spacing_m, looks):
     assert labelled(looks, resized(looks, spacing_m))[1] < 0.06
 

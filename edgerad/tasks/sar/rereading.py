@@ -70,7 +70,8 @@ def advise(pipeline: Pipeline, unknown: Sequence[Chip], unknown_count: int, coun
     advice = "they may show other vehicles than the model knows"
     if cures:
         *_, named_count, flag = max(cures)
-        advice = f"{flag} gives a label to {named_count} of {len(unknown)} tried, so give it if it is true"
+        cure = f"{flag} gives a label to {named_count} of {len(unknown)} tried, so give it if it is true"
+        advice = f"{cure}; if not, {advice}"
     elif unstated:
         advice += f", or need {' or '.join(map(ReadOptions.flag, unstated))}"
     log.warning("%d of %d chips are unknown; %s", unknown_count, count, advice)

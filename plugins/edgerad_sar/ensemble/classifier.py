@@ -8,9 +8,10 @@ import numpy as np
 from edgerad import Array, Fitted, TrainingSet, UsageError, needs_extra, option
 from edgerad_sar.copying import Copying
 
-COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_000, 130_000  # copies in all: 2000 x sqrt(chips), up to this limit
+COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_500, 110_000  # copies in all: 2500 x sqrt(chips), up to this limit
 COPIES_PER_DECOY = 4  # a decoy is a made-up chip that must get no class; see training/decoys.py
 BRIEF_PASSES = 0.6  # of a fold's fit, over its third of the copies, as a share of `passes`
+TOLERANCE = 0.1  # of the scores' spread: the network trains in floats, and its graph rounds to 8 bits
 ENOUGH_HELD_OUT = 300  # chips to calibrate on, after which no further fold is fitted
 
 
@@ -26,8 +27,8 @@ class VehicleEnsemble(Copying):
     effort: float = option(
         1, "Scales the number of copies, and so the training time", minimum=0.01, maximum=8
     )
-    channels: int = option(16, "Filters in the network's first layer", minimum=2, maximum=64)
-    passes: int = option(16, "The network's passes over the copies", minimum=1, maximum=100)
+    channels: int = option(32, "Filters in the network's first layer", minimum=2, maximum=64)
+    passes: int = option(20, "The network's passes over the copies", minimum=1, maximum=100)
     components: int = option(128, "Principal components for the kernel machine", minimum=2, maximum=1024)
     centres: int = option(4096, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
     gamma: float = option(2, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)
@@ -52,6 +53,6 @@ class VehicleEnsemble(Copying):
             return Ensemble(self, some, BRIEF_PASSES * self.passes, data.seed)
 
         ensemble = Ensemble(self, rows, self.passes, data.seed)
-        notes = {"copies_of_each_chip": count, "loss": ensemble.network.losses}
+        notes = {"copies_of_each_chip": count, "loss": ensemble.losses}
         fitted = cross_fitted(ensemble, rows, fit_briefly, ENOUGH_HELD_OUT)
-        return replace(fitted, notes=notes, tolerance=1e-2)
+        return replace(fitted, notes=notes, tolerance=TOLERANCE)

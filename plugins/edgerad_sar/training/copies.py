@@ -58,17 +58,17 @@ VARIED = Changes(
     depression=0.5,
     unstated=0.2,
     layover=1,
-    hidden_px=10,
-    deck=1,
+    hidden_px=3,
+    deck=0.5,
     turn_deg=8,
     fading=0.75,
     respeckling=0.25,
     stowage=0.5,
     attachments=0.35,
     new_ground=0.75,
-    ground_db=3,
+    ground_db=5,
     made_ground=0.2,
-    old_patch=0.25,
+    old_patch=0.4,
     no_shadow=0.12,
     noise=0.25,
     blur=0.2,
@@ -217,7 +217,7 @@ class Copier:
 
     def _field(self, cells: int) -> Array:
         """Smooth Gaussian noise of unit variance, with `cells` independent values on a side."""
-        taps = _field_taps(self.scenes.side_px, cells)
+        taps = field_taps(self.scenes.side_px, cells)
         return taps @ self.rng.standard_normal((self.count, cells, cells), np.float32) @ taps.T
 
     def _between(self, low: float, high: float) -> Array:
@@ -263,7 +263,8 @@ def _nearest_pixels(rows: Array, columns: Array) -> Array:
 
 
 @cache
-def _field_taps(side_px: int, cells: int) -> Array:
+def field_taps(side_px: int, cells: int) -> Array:
+    """(pixel, cell) weights that smooth white noise along one axis, and keep its variance."""
     taps = gaussian_taps(np.linspace(0, cells - 1, side_px), cells, 0.6)
     return taps / np.linalg.norm(taps, axis=1, keepdims=True)
 

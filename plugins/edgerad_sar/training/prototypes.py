@@ -10,27 +10,25 @@ from edgerad import Array
 from edgerad.offline import Graph
 from edgerad_sar.training.nodes import as_stored
 
-MOST_PROTOTYPES, ROWS_FOR_EACH = 128, 8  # one mean image for every 8 training rows, up to 128
-
 
 class Prototypes(BaseEstimator):
-    """The cosine between a row of unit length and the nearest of a few mean images.
+    """The cosine between a row of unit length and the nearest of some means of the training rows.
 
-    It is taken before centring and projection, which make a lone reflector look like a small vehicle.
+    There is a mean for every `rows_for_each` rows, up to `most`.
     """
 
-    def __init__(self, random_state: int | None = None) -> None:
-        self.random_state = random_state
+    def __init__(self, most: int = 128, rows_for_each: int = 8, random_state: int | None = None) -> None:
+        self.most, self.rows_for_each, self.random_state = most, rows_for_each, random_state
 
     def fit(self, X: Array, y: None = None) -> Self:
-        count = min(MOST_PROTOTYPES, len(X) // ROWS_FOR_EACH + 1)
+        count = min(self.most, len(X) // self.rows_for_each + 1)
         means = KMeans(count, init="random", n_init=1, max_iter=6, random_state=self.random_state).fit(X)
-        self.images_ = as_stored(normalize(means.cluster_centers_))
+        self.means_ = as_stored(normalize(means.cluster_centers_))
         return self
 
     def likeness(self, X: Array) -> Array:
         """(row, 1)."""
-        return (X @ self.images_.T).max(1, keepdims=True)
+        return (X @ self.means_.T).max(1, keepdims=True)
 
     def emit(self, graph: Graph, rows: str) -> str:
-        return graph("ReduceMax", graph("MatMul", rows, graph.compact(self.images_.T)), axes=[1])
+        return graph("ReduceMax", graph("MatMul", rows, graph.compact(self.means_.T)), axes=[1])

@@ -34,10 +34,10 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
     svm_features: str = "kpca"
     coder_features: str = "pca"
     components: int = 120
-    whitening: float = 0.2
+    whitening: float = 0.1
     landmarks: int = 512
-    kpca_gamma: float = 0.5
-    svm_gamma: float = 1.0
+    kpca_gamma: float = 0.15
+    svm_gamma: float = 3.0
     svm_c: float = 10.0
     coder_gamma: float = 0.5
     candidates: int = 24
@@ -55,7 +55,8 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
             if weight:
                 view = self._projection(features)
                 self.sides_.append((float(weight), view, judge.fit(view.fit_transform(rows), y)))
-        self.prototypes_ = Prototypes(self.random_state).fit(rows)
+        # Of whole images, as centring and projection make a lone reflector look like a small vehicle.
+        self.prototypes_ = Prototypes(random_state=self.random_state).fit(rows)
         return self
 
     def scores(self, X: Array) -> Array:

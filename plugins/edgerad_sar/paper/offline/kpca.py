@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.kernel_approximation import Nystroem
+from sklearn.metrics.pairwise import rbf_kernel
 
 from edgerad import Array
 from edgerad.offline import Graph
@@ -36,8 +37,11 @@ class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
         )
         rows = as_stored(X).astype(float)
         # Landmarks that repeat each other leave directions whose gain, a million, float32 cannot follow.
-        gains, directions = np.linalg.eigh(self.map_.fit(rows).normalization_)
-        self.map_.normalization_ = directions * np.where(gains < MOST_GAIN, gains, 0) @ directions.T
+        values, directions = np.linalg.eigh(
+            rbf_kernel(self.map_.fit(rows).components_, gamma=self.map_.gamma)
+        )
+        kept = values > MOST_GAIN**-2
+        self.map_.normalization_ = directions[:, kept] / np.sqrt(values[kept]) @ directions[:, kept].T
         mapped = self.map_.transform(rows)
         self.pca_ = PrincipalComponents(self.components, self.whitening).fit(mapped)
         return self
