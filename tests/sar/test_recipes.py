@@ -88,15 +88,14 @@ def test_the_bundled_model_refuses_strangers():
 
 
 @pytest.mark.parametrize("recipe", ["svm-ksrc", "sar"])
-def test_the_contracts_hold_with_two_classes_of_three_chips(recipe, training, tmp_path):
+def test_the_contracts_hold_with_two_classes_of_three_chips(recipe, tmp_path):
     path = tmp_path / "small.toml"
     classifier = '{name = "vehicle-ensemble", effort = 0.01, channels = 2}' if recipe == "sar" else None
     path.write_text(
         'task = "sar"\nextractor = {name = "vehicle-image", samples = 9, step_px = 6}\n'
         f'decision.name = "open-set"\nclassifier = {classifier}'
     )
-    labels = sorted({label for _, label in training})[:2]
-    few = [pair for label in labels for pair in [pair for pair in training if pair[1] == label][:3]]
+    few = [(look.chip, look.label) for look in sar_chips(3, 1, labels=["hut", "simulated-truck"])]
     check_plugin(path if classifier else recipe, few)
 
 

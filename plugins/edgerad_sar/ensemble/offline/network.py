@@ -62,12 +62,10 @@ class Network(nn.Module):
             levels = Levels.spanning(values.numpy())
             maps = rounded.convolve(graph, maps, levels, strides=fused.stride, pads=fused.padding * 2)
         weights, bias = _weights(fuse_linear_bn_eval(self.dense, self.normalisation))
-        dense = IntegerLayer.rounding(
-            weights[..., None, None], bias, levels, _flat(values).numpy()[..., None, None]
-        )
-        hidden = graph(
-            "Relu", dense.multiply(graph, graph("Flatten", graph("Transpose", maps, perm=[0, 2, 3, 1])))
-        )
+        as_pixel = np.s_[..., None, None]  # a dense layer is a 1 x 1 convolution of one pixel
+        dense = IntegerLayer.rounding(weights[as_pixel], bias, levels, _flat(values).numpy()[as_pixel])
+        flat = graph("Flatten", graph("Transpose", maps, perm=[0, 2, 3, 1]))
+        hidden = graph("Relu", dense.multiply(graph, flat))
         return hidden, graph("Gemm", hidden, *_weights(self.head), transB=1)
 
 
