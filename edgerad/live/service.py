@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -85,3 +86,7 @@ def prompt_exit() -> Iterator[None]:
         thread.join(max(0.0, deadline_s - time.monotonic()))
         if thread.is_alive():
             os._exit(0)
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # its reader has gone; Python would fail on the same bytes, with status 120
+        os._exit(0)

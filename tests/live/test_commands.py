@@ -55,7 +55,8 @@ def test_a_blocked_standard_output_stalls_neither_detection_nor_the_exit(tmp_pat
     assert (last["state"], last["windows"] + last["unscored"]) == ("stopped", 8 * 128)
 
 
-def test_run_ends_when_its_only_reader_has_gone():
+def test_run_ends_when_its_only_reader_has_gone(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     with command("run", "sea", "--records", "status", stdout=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.wait(20) == 0
