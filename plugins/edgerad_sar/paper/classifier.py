@@ -50,10 +50,10 @@ class SvmKsrcFusion(Copying):
             changes = Changes(depression=1, layover=0.5, hidden_px=10, deck=0.5)
         count = (1 + self.mirror) * bool(self.steeper_deg or self.decoys)
         rows = training_rows(data, self, changes, count, self.decoys)
+        for_fusion = rows.truth != NO_CLASS if self.steeper_deg else ~rows.copied
 
         def fit(usable: Array) -> Estimator:
-            some = rows.where(usable)
-            vehicles = some.where(some.truth != NO_CLASS if self.steeper_deg else ~some.copied)
+            vehicles = rows.where(usable[for_fusion[usable]])
             return SvmKsrc(**parameters).fit(vehicles.features, vehicles.truth)
 
         # The folds have no guard. It penalises held-out aspects, which would lower the unknown threshold.
