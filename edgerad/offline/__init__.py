@@ -1,6 +1,7 @@
 """Training, export and evaluation. Running any of it needs the `train` extra."""
 
 from edgerad.offline.comparison import Comparison, classifier_variants, compare, make_splits
+from edgerad.offline.device import training_device
 from edgerad.offline.evaluation import Evaluation, evaluate
 from edgerad.offline.exported import from_export
 from edgerad.offline.graph import IR_VERSION, OPSET, Graph, graph_of, read_outside_model
@@ -33,4 +34,5 @@ __all__ = [
     "make_splits",
     "read_outside_model",
     "recipe_of",
+    "training_device",
 ]

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from edgerad import InputError, progress, replacing
+from edgerad.offline import training_device
 from edgerad_scenes.offline.crops import Crops
 from edgerad_scenes.offline.loss import detection_loss
 from edgerad_scenes.offline.network import Network
@@ -31,7 +32,8 @@ class Trainer:
     """The network and its optimisers: Muon for the convolutions, which needs fewer steps than Adam."""
 
     def __init__(self, classes: int, steps: int, seed: int) -> None:
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        device, self._bfloat16 = training_device()
+        self.device = torch.device(device)
         with torch.random.fork_rng([]):
             torch.manual_seed(seed)
             self.network = Network(classes).to(self.device)
@@ -46,12 +48,6 @@ class Trainer:
             torch.optim.Muon(self._matrices, RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(named.values(), RATE, weight_decay=0, fused=True),
         ]
-        # Emulated bfloat16 is slower than float32.
-        self._bfloat16 = (
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if self.device.type == "cuda"
-            else torch.cpu._is_avx512_bf16_supported()
-        )
 
     def step(self, pixels: Tensor, truth: Tensor, rate: float) -> float:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):

@@ -75,7 +75,7 @@ def test_each_member_finds_a_decoy_less_familiar(ensemble, small_images):
 
 
 def test_training_in_32_bits_repeats_itself_and_leaves_the_programs_seed_alone(rows, monkeypatch):
-    monkeypatch.setattr(learning, "_device", lambda: ("cpu", False))
+    monkeypatch.setattr(learning, "training_device", lambda: ("cpu", False))
     state = torch.get_rng_state()
     first, second = (Ensemble(VehicleEnsemble(channels=2, components=8), rows, 0, 7) for _ in range(2))
     np.testing.assert_array_equal(first.scores(rows.features), second.scores(rows.features))

@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional
 
 from edgerad import Array, progress
+from edgerad.offline import training_device
 from edgerad_sar.ensemble.offline.augmentation import moved, respeckled, with_chimeras
 from edgerad_sar.ensemble.offline.muon import Muon
 from edgerad_sar.ensemble.offline.network import Network
@@ -20,7 +21,7 @@ LOSSES_KEPT = 50  # points of the loss curve that a model's notes hold
 
 def learn(network: Network, rows: Array, truth: Array, seen: int, mirror: bool) -> list[float]:
     """Learn from `seen` rows drawn at random, and return the loss curve."""
-    device, in_16_bits = _device()
+    device, in_16_bits = training_device()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     weights = [*(p for p in network.layers.parameters() if p.ndim > 1), network.dense.weight]
     others = [parameter for parameter in network.parameters() if parameter not in set(weights)]
@@ -49,10 +50,3 @@ def learn(network: Network, rows: Array, truth: Array, seen: int, mirror: bool) 
 
 def _some(indices: Array, count: int) -> Array:
     return indices[torch.randint(len(indices), (count,))] if len(indices) else indices
-
-
-def _device() -> tuple[str, bool]:
-    """Where to train, and whether it multiplies in bfloat16 itself. Emulating that is far slower."""
-    if torch.cuda.is_available():
-        return "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
-    return "cpu", torch.cpu._is_avx512_bf16_supported()
