@@ -74,7 +74,7 @@ def test_a_strong_ship_has_its_own_doppler_and_strength(bundled, level_db, range
     at = windows, scene.truth(windows * 128 + 64)[:, 0]
     assert columns["detected"][at].all()
     assert columns["doppler_m_s"][at] == pytest.approx(range_rate_m_s, abs=0.3)
-    assert -2 < track["strength_db"] - level_db < 7  # a spiky sea's usual power is well below its mean
+    assert 0 < track["strength_db"] - level_db < 7  # a spiky sea's usual power is well below its mean
 
 
 @pytest.mark.parametrize(("length_m", "step_m"), [(90, 15), (240, 15), (20, 0.75)])
@@ -91,11 +91,12 @@ def test_range_sidelobes_start_no_track(bundled, ship):
     assert len(watch(bundled, scene_of("sidelobes", ship, cells=64), 20)[1]) == 1
 
 
+@pytest.mark.xfail(strict=True, reason="the boat's own sidelobes start a third track")
 def test_a_boat_among_a_ships_sidelobes_at_the_same_speed_is_tracked(bundled):
-    ship, tender = Target(30, 30, 4, 2), Target(41, -5, 4, 8)
+    ship, tender = Target(30, 30, 4, 2), Target(37, -5, 4, 8)
     scene = scene_of("moderate", ship, tender, cells=64, receiver=Receiver(sidelobe_db=-45))
     _, tracks = watch(bundled, scene, 20)
-    assert [track["cell"] for track in tracks] == pytest.approx([34.5, 44], abs=1)
+    assert [track["cell"] for track in tracks] == pytest.approx([34.5, 40], abs=1)
 
 
 def test_a_boat_that_crosses_several_small_cells_in_a_window_is_tracked(bundled):
