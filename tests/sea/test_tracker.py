@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 import edgerad
 import toys
 from edgerad import Fault, WindowGrid, WindowVerdicts
+from edgerad_sea.tracking.assignment import assign
 from edgerad_sea.tracking.tracker import RangeTracker
+from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 
 HOP_S = 0.128
 
@@ -179,3 +182,133 @@ def test_infer_prints_tracks(cli, toy_model, tmp_path):
     assert (found[0]["input"], found[0]["cell"], found[0]["bearing_deg"]) == (str(path), 2, 128)
     assert found[0]["latitude_deg"] == pytest.approx(44.5888, abs=1e-4)
     assert cli("infer", toy_model, path, *site).status == 2
+
+
+# With Doppler: plots made up here, as a detector of 15 m cells at X band and 1 kHz would give them.
+
+SPAN_M_S = 2 * toys.RADAR.max_speed_m_s
+
+
+def echoes(seconds, *boats, cells=64, sense=1, radar=toys.RADAR, seed=0):
+    """Verdicts on boats (first cell, speed in m/s or a function of time, length in cells, level in dB)."""
+    rng, time_s = np.random.default_rng(seed), np.arange(0, seconds, HOP_S)
+    power, doppler = np.zeros((2, len(time_s), cells))
+    for cell, speed, length, level_db in boats:
+        speeds = speed(time_s) if callable(speed) else np.full(len(time_s), speed)
+        path = cell + np.cumsum(speeds)[:, None] * HOP_S / radar.range_step_m
+        own = np.clip((length + 1) / 2 - abs(np.arange(cells) - path), 0, 1) * 10 ** (level_db / 10)
+        own *= rng.lognormal(0, 0.3, own.shape)
+        measured = sense * speeds[:, None] + rng.normal(0, 0.15, own.shape)
+        doppler = np.where(own > power, (measured + SPAN_M_S / 2) % SPAN_M_S - SPAN_M_S / 2, doppler)
+        power = np.maximum(power, own)
+    detected = power > 1
+    strength_db = 10 * np.log10(np.where(detected, power, np.nan))
+    return verdicts(detected, radar=radar, confirmed=detected, doppler_m_s=doppler, strength_db=strength_db)
+
+
+def by_track(found):
+    tracks = {}
+    for event in found:
+        tracks.setdefault(event["track"], []).append(event)
+    return list(tracks.values())
+
+
+def follow(*args, **kwargs):
+    return by_track(RangeTracker().update(echoes(*args, **kwargs)))
+
+
+def rates(track, from_s=0):
+    return [event["range_rate_m_s"] for event in track if event["age_s"] >= from_s]
+
+
+@pytest.mark.parametrize(
+    ("speed_m_s", "known_s"), [(0, 0), (1, 0), (-3, 1), (7.9, 2), (-9, 2), (12, 2), (-20, 3), (30, 3)]
+)
+def test_doppler_gives_the_rate_early_and_never_its_alias(speed_m_s, known_s):
+    (track,) = follow(12, (32, speed_m_s, 1, 15))
+    assert None not in rates(track, known_s)
+    assert all(rate is None or abs(rate - speed_m_s) < 0.4 for rate in rates(track, 1))
+
+
+def test_a_hard_turn_is_followed_through_the_wrap():
+    def speed(time_s):
+        return np.interp(time_s, [8, 16], [-14, 10])
+
+    (track,) = follow(24, (40, speed, 1, 15))
+    assert rates(track, 3) == pytest.approx([speed(e["time_s"]) for e in track if e["age_s"] >= 3], abs=0.8)
+
+
+@pytest.mark.parametrize("speed_m_s", [2, -5, 12])
+def test_swapped_i_and_q_are_overruled_by_the_range(speed_m_s):
+    (track,) = follow(25, (32, speed_m_s, 1, 15), sense=-1)
+    assert rates(track, 6) == pytest.approx([speed_m_s] * len(rates(track, 6)), abs=0.8)
+
+
+def test_a_ship_that_comes_into_view_and_leaves_it_keeps_its_number_and_its_speed():
+    (track,) = follow(70, (-10, 6, 18, 30), cells=32, radar=replace(toys.RADAR, range_step_m=5.0))
+    assert rates(track, 3) == pytest.approx([6] * len(rates(track, 3)), abs=0.5)
+    assert track[-1]["event"] == "end"
+
+
+def test_a_buoy_is_kept_while_a_ship_hides_it():
+    buoy, ship = sorted(follow(60, (30, 0, 1, 10), (42, -6, 10, 30)), key=lambda track: track[0]["cell"])
+    assert {event["cell"] for event in buoy} == {30}
+    assert (buoy[-1]["event"], ship[-1]["cell"]) == ("update", pytest.approx(18, abs=1))
+
+
+def test_batching_and_snapshots_change_nothing_with_doppler():
+    whole = echoes(20, (10, 5, 1, 10), (14, -2, 3, 20), (19, -2, 1, 10))
+    tracker, found = RangeTracker(), []
+    for first in range(whole.grid.count):
+        columns = {name: column[first : first + 1] for name, column in whole.columns.items()}
+        found += tracker.update(verdicts(columns.pop("detected"), first, **columns))
+        snapshot, tracker = tracker.snapshot(), RangeTracker()
+        tracker.restore(snapshot)
+    assert found == list(RangeTracker().update(whole))
+
+
+@given(st.lists(st.dictionaries(st.integers(0, 3), st.integers(0, 30)), max_size=4))
+def test_the_assignment_has_the_least_total_cost(costs):
+    def total(plots):
+        return sum(20 if plot is None else own[plot] for own, plot in zip(costs, plots, strict=True))
+
+    ways = itertools.product(*([None, *own] for own in costs))
+    least = min(total(way) for way in ways if all(way.count(plot) < 2 for plot in range(4)))
+    chosen = {track: plot for plot, track in assign(costs, 20).items()}
+    assert total([chosen.get(track) for track in range(len(costs))]) == least
+
+
+# Behind the bundled detector, on a simulated sea.
+
+
+def watch(seconds, *targets, cells=64, seed=6):
+    sea = replace(CONDITIONS["moderate"], cells=cells, targets=targets)
+    return by_track(edgerad.infer("sea", sea_capture(sea, seconds, seed), tracker={}))
+
+
+def test_a_boat_that_passes_a_buoy_does_not_take_its_number():
+    buoy, boat = sorted(watch(70, Target(30, 3), Target(42, 0, -5)), key=lambda track: track[0]["cell"])
+    assert {event["cell"] for event in buoy} == {30}
+    assert (boat[-1]["cell"], boat[-1]["range_rate_m_s"]) == pytest.approx((19, -5), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("length_m", "speed_m_s", "level_db"),
+    [(300, 5, 15), (300, -3, 0), (300, 0, 20), (90, 1, 10), (45, 3, 10)],
+)
+def test_a_ship_is_one_track_of_its_length_and_speed(length_m, speed_m_s, level_db):
+    (track,) = watch(20, Target(30, level_db, speed_m_s, length_m=length_m))
+    assert rates(track, 4) == pytest.approx([speed_m_s] * len(rates(track, 4)), abs=0.7)
+    assert np.median([event["length_m"] for event in track[4:]]) == pytest.approx(length_m, rel=0.12)
+
+
+@pytest.mark.parametrize("speed_m_s", [5, -12])
+def test_six_boats_80_m_apart_at_one_speed_are_six_tracks(speed_m_s):
+    tracks = watch(15, *(Target(18 + boat * 80 / 15, 5, speed_m_s) for boat in range(6)))
+    assert [track[-1]["range_rate_m_s"] for track in tracks] == pytest.approx([speed_m_s] * 6, abs=0.7)
+    assert np.diff(sorted(track[-1]["range_m"] for track in tracks)) == pytest.approx(80, abs=12)
+
+
+def test_a_boats_rate_is_known_a_second_after_its_track_starts():
+    (track,) = watch(6, Target(20, 5, 3), cells=32)
+    assert rates(track, 1) == pytest.approx([3] * len(rates(track, 1)), abs=0.7)

@@ -1,108 +1,130 @@
 """One window's detections as the tracker sees them: the cells of one echo joined into a plot."""
 
 import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from edgerad import Array, WindowVerdicts
 
 ASSUMED_CELL_M = 15.0  # scales the motion model where a source gives no geometry
-LONGEST_GAP_M, LONGEST_GAP_CELLS = 60.0, 8  # between two bright parts of one ship: the shorter of these
-SAME_SPEED_M_S = 0.4  # parts whose Dopplers differ by less move as one
+FARTHEST_PART_M, FARTHEST_PART_CELLS = 50.0, 8  # from one bright part of a ship to the next: the shorter
+SAME_SPEED_M_S = 0.6  # parts whose Dopplers differ by less, beyond the radar's resolution, move as one
 UNDER_WAY_M_S = 0.9  # slower echoes all share one Doppler, so it says nothing of what belongs together
-BODY_DB = 12.0  # cells this much weaker than a plot's strongest do not count towards its place and length
+BODY_DB = 18.0  # cells this much weaker than a plot's strongest do not count towards its place and length
+POINT_CELLS = 1.9  # how many cells a point echo lights within BODY_DB, on average
+
+
+class Detection(NamedTuple):
+    """One detected cell. What the model does not give is NaN."""
+
+    cell: int
+    doppler_m_s: float
+    strength_db: float
+    score: float
+    margin: float  # of the score over its threshold
+    fresh: bool  # it shows in this very window, and does not rest on the detector's memory alone
 
 
 class Plot(NamedTuple):
-    """The detected cells of one echo, both ends included."""
-
-    first: int
-    last: int
-
-
-class Echo(NamedTuple):
-    """What is measured of a plot."""
+    """What is measured of one echo."""
 
     cell: float
+    reach: float  # in cells, from its centre to either end; 0 for a point
+    doppler_m_s: float
+    strength_db: float  # of all its cells together
     score: float  # the best of its cells'
-    spread: float = 0.0  # the variance of its power along range, in cells squared
-    strength_db: float = math.nan  # of all its cells together
+    fresh: bool
+    detections: Sequence[Detection]
 
 
-class Look:
-    """Plots are found on demand, so the cost follows the number of tracks and not of false alarms."""
+class Looks:
+    """The detections of a batch of windows, and the scales of the radar that made them."""
 
-    def __init__(self, verdicts: WindowVerdicts, window: int, detected: Array) -> None:
-        self.grid = grid = verdicts.grid
-        self.time_s = (grid.first_pulse + window * grid.hop) / grid.radar.pulses_per_s
-        self.cell_m = grid.radar.range_step_m or ASSUMED_CELL_M
-        self._columns, self._window = verdicts.columns, window
-        self._detected = detected.tobytes()  # a byte for each cell, which `find` can search
-        self._gap = min(round(LONGEST_GAP_M / self.cell_m), LONGEST_GAP_CELLS)
+    def __init__(self, verdicts: WindowVerdicts, detected: Array) -> None:
+        self.grid, self._columns = grid, columns = verdicts.grid, verdicts.columns
+        self.hop_s, self.cell_m = grid.hop_s, grid.radar.range_step_m or ASSUMED_CELL_M
+        self.span_m_s = 2 * (grid.radar.max_speed_m_s or math.inf)  # Doppler repeats at this interval
+        # A burst limits the dwell, and so the resolution. Without bursts it is finer than a target rocks.
+        bursts = grid.radar.burst_pulses and grid.radar.carrier_hz
+        self.resolution_m_s = self.span_m_s / (grid.radar.burst_pulses or 1) if bursts else 0.0
+        self.part_cells = max(min(int(FARTHEST_PART_M / self.cell_m), FARTHEST_PART_CELLS), 1)
+        flat = np.flatnonzero(detected)
+        doppler_m_s, strength_db, score, threshold = (
+            columns[name].take(flat) if name in columns else np.full(len(flat), np.nan)
+            for name in ("doppler_m_s", "strength_db", "score", "threshold")
+        )
+        fresh = ~np.isnan(strength_db) | ("strength_db" not in columns)
+        fields = flat % grid.cell_count, doppler_m_s, strength_db, score, score - threshold, fresh
+        self._detections = list(map(Detection, *(field.tolist() for field in fields)))
+        self._firsts = flat.searchsorted(np.arange(grid.count + 1) * grid.cell_count).tolist()
 
-    def sees(self, cell: float) -> bool:
+    def sees(self, window: int, cell: float) -> bool:
         """Whether a target here could have been detected."""
-        index = min(max(round(cell), 0), self.grid.cell_count - 1)
-        hidden = self._value("mapped", index) > 0 or self._value("land", index) > 0
-        return not (hidden or self.grid.faults[self._window, index])
+        at = window, min(max(round(cell), 0), self.grid.cell_count - 1)
+        hidden = any(self._columns[name][at] for name in ("mapped", "land") if name in self._columns)
+        return not (hidden or self.grid.faults[at])
 
-    def plot_at(self, cell: int) -> Plot:
-        """The run of detections that holds this cell, with any runs close by that move with it."""
-        first, last = self._run_at(cell)
-        while (near := self._detected.rfind(1, max(first - 1 - self._gap, 0), first)) >= 0:
-            if not self._move_as_one(near, first):
-                break
-            first = self._run_at(near).first
-        while (far := self._detected.find(1, last + 1, last + 2 + self._gap)) >= 0:
-            if not self._move_as_one(last, far):
-                break
-            last = self._run_at(far).last
-        return Plot(first, last)
+    def plots(self, window: int, gates: list[tuple[float, float]]) -> tuple[list[Plot], list[list[int]]]:
+        """The plots that have a cell in any of these stretches of range, and the numbers of each one's.
 
-    def nearest_plot(self, cell: float, gate_cells: float) -> Plot | None:
-        """An echo that shows in this very window comes before a detection that rests on memory alone."""
-        stop = min(math.floor(cell + gate_cells) + 1, len(self._detected))
-        hits = [near for near in range(max(math.ceil(cell - gate_cells), 0), stop) if self._detected[near]]
-        hits = [near for near in hits if not math.isnan(self._value("strength_db", near))] or hits
-        return self.plot_at(min(hits, key=lambda near: abs(near - cell))) if hits else None
+        Only these are measured, so that false alarms elsewhere cost little.
+        """
+        detections = self._detections[self._firsts[window] : self._firsts[window + 1]]
+        cells, groups = [one.cell for one in detections], self._groups(detections)
+        numbers: dict[int, int] = {}
+        plots: list[Plot] = []
+        gated: list[list[int]] = [[] for _ in gates]
+        for (near, far), found in zip(gates, gated, strict=True):
+            for group in groups[bisect_left(cells, near) : bisect_right(cells, far)]:
+                if (number := numbers.setdefault(group[0].cell, len(plots))) == len(plots):
+                    plots.append(self.measure(group))
+                if number not in found:
+                    found.append(number)
+        return plots, gated
 
-    def measure(self, plot: Plot) -> Echo:
-        """The centre is weighted by power where that is measured, or else by the margin over a threshold."""
-        cells = range(plot.first, plot.last + 1)
-        cells_detected = [cell for cell in cells if self._detected[cell]]
-        score = max(self._value("score", cell) for cell in cells_detected)
-        levels = {
-            cell: db for cell in cells_detected if not math.isnan(db := self._value("strength_db", cell))
-        }
-        if levels:
-            top_db = max(levels.values())
-            powers = {
-                cell: 10 ** ((db - top_db) / 10) for cell, db in levels.items() if db > top_db - BODY_DB
-            }
-            centre, spread = _moments(powers)
-            return Echo(centre, score, spread, top_db + 10 * math.log10(sum(powers.values())))
-        margins = {
-            cell: self._value("score", cell) - self._value("threshold", cell) for cell in cells_detected
-        }
-        return Echo(_moments({cell: m if m > 0 else 1e-9 for cell, m in margins.items()})[0], score)
-
-    def _run_at(self, cell: int) -> Plot:
-        stop = self._detected.find(0, cell)
-        return Plot(self._detected.rfind(0, 0, cell) + 1, (len(self._detected) if stop < 0 else stop) - 1)
-
-    def _move_as_one(self, cell: int, other: int) -> bool:
-        speed_m_s = self._value("doppler_m_s", cell)
-        return (
-            abs(speed_m_s) > UNDER_WAY_M_S
-            and abs(self._value("doppler_m_s", other) - speed_m_s) < SAME_SPEED_M_S
+    def measure(self, detections: Sequence[Detection]) -> Plot:
+        """A short echo's centre is weighted by power, or else by margin. A long one's is between its ends."""
+        top = max(detections, key=lambda one: one.score if math.isnan(one.strength_db) else one.strength_db)
+        measured = not math.isnan(top.strength_db)
+        body = [one for one in detections if not one.strength_db < top.strength_db - BODY_DB]
+        total = cell = doppler_m_s = 0.0
+        for one in body:
+            weight = 10 ** ((one.strength_db - top.strength_db) / 10) if measured else max(1e-9, one.margin)
+            total += weight
+            cell += weight * one.cell
+            doppler_m_s += weight * math.remainder(one.doppler_m_s - top.doppler_m_s, self.span_m_s)
+        near, far = min(body).cell, max(body).cell
+        reach = max(far - near + 1 - POINT_CELLS, 0) / 2 if measured or not top.fresh else 0.0
+        return Plot(
+            (near + far) / 2 if reach > 1 else cell / total,
+            reach,
+            top.doppler_m_s + doppler_m_s / total,
+            top.strength_db + 10 * math.log10(total),
+            max([one.score for one in detections]),
+            top.fresh,
+            detections,
         )
 
-    def _value(self, column: str, cell: int) -> float:
-        """NaN if the model gives no such column."""
-        return self._columns[column].item(self._window, cell) if column in self._columns else math.nan
+    def _groups(self, detections: list[Detection]) -> list[list[Detection]]:
+        """For each of one window's detections, all that are in its plot."""
+        groups: list[list[Detection]] = []
+        for one in detections:
+            group, earlier = [], len(groups) - 1
+            while earlier >= 0 and one.cell - detections[earlier].cell <= self.part_cells:
+                if self._belong_together(detections[earlier], one):
+                    group = groups[earlier]
+                    break
+                earlier -= 1
+            group.append(one)
+            groups.append(group)
+        return groups
 
-
-def _moments(weights: dict[int, float]) -> tuple[float, float]:
-    """The weighted mean and variance of some cell numbers."""
-    total = sum(weights.values())
-    mean = sum(cell * weight for cell, weight in weights.items()) / total
-    return mean, sum((cell - mean) ** 2 * weight for cell, weight in weights.items()) / total
+    def _belong_together(self, near: Detection, far: Detection) -> bool:
+        """Neighbours do unless their Dopplers differ. Cells farther apart must have one Doppler."""
+        apart_m_s = abs(math.remainder(far.doppler_m_s - near.doppler_m_s, self.span_m_s))
+        if near.fresh != far.fresh or apart_m_s > SAME_SPEED_M_S + self.resolution_m_s:
+            return False
+        return abs(far.doppler_m_s) > UNDER_WAY_M_S or far.cell - near.cell <= 2 - math.isnan(apart_m_s)

@@ -8,20 +8,24 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Radar, Records, Tracker, UsageError, WindowGrid, WindowVerdicts, option
-from edgerad_sea.tracking.look import Look, Plot
+from edgerad_sea.tracking.assignment import assign
+from edgerad_sea.tracking.look import Looks, Plot
 from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track
 
-FIRST_RATE_SPREAD_M_S = 10.0  # the standard deviation of a new track's range rate
-WIDEST_GATE_CELLS, WIDEST_GATE_M = 6.0, 5.0  # a plot is looked for within the larger of these
-KNOWN_RATE_SPREAD_M_S = 2.0  # a rate that is less certain than this is reported as unknown
 MISSES_A_HIT = 5.0  # a hit makes up for this many, so a track lasts while a fifth of its windows are hits
 BLIND_MISS = 0.2  # a window in which the target could not have been seen counts as this share of a miss
+PROBATION_S = 1.5  # a track that starts near another is numbered after showing apart from it for this long
+TENTATIVE_LIFE_S = 0.5  # how long it outlasts its detections until then
+# Costs in the assignment, in units of a squared standard deviation.
+NO_PLOT_COST = 40.0  # of leaving a track without a plot
+STALE_COST = 8.0  # of a plot that rests on the detector's memory alone
+TENTATIVE_COST = 15.0  # of giving a plot to a track that has no number yet
 
 
 @dataclass(kw_only=True)
 class RangeTracker(Tracker):
-    """Follows targets in range, and gives new, update and end events.
+    """Follows targets in range and Doppler, and gives new, update and end events.
 
     A track starts on a detection that the decision marks `confirmed` or, if the decision has no such
     column, on `confirm_hits` of `confirm_looks`. Any detection continues it, unless it is `mapped`.
@@ -61,19 +65,22 @@ class RangeTracker(Tracker):
         self._latest = grid, verdicts.model
         detected = columns["detected"] & ~columns["mapped"] if "mapped" in columns else columns["detected"]
         self._unpack()
+        looks = None
         for window, row in enumerate(detected):
+            pulse = grid.first_pulse + window * grid.hop
             if "confirmed" in columns:
-                starts = np.flatnonzero(row & columns["confirmed"][window])
+                starts = (row & columns["confirmed"][window]).nonzero()[0]
             else:
-                starts = self._m_of_n(row, (grid.first_pulse + window * grid.hop) // grid.length)
+                starts = self._m_of_n(row, pulse // grid.length)
             if self._tracks or len(starts):
-                events += self._step(Look(verdicts, window, row), starts)
+                looks = looks or Looks(verdicts, detected)
+                events += self._step(looks, window, pulse / grid.radar.pulses_per_s, starts.tolist())
         self.state["tracks"] = np.array([list(vars(track).values()) for track in self._tracks])
         return Records.from_dicts("track", events)
 
     def finish(self) -> Records:
         self._unpack()
-        events = [self._event("end", track) for track in self._tracks] if self._latest else []
+        events = [self._event("end", track) for track in self._tracks if track.number and self._latest]
         self.state, self._latest = {"count": self.state.get("count", np.array(0))}, None
         return Records.from_dicts("track", events)
 
@@ -96,60 +103,112 @@ class RangeTracker(Tracker):
         recent = (looks > look - self.confirm_looks) & (looks <= look)
         return cells[hits[:, cells][recent].sum(0) >= self.confirm_hits]
 
-    def _step(self, look: Look, starts: Array) -> Iterator[dict[str, Any]]:
-        self._follow(look)
-        explained = np.zeros(look.grid.cell_count, bool)
-        for track in list(self._tracks):
-            explained[track.explained_cells] = True
-            if track.life_s <= 0 or not -1 < track.cell < look.grid.cell_count:
-                self._tracks.remove(track)
-                yield self._event("end", track)
-            elif look.time_s - track.reported_s >= self.update_s:
-                track.reported_s = look.time_s
-                yield self._event("update", track)
-        for plot in dict.fromkeys(map(look.plot_at, starts[~explained[starts]].tolist())):
-            if not explained[plot.first : plot.last + 1].any():
-                track = self._start(look, plot)
-                explained[track.explained_cells] = True
-                yield self._event("new", track)
-
-    def _follow(self, look: Look) -> None:
-        """Give each track its nearest plot. A shared plot is a hit for the oldest and any crossing it."""
-        hop_s = look.grid.hop_s
-        claims: dict[Plot, list[Track]] = {}
+    def _step(self, looks: Looks, window: int, time_s: float, starts: list[int]) -> Iterator[dict[str, Any]]:
+        gates = []
         for track in self._tracks:
-            unseen_s = max(look.time_s - track.time_s - hop_s, 0.0)
-            track.predict(max(look.time_s, track.time_s), (self.manoeuvre_m_s / look.cell_m) ** 2)
-            track.life_s -= BLIND_MISS * unseen_s + hop_s * (1 if look.sees(track.cell) else BLIND_MISS)
-            if plot := look.nearest_plot(track.cell, track.gate_cells):
-                claims.setdefault(plot, []).append(track)
-        for plot, (oldest, *others) in claims.items():
-            crossing = [track for track in others if track.crosses(oldest)]
-            echo = look.measure(plot)
-            if not crossing:  # the centre of two targets is neither's
-                oldest.correct(echo.cell, hop_s)
-                oldest.resize(echo.spread, echo.strength_db, hop_s)
-            for track in (oldest, *crossing):
-                track.score = echo.score
-                track.life_s = min(track.life_s + MISSES_A_HIT * hop_s, max(self.coast_s, hop_s))
+            track.life_s -= BLIND_MISS * max(time_s - track.time_s - looks.hop_s, 0.0)
+            track.predict(max(time_s, track.time_s), self.manoeuvre_m_s)
+            gates.append((track.cell - (gate := track.gate_cells), track.cell + gate))
+        plots, nearby = looks.plots(window, gates + [(cell, cell) for cell in starts])
+        owners = self._follow(looks, window, plots, nearby[: len(gates)])
+        for track in list(self._tracks):
+            if track.life_s <= 0 or not -1 - track.reach < track.cell < looks.grid.cell_count + track.reach:
+                self._tracks.remove(track)
+                if track.number:
+                    yield self._event("end", track)
+            elif not track.number:
+                if track.shown_s >= PROBATION_S:
+                    yield self._announce(track)
+            elif time_s - track.reported_s >= self.update_s:
+                track.reported_s = time_s
+                yield self._event("update", track)
+        for number in dict.fromkeys(found[0] for found in nearby[len(gates) :]):
+            if number not in owners and plots[number].fresh:
+                yield from self._start(looks, time_s, plots[number])
 
-    def _start(self, look: Look, plot: Plot) -> Track:
+    def _follow(self, looks: Looks, window: int, plots: list[Plot], gated: list[list[int]]) -> dict[int, int]:
+        """Share out the plots, of which `gated` are near each track. Return each one's track."""
+        costs = [
+            {
+                number: cost + STALE_COST * (not plots[number].fresh) + TENTATIVE_COST * (not track.number)
+                for number in numbers
+                if (cost := track.cost(plots[number], looks)) < math.inf
+            }
+            for track, numbers in zip(self._tracks, gated, strict=True)
+        ]
+        owners = assign(costs, NO_PLOT_COST)
+        own = {index: plots[number] for number, index in owners.items()}
+        hidden, blended = self._meet(plots, gated, costs, owners, looks.hop_s)
+        for index, track in enumerate(self._tracks):
+            if (plot := own.get(index)) is None:
+                if index not in hidden:
+                    track.life_s -= looks.hop_s * (1 if looks.sees(window, track.cell) else BLIND_MISS)
+                continue
+            for number in costs[index]:  # the other parts of a ship whose middle has faded
+                if (
+                    number not in owners
+                    and plot.fresh
+                    and plots[number].fresh
+                    and track.touches(plots[number])
+                ):
+                    owners[number], plot = index, looks.measure([*plot.detections, *plots[number].detections])
+            if index not in blended:
+                track.correct(plot, looks)
+            track.score, track.shown_s = plot.score, track.shown_s + looks.hop_s * plot.fresh
+            longest_s = max(self.coast_s if track.number else TENTATIVE_LIFE_S, looks.hop_s)
+            track.life_s = min(track.life_s + (MISSES_A_HIT - 1) * looks.hop_s, longest_s)
+        return owners
+
+    def _meet(
+        self,
+        plots: list[Plot],
+        gated: list[list[int]],
+        costs: list[dict[int, float]],
+        owners: dict[int, int],
+        hop_s: float,
+    ) -> tuple[set[int], set[int]]:
+        """Where a track lies under another's plot, it is hidden there, or the two are on one target.
+
+        Returns the tracks that are hidden, and those whose plot is the blend of two targets.
+        """
+        hidden, blended = set(), set()
+        shown = {index for number, index in owners.items() if plots[number].fresh}
+        for index, track in enumerate(self._tracks):
+            for number in gated[index]:
+                if (owner := owners.get(number, index)) == index or owner not in shown:
+                    continue
+                if index in shown and not track.touches(self._tracks[owner]):
+                    continue
+                if not track.number:
+                    track.life_s = -math.inf
+                elif track.crosses(self._tracks[owner]):
+                    hidden.add(index)
+                    if number in costs[index]:
+                        blended.add(owner)
+                else:
+                    elder, younger = sorted((index, owner), key=lambda k: self._tracks[k].number or math.inf)
+                    self._tracks[younger].life_s -= MISSES_A_HIT * hop_s
+                    hidden.add(elder)
+        return hidden, blended
+
+    def _start(self, looks: Looks, time_s: float, plot: Plot) -> Iterator[dict[str, Any]]:
+        """Near another track, only Doppler and a while of watching can tell a target from that one's echo."""
+        has_doppler = not math.isnan(plot.doppler_m_s)
+        margin_cells = 1 + has_doppler * looks.part_cells
+        crowded = any(track.explains(plot, margin_cells) for track in self._tracks)
+        touches = any(track.touches(plot) for track in self._tracks)
+        if not crowded or (has_doppler and not touches):
+            track = Track(time_s, TENTATIVE_LIFE_S, plot.cell, looks.cell_m, looks.span_m_s, score=plot.score)
+            track.correct(plot, looks)
+            self._tracks.append(track)
+            if not crowded:
+                yield self._announce(track)
+
+    def _announce(self, track: Track) -> dict[str, Any]:
         self.state["count"] = self.state.get("count", np.array(0)) + 1
-        echo = look.measure(plot)
-        track = Track(
-            number=int(self.state["count"]),
-            born_s=look.time_s,
-            time_s=look.time_s,
-            reported_s=look.time_s,
-            life_s=self.coast_s,
-            score=echo.score,
-            cell=echo.cell,
-            rate_variance=(FIRST_RATE_SPREAD_M_S / look.cell_m) ** 2,
-            widest_gate=max(WIDEST_GATE_CELLS, WIDEST_GATE_M / look.cell_m),
-        )
-        track.resize(echo.spread, echo.strength_db, look.grid.hop_s)
-        self._tracks.append(track)
-        return track
+        track.number, track.life_s = int(self.state["count"]), self.coast_s
+        track.born_s = track.reported_s = track.time_s
+        return self._event("new", track)
 
     def _event(self, event: str, track: Track) -> dict[str, Any]:
         assert self._latest is not None
@@ -160,8 +219,8 @@ class RangeTracker(Tracker):
         measured = track.measurements > 0
         if step_m is not None:
             range_m = round(float(radar.range_m(np.array(cell))), 1)
-            if math.sqrt(track.rate_variance) * step_m <= KNOWN_RATE_SPREAD_M_S:
-                rate_m_s = round(track.rate * step_m, 2) + 0.0
+            if (rate_m_s := track.rate_m_s) is not None:
+                rate_m_s = round(rate_m_s, 2) + 0.0
         return {
             "event": event,
             "track": int(track.number),
@@ -172,7 +231,7 @@ class RangeTracker(Tracker):
             "range_m": range_m,
             "range_rate_m_s": rate_m_s,
             **self._position(radar, range_m),
-            "length_m": round(track.length_cells * step_m, 1) if measured and step_m is not None else None,
+            "length_m": round((2 * track.reach + 1) * step_m, 1) if measured and step_m else None,
             "strength_db": round(track.strength_db, 1) + 0.0 if measured else None,
             "score": float(f"{track.score:.7g}"),
             "model": model,

@@ -91,7 +91,6 @@ def test_range_sidelobes_start_no_track(bundled, ship):
     assert len(watch(bundled, scene_of("sidelobes", ship, cells=64), 20)[1]) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="the boat's own sidelobes start a third track")
 def test_a_boat_among_a_ships_sidelobes_at_the_same_speed_is_tracked(bundled):
     ship, tender = Target(30, 30, 4, 2), Target(37, -5, 4, 8)
     scene = scene_of("moderate", ship, tender, cells=64, receiver=Receiver(sidelobe_db=-45))
