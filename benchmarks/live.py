@@ -22,7 +22,7 @@ from pathlib import Path
 import numpy as np
 
 import edgerad
-from edgerad.live.control import request_swap
+from edgerad.core.live.control import request_swap
 from edgerad_sim.link import Link
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from edgerad_sim.sender import pulse_bursts, send, with_faults

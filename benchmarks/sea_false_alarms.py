@@ -41,7 +41,7 @@ def seconds_to_track(model, scene, seed):
     for verdicts in edgerad.Pipeline(model).run(sea_capture(scene, target.start_s + 10, seed)):
         for event in tracker.update(verdicts):
             if event["event"] == "new" and abs(event["cell"] - target.cell) <= 1:
-                return event["time_s"] + model.window / scene.prf_hz - target.start_s
+                return event["time_s"] + model.expects["window"] / scene.prf_hz - target.start_s
     return np.inf
 
 

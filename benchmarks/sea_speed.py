@@ -11,7 +11,7 @@ import typer
 from timing import cpu_s
 
 import edgerad
-from edgerad.tasks.sea.windowing import Windower
+from edgerad.pulses.windowing.windower import Windower
 from edgerad_sea.doppler import doppler_transform
 from edgerad_sim.sea import CONDITIONS, SeaSimulator, Target, sea_capture
 
@@ -33,7 +33,7 @@ def transform_ns(window):
 
 
 def stage_seconds(model, capture):
-    windower = Windower(model.window, model.hop)
+    windower = Windower(model.expects["window"], model.expects["hop"])
     extractor, decision, seconds = model.new_extractor(), model.new_decision(), np.zeros(4)
 
     def timed(stage, work, *arguments):
@@ -44,7 +44,7 @@ def stage_seconds(model, capture):
 
     for block in capture.blocks():
         (windows,) = timed(0, list, windower.push(block))
-        scores = timed(2, model.score, timed(1, model.job.features, extractor, windows))
+        scores = timed(2, model.score, timed(1, edgerad.plugins().task("sea").features, extractor, windows))
         timed(3, decision.decide, scores, windows.grid)
     return seconds
 

@@ -18,8 +18,8 @@ from timing import cpu_s
 
 import edgerad
 from edgerad import ReadOptions, Scene, Table
+from edgerad.images.scenes.dataset import entries_of, labelled
 from edgerad.offline import evaluate
-from edgerad.tasks.scene.dataset import entries_of, labelled
 from edgerad_sim.scenes import ship_scene
 
 EMPTY_SIDE, TIMED_SIDE = 2048, 6144

@@ -46,7 +46,7 @@ def following(model, rate_m_s, level_db):
         counts.append(len({event["track"] for event in events}))
         for event in events:
             if event["age_s"] >= SETTLED_S:
-                middle = np.array([event["time_s"] * scene.prf_hz + model.window / 2])
+                middle = np.array([event["time_s"] * scene.prf_hz + model.expects["window"] / 2])
                 range_errors.append(event["range_m"] - scene.radar.range_m(scene.position(target, middle))[0])
                 rate_errors.append(event["range_rate_m_s"] - rate_m_s)
     return {

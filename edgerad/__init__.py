@@ -5,50 +5,76 @@ import os
 # onnxruntime sends telemetry and writes a device id unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-from edgerad.api import infer, train
-from edgerad.data.arrays import Array
-from edgerad.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
-from edgerad.data.chips import Chip, Stack
-from edgerad.data.frames import Frame, Refusal
-from edgerad.data.pulses import Pulses, Radar
-from edgerad.data.records import Records
-from edgerad.data.samples import Samples, SampleStream, sample_bytes
-from edgerad.data.scenes import LabelledScene, Scene, Tile
-from edgerad.data.training import Examples, Fitted, TrainingSet
-from edgerad.data.verdicts import Verdicts, WindowVerdicts
-from edgerad.data.windows import Fault, WindowGrid, Windows
-from edgerad.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra
-from edgerad.hookspecs import hookimpl
-from edgerad.model.extraction import Extraction
-from edgerad.model.loading import Model, load_model
-from edgerad.model.scorer import OnnxScorer
-from edgerad.pipeline.inference import Inference
-from edgerad.pipeline.pipeline import Pipeline
-from edgerad.pipeline.tracking import Tracking
-from edgerad.registry import plugins
-from edgerad.roles.classifier import Classifier, Diagnostics
-from edgerad.roles.decision import Decision
-from edgerad.roles.extractor import Extractor
-from edgerad.roles.preprocessor import Finding, Preprocessor
-from edgerad.roles.reader import Reader, ReadOptions, WrongTaskError, named, with_read_options
-from edgerad.roles.sink import Sink
-from edgerad.roles.source import Source
-from edgerad.roles.task import Framer, Task
-from edgerad.roles.tracker import Tracker
-from edgerad.sources import find_captures, find_chips, open_capture, open_chip
-from edgerad.sources.captures.matrices import read_matrix
-from edgerad.sources.captures.sigmf_writing import write_capture
-from edgerad.sources.containers import holding, read_variables
-from edgerad.sources.containers.variables import number_in
-from edgerad.sources.raw.description import load_radar
-from edgerad.sources.scenes.finding import open_scene
-from edgerad.support.addresses import Address, parse_address
-from edgerad.support.files import replacing
-from edgerad.support.flags import with_flags
-from edgerad.support.options import Configurable, option
-from edgerad.support.progress import progress
-from edgerad.support.tables import Estimate, Table
-from edgerad.support.workers import Workers
+from edgerad.core import (
+    Address,
+    Array,
+    Classifier,
+    Configurable,
+    Decision,
+    Diagnostics,
+    EdgeradError,
+    Estimate,
+    Examples,
+    Extraction,
+    Extractor,
+    Fitted,
+    Frame,
+    Framer,
+    Inference,
+    InputError,
+    Model,
+    ModelError,
+    OnnxScorer,
+    Pipeline,
+    Reader,
+    Records,
+    Refusal,
+    Sink,
+    Source,
+    Table,
+    Task,
+    Tracker,
+    Tracking,
+    TrainingSet,
+    UsageError,
+    Verdicts,
+    Workers,
+    WrongTaskError,
+    flag_field,
+    hookimpl,
+    infer,
+    load_model,
+    load_radar,
+    named,
+    naming,
+    needs_extra,
+    option,
+    parse_address,
+    plugins,
+    progress,
+    replacing,
+    train,
+    with_flags,
+)
+from edgerad.images.chip_files.finding import find_chips, open_chip
+from edgerad.images.data.chips import Chip, Stack
+from edgerad.images.data.scenes import LabelledScene, Scene, Tile
+from edgerad.images.data.training import ChipSet, SceneSet
+from edgerad.images.scene_files.finding import open_scene
+from edgerad.pulses.captures.finding import find_captures, open_capture
+from edgerad.pulses.captures.matrices import read_matrix
+from edgerad.pulses.captures.sigmf_writing import write_capture
+from edgerad.pulses.data.capture import CLUTTER, NEITHER, TARGET, Capture, Segment, Span
+from edgerad.pulses.data.pulses import Pulses
+from edgerad.pulses.data.samples import Samples, SampleStream, sample_bytes
+from edgerad.pulses.data.training import CaptureSet
+from edgerad.pulses.data.verdicts import WindowVerdicts
+from edgerad.pulses.data.windows import Fault, WindowGrid, Windows
+from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
+from edgerad.shared.containers import holding, read_variables
+from edgerad.shared.containers.variables import number_in
+from edgerad.shared.radar import Radar
+from edgerad.shared.read_options import ReadOptions, with_read_options
 
 __all__ = [
     "CLUTTER",
@@ -57,7 +83,9 @@ __all__ = [
     "Address",
     "Array",
     "Capture",
+    "CaptureSet",
     "Chip",
+    "ChipSet",
     "Classifier",
     "Configurable",
     "Decision",
@@ -89,6 +117,7 @@ __all__ = [
     "SampleStream",
     "Samples",
     "Scene",
+    "SceneSet",
     "Segment",
     "Sink",
     "Source",
@@ -109,6 +138,7 @@ __all__ = [
     "WrongTaskError",
     "find_captures",
     "find_chips",
+    "flag_field",
     "holding",
     "hookimpl",
     "infer",

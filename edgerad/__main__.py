@@ -1,6 +1,6 @@
 """Lets `python -m edgerad` stand for the command."""
 
-from edgerad.cli.main import main
+from edgerad.core.cli.main import main
 
 if __name__ == "__main__":
     main()

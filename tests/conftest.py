@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import edgerad
 import toys
-from edgerad.cli.main import main
+from edgerad.core.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")

@@ -13,11 +13,11 @@ import edgerad
 import edgerad.live
 import edgerad.offline
 import toys
-from edgerad.cli.main import build_app
+from edgerad.core.cli.main import build_app
 from streams import running, send
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SMALL = {
     "scene": ["--count", "2", "--size", "512"],
     "raw": ["--seconds", "2"],
@@ -91,13 +91,15 @@ def test_links_lead_somewhere(page):
 def test_the_tutorial_builds_the_example_plugin():
     example = ROOT / "plugins" / "example"
     files = ["pyproject.toml", "edgerad_example/__init__.py", "edgerad_example/pulse-pair.toml"]
-    assert blocks(ROOT / "docs" / "plugins.md", "toml", "python")[:3] == [
+    assert blocks(ROOT / "docs" / "reference" / "plugins.md", "toml", "python")[:3] == [
         (example / f).read_text() for f in files
     ]
 
 
 def test_the_manuals_source_reader_and_sink_work(toy_model, tmp_path):
-    (code,) = (code for code in blocks(ROOT / "docs" / "plugins.md", "python") if "AcmeSource" in code)
+    (code,) = (
+        code for code in blocks(ROOT / "docs" / "reference" / "plugins.md", "python") if "AcmeSource" in code
+    )
     exec(code, vars(plugin := ModuleType(__name__)))
     (iq := toys.noise(2048, 64, target=8)).tofile(tmp_path / "log.acme")
     packets = [pulse.to_bytes(4, "little") + row.tobytes() for pulse, row in enumerate(iq)]

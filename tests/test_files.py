@@ -4,15 +4,15 @@ import sys
 import edgerad
 
 STALLED = """
-import sys, pathlib, edgerad, edgerad.cli.main, edgerad.cli.plugins
+import sys, pathlib, edgerad, edgerad.core.cli.main, edgerad.cli.plugins
 
 def stall():
     with edgerad.replacing(pathlib.Path(sys.argv[1])):
         print(flush=True)
         sys.stdin.read()
 
-edgerad.cli.plugins.list_plugins = stall
-edgerad.cli.main.main(["plugins"])
+edgerad.core.cli.plugins.list_plugins = stall
+edgerad.core.cli.main.main(["plugins"])
 """
 
 

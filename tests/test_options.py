@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from edgerad import Configurable, UsageError, option
-from edgerad.support.options import parse_settings
+from edgerad.core.support.options import parse_settings
 
 
 @dataclass(kw_only=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import edgerad
-from edgerad import hookspecs
-from edgerad.registry import ROLES, Registry
+from edgerad.core import hookspecs
+from edgerad.core.registry import ROLES, Registry
 
 HOOKS = [name for name in dir(hookspecs) if name.startswith("register_")]
 
@@ -31,8 +31,7 @@ def test_a_broken_plugin_is_named_and_skipped(tmp_path, monkeypatch, caplog, sou
     (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[edgerad]\nbroken = {module}\n")
     monkeypatch.syspath_prepend(tmp_path)
-    registry = Registry()
-    registry.load_installed()
+    registry = edgerad.plugins.__wrapped__()
     for role in ROLES:
         assert registry.offers(role) == edgerad.plugins().offers(role)
     assert cause in registry.broken["broken"]
@@ -41,7 +40,7 @@ def test_a_broken_plugin_is_named_and_skipped(tmp_path, monkeypatch, caplog, sou
 
 @pytest.mark.parametrize("hook", HOOKS)
 def test_every_hook_is_documented_and_used(hook):
-    assert f"`{hook}" in (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
+    assert f"`{hook}" in (Path(__file__).parents[1] / "docs" / "reference" / "plugins.md").read_text()
     assert getattr(edgerad.plugins()._manager.hook, hook).get_hookimpls()
 
 

@@ -19,7 +19,7 @@ from edgerad import (
     open_chip,
     parse_address,
     progress,
-    with_read_options,
+    with_flags,
 )
 from edgerad_sim.link import Link, with_link
 
@@ -167,7 +167,7 @@ def scene(
 
 @sim.command()
 @with_link
-@with_read_options
+@with_flags("read_options", ReadOptions, "sea")
 def replay(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A capture; or a chip, or a folder or list of them.")

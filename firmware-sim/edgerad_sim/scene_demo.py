@@ -25,7 +25,7 @@ PATIENCE_S = 120.0  # for one scene, on the slowest board
 def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser: bool) -> None:
     """Ships for a scene model, and vehicles for a chip model."""
     link, loaded = Link(speed=speed), load_model(model)
-    if not loaded.job.finds_targets:
+    if loaded.task not in ("scene", "sar"):
         raise UsageError(
             f"{model}: this is a {loaded.task} model; run: edgerad demo {loaded.task} --model {model}"
         )

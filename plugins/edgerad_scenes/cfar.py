@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, option
+from edgerad import Array, Classifier, Fitted, OnnxScorer, SceneSet, option
 from edgerad_scenes.boxes import padded, spread_ranges
 
 BLOCK = 32  # pixels a side of the squares whose mean and deviation are measured
@@ -32,7 +32,7 @@ class SceneCfar(Classifier):
     smoothing: int = option(3, "Pixels each way that are averaged against speckle", minimum=0, maximum=8)
     min_pixels: int = option(30, "The area of the smallest target", minimum=1)
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: SceneSet) -> Fitted:
         from edgerad.offline import Graph
         from edgerad_scenes.offline.graphs import picture_model
         from edgerad_scenes.offline.held_out import fitted_detector

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, needs_extra, option
+from edgerad import Array, Classifier, Fitted, OnnxScorer, SceneSet, needs_extra, option
 from edgerad_scenes.boxes import WEAKEST_SCORE, merge_duplicates, padded
 
 STRIDE = 8  # pixels from one output cell to the next
@@ -29,7 +29,7 @@ class BoxNetwork(Classifier):
     hold_out_every: int = option(12, "One image in so many is kept to choose the threshold on", minimum=2)
     checkpoints: str = option("", "The folder for checkpoints, if not edgerad's in the user's cache")
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: SceneSet) -> Fitted:
         with needs_extra("nets", "training a detector"):
             from edgerad_scenes.offline.fitting import fit_network
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, UsageError, naming, option
+from edgerad import Array, Classifier, Fitted, OnnxScorer, SceneSet, UsageError, naming, option
 from edgerad_scenes.boxes import SCORE, WEAKEST_SCORE, merge_duplicates, padded
 
 
@@ -42,7 +42,7 @@ class OutsideDetector(Classifier):
     def margin(self) -> int:
         return self.alignment
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: SceneSet) -> Fitted:
         from edgerad_scenes.offline.wrapping import wrap_detector
 
         with naming(self.path):

@@ -14,8 +14,8 @@ import edgerad
 import saved
 import toys
 from edgerad import Segment, Span
-from edgerad.sources.captures.labels import relabel
-from edgerad.tasks.sea.pictures import doppler_time, range_time
+from edgerad.pulses.captures.labels import relabel
+from edgerad.pulses.commands.pictures import doppler_time, range_time
 
 
 @pytest.fixture

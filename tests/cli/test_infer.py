@@ -11,8 +11,8 @@ import typer
 
 import edgerad
 import toys
-from edgerad.cli.main import build_app
-from edgerad.tasks.sea.dataset import open_captures
+from edgerad.core.cli.main import build_app
+from edgerad.pulses.offline.dataset import open_captures
 
 
 @pytest.fixture

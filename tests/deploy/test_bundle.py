@@ -11,8 +11,8 @@ from importlib.metadata import PathDistribution
 import pytest
 
 import edgerad
-from edgerad.deploy.bundle import BOARD_FILES, origin, write_bundle
-from edgerad.deploy.wheels import Board
+from edgerad.core.deploy.bundle import BOARD_FILES, origin, write_bundle
+from edgerad.core.deploy.wheels import Board
 from edgerad.live import RunSettings
 from programs import program
 from rawdata import front_end
@@ -103,7 +103,7 @@ def test_a_model_whose_plugin_cannot_travel_is_refused(cli, toy_model, tmp_path)
 
 
 def test_edgerad_is_never_fetched_by_name(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("edgerad.deploy.bundle.origin", lambda _: None)
+    monkeypatch.setattr("edgerad.core.deploy.bundle.origin", lambda _: None)
     assert "give its folder with --with" in cli("bundle", "sea", "-o", tmp_path / "new").err
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import edgerad
 import toys
-from edgerad.deploy.capacity import STEPS, trial
-from edgerad.tasks.sea import capacity
+from edgerad.core.live.capacity import STEPS, trial
+from edgerad.pulses.live import capacity
 from streams import until
 
 

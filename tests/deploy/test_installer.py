@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from edgerad.deploy.bundle import BOARD_FILES
+from edgerad.core.deploy.bundle import BOARD_FILES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="boards run Linux")
 

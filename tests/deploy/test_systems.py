@@ -13,7 +13,7 @@ import numpy, onnxruntime, orjson, typer  # these are built for Linux
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp"]))
 del socket.AF_UNIX, socket.MSG_DONTWAIT, select.poll, os.getuid, signal.SIGHUP
 sys.platform = "win32"
-from edgerad.cli.main import main
+from edgerad.core.cli.main import main
 
 for words in sys.argv[1:]:
     try:

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from packaging.version import Version
 
-from edgerad.deploy.wheels import Board, fetch_wheels
+from edgerad.core.deploy.wheels import Board, fetch_wheels
 from lowest import lowest_versions
 
 OTHER = "3.13" if sys.version_info.minor != 13 else "3.11"
@@ -49,8 +49,10 @@ def test_what_only_the_boards_python_or_processor_needs_comes_too(fetched):
 
 
 def test_by_default_a_bundle_is_for_debian_12_and_13(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("edgerad.deploy.bundle._own_wheels", lambda *_: [])
-    monkeypatch.setattr("edgerad.deploy.bundle.fetch_wheels", lambda *given: [f"for-{given[3].python}.whl"])
+    monkeypatch.setattr("edgerad.core.deploy.bundle._own_wheels", lambda *_: [])
+    monkeypatch.setattr(
+        "edgerad.core.deploy.bundle.fetch_wheels", lambda *given: [f"for-{given[3].python}.whl"]
+    )
     assert cli("bundle", "sea", "-o", tmp_path / "new").status == 0
     assert (tmp_path / "new/PLATFORM").read_text() == "aarch64 Python 3.11\naarch64 Python 3.13\n"
     assert (tmp_path / "new/python3.13.txt").read_text() == "wheels/for-3.13.whl\n"

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
-from edgerad.sources.raw.streams import StreamCompressor
+from edgerad.pulses.raw.streams import StreamCompressor
 from rawdata import CHIRP, FMCW, cells_of, chirps, compressed, describe, fmcw_scene, front_end, noise, opened
 
 TI = """% a comment

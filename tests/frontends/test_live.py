@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
-from edgerad.sources.raw.streams import StreamCompressor
+from edgerad.pulses.raw.streams import StreamCompressor
 from edgerad_sim.link import Link
 from edgerad_sim.raw import wire
 from rawdata import cells_of, describe, fmcw_scene, front_end, opened

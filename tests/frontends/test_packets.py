@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
-from edgerad.sources.vita.assembly import Assembler
-from edgerad.sources.vita.samples import VitaSamples
+from edgerad.pulses.vita.assembly import Assembler
+from edgerad.pulses.vita.samples import VitaSamples
 from edgerad_frontends.gnuradio.messages import MessageStream, split_header
 from edgerad_frontends.ti.dca1000 import Dca1000Packets
 from rawdata import describe

@@ -8,7 +8,7 @@ import pytest
 
 import edgerad
 import toys
-from edgerad.live.view.echoes import Echoes
+from edgerad.pulses.view.echoes import Echoes
 
 
 def capture(pulses=4096, **radar):
@@ -17,7 +17,7 @@ def capture(pulses=4096, **radar):
 
 @pytest.fixture
 def any_rate(toy_model, monkeypatch):
-    monkeypatch.setattr(toys.Power, "prf_ratio", math.inf)
+    monkeypatch.setattr(toys.Power, "prf_ratio", math.inf, raising=False)
     return toy_model
 
 

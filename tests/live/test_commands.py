@@ -8,9 +8,10 @@ import pytest
 
 import edgerad
 import toys
-from edgerad.data.status import COUNTERS, GAUGES
+from edgerad.core.live.settings import Routing
+from edgerad.core.sinks.status import all_counters, all_gauges
 from edgerad.live import RunSettings, Runtime
-from edgerad.live.settings import ClipSettings, Routing
+from edgerad.pulses.live.clips import ClipSettings
 from streams import command, comparable, packets_of, running, send, until
 
 
@@ -18,7 +19,7 @@ from streams import command, comparable, packets_of, running, send, until
 def own_runtime_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("run")
     monkeypatch.setenv("RUNTIME_DIRECTORY", str(folder / "own"))
-    monkeypatch.setattr("edgerad.live.control.SERVICE_FOLDER", folder / "service")
+    monkeypatch.setattr("edgerad.core.live.control.SERVICE_FOLDER", folder / "service")
 
 
 def test_run_prints_what_infer_prints_and_sigterm_flushes(cli, tmp_path):
@@ -108,10 +109,10 @@ def test_a_settings_file_is_read_as_it_is_saved_and_options_override_it(tmp_path
         ('model = "sea"\n[sinks]\nname = "csv"', "give a list"),
         ('model = "sea"\n[[sinks]]\npath = "x"', "has no name"),
         ('model = "sea"\n[[sinks]]\nname = "fax"', "sink 'fax'"),
-        ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "'window', 'chip'"),
+        ('model = "sea"\n[[sinks]]\nname = "csv"\nrecords = ["tracks"]', "'chip', 'window'"),
         ('model = "sea"\n[tracker]\nmask = 1', "no option 'mask'"),
         ('model = "sea"\n[clips]\nbefore_s = 1', "folder has no default"),
-        ('model = "sar-demo"\n[clips]\nfolder = "x"', "not of SAR chips"),
+        ('model = "sar-demo"\n[clips]\nfolder = "x"', "no clips of SAR chips"),
     ],
 )
 def test_a_wrong_setting_is_one_line(cli, tmp_path, text, cause):
@@ -123,11 +124,15 @@ def test_a_wrong_setting_is_one_line(cli, tmp_path, text, cause):
 
 
 def test_the_manual_names_every_setting_and_status_field_and_its_example_runs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "live.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "reference" / "live.md").read_text()
     names = [
         option.name for kind in (RunSettings, ClipSettings, Routing) for option in kind.declared_options()
     ]
-    assert [name for name in (*names, *GAUGES, *COUNTERS) if not re.search(rf"[`\[.]{name}[`\]]", page)] == []
+    assert [
+        name
+        for name in (*names, *all_gauges(), *all_counters())
+        if not re.search(rf"[`\[.]{name}[`\]]", page)
+    ] == []
     (tmp_path / "run.toml").write_text(page.split("```toml")[1].split("```")[0])
     with Runtime(
         RunSettings.from_file(tmp_path / "run.toml", {"model": "sea", "source": ":0", "view": ":0"})

@@ -14,8 +14,8 @@ from streams import Collector, feed, packets_of, running, until
 
 @pytest.fixture(autouse=True)
 def quick_clocks(monkeypatch):
-    monkeypatch.setattr("edgerad.live.runtime.STATUS_INTERVAL_S", 0.02)
-    monkeypatch.setattr("edgerad.live.health.LATELY_S", 0.5)
+    monkeypatch.setattr("edgerad.core.live.runtime.STATUS_INTERVAL_S", 0.02)
+    monkeypatch.setattr("edgerad.core.live.health.LATELY_S", 0.5)
 
 
 def reaches(runtime, state):
@@ -60,14 +60,14 @@ def test_a_broken_receiver_is_named(toy_model, cells, value, state, cause):
 
 
 def test_a_stream_that_never_gets_a_score_is_blind(toy_model, monkeypatch):
-    monkeypatch.setattr("edgerad.live.runtime.WARM_UP_S", -1.9)
+    monkeypatch.setattr("edgerad.core.live.hot_swap.WARM_UP_S", -1.9)
     with running(toy_model) as runtime:
         feed(runtime, packets_of(toys.capture(100)))
         assert "nothing is scored" in reaches(runtime, "blind")
 
 
 def test_chips_that_never_come_whole_are_loss_and_not_a_wrong_format(monkeypatch):
-    monkeypatch.setattr("edgerad.sources.vita.chips.PATIENCE_S", 0.01)
+    monkeypatch.setattr("edgerad.images.chips.wire.PATIENCE_S", 0.01)
     chip, moments = edgerad.Chip(np.ones((64, 64), np.float32)), iter(range(10**6))
     with running("sea", silence_s=0.2) as runtime:
         until(
@@ -84,7 +84,7 @@ def test_chips_that_never_come_whole_are_loss_and_not_a_wrong_format(monkeypatch
 
 
 def test_a_sink_that_fails_or_blocks_degrades_the_state_until_it_works(toy_model, monkeypatch):
-    monkeypatch.setattr("edgerad.live.sink_thread.STUCK_S", 0.5)
+    monkeypatch.setattr("edgerad.core.live.sink_thread.STUCK_S", 0.5)
     free, broken, packets = threading.Event(), [True], packets_of(toys.capture(256))
 
     @dataclass(kw_only=True)

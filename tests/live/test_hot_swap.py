@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import edgerad
 import toys
 from edgerad import Chip, InputError, Pipeline, Pulses, Radar
-from edgerad.tasks.sea.hot_swap import PulseHotSwap
+from edgerad.pulses.live.hot_swap import PulseHotSwap
 from edgerad_sim.sea import CONDITIONS, sea_capture
 
 GRIDS = [(64, 64), (128, 32), (32, 50), (256, 256)]
@@ -40,7 +40,7 @@ def run(detector, step, swaps, lacking=()):
 
 def test_a_swap_to_any_grid_loses_no_window_and_repeats_none(models):
     alone = {m.id: {r["pulse"]: r["score"] for r in first_cells(Pipeline(m).push(WHOLE))} for m in models}
-    hops = {model.id: model.hop for model in models}
+    hops = {model.id: model.expects["hop"] for model in models}
     offers = st.dictionaries(st.integers(1, 1500), st.sampled_from(models), min_size=1, max_size=4)
 
     @settings(max_examples=60)
@@ -67,12 +67,12 @@ def test_the_tape_repeats_the_latest_verdicts_through_gaps_and_swaps(models):
         again = Pipeline(new)
         again.restore(memory)
         replayed = first_cells(verdicts for block in blocks for verdicts in again.push(block))
-        assert len(replayed) >= 200 // new.hop
+        assert len(replayed) >= 200 // new.expects["hop"]
         assert replayed == found[-len(replayed) :]
 
 
 def test_memory_is_carried_over_only_where_it_means_the_same(toy_recipe, monkeypatch):
-    monkeypatch.setattr("edgerad.tasks.sea.history.HISTORY_S", 0.5)
+    monkeypatch.setattr("edgerad.pulses.live.history.HISTORY_S", 0.5)
     old, retrained = (edgerad.train(toy_recipe, [toys.capture(seed=seed)]) for seed in (0, 1))
     assert run(PulseHotSwap(old), 64, {2048: old}) == run(PulseHotSwap(old), 64, {})
     first = next(r for r in run(PulseHotSwap(old), 64, {2048: retrained}) if r["model"] == retrained.id)

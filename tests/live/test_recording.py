@@ -8,9 +8,9 @@ import sigmf
 
 import edgerad
 import toys
+from edgerad.core.live.quota import Quota
 from edgerad.live import chip_packets
-from edgerad.live.recording.growing import Recording
-from edgerad.live.recording.quota import Quota
+from edgerad.pulses.live.growing import Recording
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import command, comparable, feed, packets_of, running, send, until
 

@@ -9,8 +9,8 @@ import pytest
 import edgerad
 import toys
 from edgerad import EdgeradError, ModelError
+from edgerad.core.sources.udp import gather_s
 from edgerad.live import DEFAULT_SOURCE, PulsePacker, chip_packets, udp_address
-from edgerad.sources.udp import gather_s
 from edgerad_sim.sar import sar_chips
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import Collector, comparable, feed, packets_of, running, send, until
@@ -18,8 +18,8 @@ from streams import Collector, comparable, feed, packets_of, running, send, unti
 
 @pytest.fixture(autouse=True)
 def quick_clocks(monkeypatch):
-    monkeypatch.setattr("edgerad.live.runtime.STATUS_INTERVAL_S", 0.02)
-    monkeypatch.setattr("edgerad.live.watch.POLL_S", 0.01)
+    monkeypatch.setattr("edgerad.core.live.runtime.STATUS_INTERVAL_S", 0.02)
+    monkeypatch.setattr("edgerad.core.live.watch.POLL_S", 0.01)
 
 
 def settled(runtime, pulses):
@@ -30,7 +30,7 @@ def settled(runtime, pulses):
 def test_a_stream_gives_the_records_of_its_file(toy_model, monkeypatch, platform):
     capture = toys.capture(1000, cells=400, target=2)
     with running(toy_model) as runtime:
-        monkeypatch.setattr("edgerad.sources.datagrams.sys", type("sys", (), {"platform": platform}))
+        monkeypatch.setattr("edgerad.core.sources.datagrams.sys", type("sys", (), {"platform": platform}))
         feed(runtime, packets_of(capture))
     found = runtime.collected.of("window")
     assert comparable(found) == comparable(edgerad.infer(toy_model, capture, everything=True))
@@ -186,7 +186,7 @@ def test_a_stage_that_raises_starts_afresh(toy_model, monkeypatch):
 
 
 def test_overload_sheds_whole_blocks_while_reception_goes_on(toy_model, monkeypatch):
-    monkeypatch.setattr("edgerad.live.receiver.BACKLOG_BYTES", 40_000)
+    monkeypatch.setattr("edgerad.core.live.receiver.BACKLOG_BYTES", 40_000)
     free, extract = threading.Event(), toys.Power.extract
     with running(toy_model) as runtime:
         monkeypatch.setattr(toys.Power, "extract", lambda *given: free.wait() and extract(*given))
@@ -203,7 +203,7 @@ def test_overload_sheds_whole_blocks_while_reception_goes_on(toy_model, monkeypa
 
 
 def test_stuck_and_failing_sinks_hold_nothing_up(toy_model, monkeypatch, caplog):
-    monkeypatch.setattr("edgerad.live.sink_thread.QUEUE_BYTES", 20_000)
+    monkeypatch.setattr("edgerad.core.live.sink_thread.QUEUE_BYTES", 20_000)
     free = threading.Event()
 
     @dataclass(kw_only=True)

@@ -13,19 +13,13 @@ import edgerad
 import toys
 from browser import PHONE, chromium, resize
 from edgerad import Chip, InputError, Span
+from edgerad.core.offline.measures import block_rate, calibration_error, paired_lead, rate
+from edgerad.core.offline.report.plots import label, labels
+from edgerad.images.chips.evaluation import NOISE_DB, with_noise
 from edgerad.offline import make_splits
-from edgerad.offline.measures import (
-    block_rate,
-    calibration_error,
-    detected_at,
-    paired_lead,
-    rate,
-    separability,
-)
-from edgerad.offline.report.plots import label, labels
-from edgerad.tasks.sar.evaluation import NOISE_DB, with_noise
-from edgerad.tasks.sea.evaluation import SeaOutcome
-from edgerad.tasks.sea.figures import _map
+from edgerad.pulses.offline.evaluation import SeaOutcome
+from edgerad.pulses.offline.figures import _map
+from edgerad.pulses.offline.measures import detected_at, separability
 from edgerad_sim.sar import sar_chips
 from programs import program
 

@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 
 import edgerad
 import toys
+from edgerad.images.chips.skill import recognition_skill
 from edgerad.offline import check_plugin, graph_of
-from edgerad.tasks.sar.skill import recognition_skill
 
 
 def wrap(cli, folder, recipe, data, model, *words):

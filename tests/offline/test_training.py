@@ -6,15 +6,16 @@ import pytest
 import edgerad
 import toys
 from edgerad import Capture, Chip, InputError, Radar, Span
+from edgerad.core.offline.task import offline_half
+from edgerad.core.offline.training import gather
+from edgerad.images.chips.dataset import labelled_chips
 from edgerad.offline import check_plugin, load_recipe
-from edgerad.offline.training import gather
-from edgerad.tasks.sar.dataset import labelled_chips
 
 
 def test_folds_share_no_pulse_and_hold_out_each_once(toy_recipe):
     held = []
     recipe = load_recipe(toy_recipe)
-    for fit, unseen in recipe.job.offline().folds(recipe, gather(recipe, [toys.capture(6000)])):
+    for fit, unseen in offline_half("sea").folds(recipe, gather(recipe, [toys.capture(6000)])):
         fitted = {pulse for c in fit.captures for pulse in range(c.first_pulse, c.stop_pulse)}
         own = [pulse for c in unseen.captures for pulse in range(c.first_pulse, c.stop_pulse)]
         assert fitted == set(range(6000)) - set(own)
@@ -87,7 +88,7 @@ def test_a_repeated_chip_counts_once_and_may_not_have_two_labels():
     ("settings", "hop"), [({"window": 64}, 64), ({"window": 512}, 128), ({"window": 64, "hop": 100}, 100)]
 )
 def test_a_shorter_window_skips_pulses_only_if_asked(settings, hop):
-    assert load_recipe("dml-eocsvm", settings=settings).hop == hop
+    assert load_recipe("dml-eocsvm", settings=settings).framing.hop == hop
 
 
 def looks_ahead(self, features):

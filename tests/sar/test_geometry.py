@@ -10,12 +10,12 @@ from scipy.ndimage import zoom
 import edgerad
 import saved
 from edgerad import Chip, ReadOptions
-from edgerad.offline.recipe import load_recipe
-from edgerad.offline.training import gather
-from edgerad.tasks.sar.explaining import evidence
-from edgerad.tasks.sar.geometry import Geometry
-from edgerad.tasks.sar.rereading import other_readings
-from edgerad.tasks.sar.storage import likely_scales, likely_shadow, upright
+from edgerad.core.offline.recipe import load_recipe
+from edgerad.core.offline.training import gather
+from edgerad.images.chips.explaining import evidence
+from edgerad.images.chips.geometry import Geometry
+from edgerad.images.chips.rereading import other_readings
+from edgerad.images.chips.storage import likely_scales, likely_shadow, upright
 from edgerad_sim.sar import Sensor, sar_chips
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -11,7 +11,7 @@ from PIL import Image
 
 import edgerad
 from edgerad import ReadOptions, open_scene
-from edgerad.sources.scenes import pictures, windows
+from edgerad.images.scene_files import pictures, windows
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 

@@ -10,9 +10,9 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import edgerad
+from edgerad.images.scene_files.finding import find_scenes, open_labelled
+from edgerad.images.scenes.matching import matches, precision_curve
 from edgerad.offline import evaluate
-from edgerad.sources.scenes.finding import find_scenes, open_labelled
-from edgerad.tasks.scene.matching import matches, precision_curve
 from edgerad_sim.scenes import ship_scene
 
 BOXES, LABELS = [[10, 20, 50, 40], [60, 10, 70, 70]], ("cargo ship", "tug")

@@ -20,8 +20,8 @@ from rasterio.warp import transform
 import edgerad
 from browser import chromium
 from edgerad import ReadOptions, Records, Scene
-from edgerad.sinks.geojson import GeoJsonSink
-from edgerad.sources import watched
+from edgerad.images import watched
+from edgerad.images.geojson import GeoJsonSink
 from edgerad_sim.scene_files import EAST_M, EPSG, NORTH_M
 from edgerad_sim.scenes import ship_scene
 from programs import program
@@ -247,7 +247,7 @@ def test_a_watched_folder_gives_each_scene_once_it_is_whole(coast, tmp_path, mon
 
 def test_status_goes_on_during_a_long_scene_and_a_stop_names_it(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(watched, "SETTLED_S", 0)
-    monkeypatch.setattr("edgerad.live.runtime.STATUS_INTERVAL_S", 0.05)
+    monkeypatch.setattr("edgerad.core.live.runtime.STATUS_INTERVAL_S", 0.05)
     np.save(tmp_path / "long.npy", np.ones((2048, 2048), np.uint8))
     with running("ships", source=f"folder://{tmp_path}?tile=32") as runtime:
         until(lambda: len(runtime.collected.of("status")) > 5)

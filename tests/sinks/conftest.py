@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from edgerad.sinks import new_sink, parse_sink
+from edgerad.core.sinks import new_sink, parse_sink
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import edgerad
-from edgerad.sinks.asterix import data_block
+from edgerad.pulses.sinks.asterix import data_block
 from programs import program
 from samples import MIDNIGHT_S, status, track
 

@@ -119,9 +119,8 @@ def test_events_wait_in_order_while_the_broker_is_killed_and_restarted(broker, o
 def test_the_last_will_tells_of_a_killed_process(broker):
     broker.start()
     heard = broker.subscribe("edgerad/available")
-    code = (
-        f"from edgerad.sinks.mqtt import MqttSink; s = MqttSink(address=':{broker.port}'); s.open(); input()"
-    )
+    code = "from edgerad.core.sinks.mqtt import MqttSink\n"
+    code += f"s = MqttSink(address=':{broker.port}'); s.open(); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as process:
         assert heard()[1] == "online"
         process.kill()
@@ -129,7 +128,7 @@ def test_the_last_will_tells_of_a_killed_process(broker):
 
 
 def test_an_absent_broker_is_reported_and_the_wait_is_bounded(broker, opened, monkeypatch):
-    monkeypatch.setattr("edgerad.sinks.mqtt.MAX_WAITING", 2)
+    monkeypatch.setattr("edgerad.core.sinks.mqtt.MAX_WAITING", 2)
     sink = opened(f"mqtt=:{broker.port}")
     assert "cannot connect" in complaint(sink)
     sink.write(chips("a", "b"))
@@ -163,7 +162,7 @@ def test_a_missing_extra_names_its_install_command(broker, opened, monkeypatch):
 
 
 def test_it_says_online_when_the_broker_returns_to_a_full_queue(broker, opened, monkeypatch):
-    monkeypatch.setattr("edgerad.sinks.mqtt.MAX_WAITING", 2)
+    monkeypatch.setattr("edgerad.core.sinks.mqtt.MAX_WAITING", 2)
     sink = opened(f"mqtt=:{broker.port}")
     complaint(sink)
     sink.write(chips("a", "b"))

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgerad import UsageError
-from edgerad.sinks import new_sink, parse_sink
-from edgerad.support.addresses import parse_address
+from edgerad.core.sinks import new_sink, parse_sink
+from edgerad.core.support.addresses import parse_address
 
 
 @pytest.mark.parametrize(

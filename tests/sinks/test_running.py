@@ -8,8 +8,8 @@ from pynmeagps import NMEAReader
 
 import edgerad
 import toys
+from edgerad.core.sinks import parse_sink
 from edgerad.live import RunSettings, Runtime
-from edgerad.sinks import parse_sink
 
 
 def test_a_live_track_reaches_each_sink(cli, toy_model, opened, receiver, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import edgerad
 from edgerad import Records
-from edgerad.sinks.text import CsvSink, JsonLinesSink
+from edgerad.core.sinks.text import CsvSink, JsonLinesSink
 from samples import chips, status, track
 
 VALUES = (
@@ -71,7 +71,7 @@ def test_half_a_line_from_a_power_cut_spoils_no_other(opened, tmp_path):
 
 def test_a_full_disk_leaves_whole_lines(tmp_path):
     code = (
-        "import sys, edgerad; from edgerad.sinks.text import JsonLinesSink\n"
+        "import sys, edgerad; from edgerad.core.sinks.text import JsonLinesSink\n"
         "sink = JsonLinesSink(path=sys.argv[1])\n"
         "while True: sink.write(edgerad.Records('track', {'number': [1000]}))"
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edgerad import TrainingSet
+from edgerad import Examples, TrainingSet
 
 
 @pytest.fixture
@@ -18,9 +18,7 @@ def blobs():
             classes=["a", "b", "c"][:class_count],
             seed=0,
             feature_names=(),
-            features_of_capture=None,
-            features_of_chips=lambda chips: features.astype(np.float32),
-            chip_classes=classes,
+            examples=[Examples(features.astype(np.float32), classes)],
         )
 
     return make

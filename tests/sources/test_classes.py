@@ -3,7 +3,7 @@
 import pytest
 
 from edgerad import find_chips
-from edgerad.sources import one_spelling
+from edgerad.images.chip_files.classes import one_spelling
 
 
 @pytest.mark.parametrize(

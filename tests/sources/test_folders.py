@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from edgerad import InputError, find_chips
-from edgerad.sources import one_spelling
+from edgerad.images.chip_files.classes import one_spelling
 
 
 def found_among(root, names, labelled=False):

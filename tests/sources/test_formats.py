@@ -15,7 +15,7 @@ import edgerad
 import saved
 import toys
 from edgerad import ReadOptions
-from edgerad.sources.captures import matrices
+from edgerad.pulses.captures import matrices
 
 IQ = toys.noise(700, 14, target=2)
 IQ[::50] = 250  # past the range of a signed byte

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import edgerad
 import saved
 from edgerad import ReadOptions
-from edgerad.sources.captures import text
+from edgerad.pulses.captures import text
 
 
 def read(path, **options):

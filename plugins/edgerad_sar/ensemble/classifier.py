@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgerad import Array, Fitted, TrainingSet, UsageError, needs_extra, option
+from edgerad import Array, ChipSet, Fitted, UsageError, needs_extra, option
 from edgerad_sar.copying import Copying
 
 COPIES_PER_ROOT_CHIP, MOST_COPIES = 2_500, 110_000  # copies in all: 2500 x sqrt(chips), up to this limit
@@ -33,7 +33,7 @@ class VehicleEnsemble(Copying):
     centres: int = option(4096, "The most chips that the kernel machine keeps", minimum=16, maximum=16384)
     gamma: float = option(2, "The kernel machine's RBF gamma", minimum=0.1, maximum=20)
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: ChipSet) -> Fitted:
         with needs_extra("nets", "training a network"):
             from edgerad_sar.ensemble.offline.ensemble import Ensemble
         from edgerad_sar.training.copies import VARIED

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from edgerad import Array, Fitted, TrainingSet, option
+from edgerad import Array, ChipSet, Fitted, option
 from edgerad_sar.copying import Copying
 
 STEEPER_SPREAD_DEG = 8  # steeper copies are seen from this far either side of `steeper_deg`
@@ -35,7 +35,7 @@ class SvmKsrcFusion(Copying):
     candidates: int = option(24, "The nearest atoms, among which the solver chooses", minimum=1, maximum=256)
     sparsity: int = option(6, "Atoms in a chip's sparse code", minimum=1, maximum=64)
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: ChipSet) -> Fitted:
         from edgerad_sar.paper.offline.fusion import SvmKsrc
         from edgerad_sar.paper.offline.guard import Guarded
         from edgerad_sar.training.copies import Changes

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from edgerad import Array, Examples, Fitted, InputError, OnnxScorer, TrainingSet, progress
+from edgerad import Array, ChipSet, Examples, Fitted, InputError, OnnxScorer, progress
 from edgerad.offline import Graph, graph_of
 from edgerad_sar.copying import Copying
 from edgerad_sar.training.copies import Changes, copies
@@ -38,9 +38,7 @@ class Rows:
         return type(self)(*(column[chosen] for column in vars(self).values()))
 
 
-def training_rows(
-    data: TrainingSet, stage: Copying, changes: Changes, count: int, decoy_count: int = 0
-) -> Rows:
+def training_rows(data: ChipSet, stage: Copying, changes: Changes, count: int, decoy_count: int = 0) -> Rows:
     """The chips, their mirror images, and copies and decoys of each, without those that show no vehicle."""
     originals = data.sequences[0].values
     usable = np.flatnonzero(np.isfinite(originals).all(1))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad import Array, Fitted, InputError, LabelledScene, TrainingSet, naming, progress
+from edgerad import Array, Fitted, InputError, LabelledScene, SceneSet, naming, progress
 from edgerad_scenes.network import BoxNetwork
 from edgerad_scenes.offline.crops import Crops, Labelled
 from edgerad_scenes.offline.export import integer_graph
@@ -17,7 +17,7 @@ from edgerad_scenes.offline.training import train_network
 RANGE_CROPS = 48  # the crops on which the range of each layer's integers is measured
 
 
-def fit_network(stage: BoxNetwork, data: TrainingSet) -> Fitted:
+def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
     every = stage.hold_out_every
     scenes = [scene for number, scene in enumerate(data.scenes, 1) if number % every]
     if not any(len(scene.boxes) for scene in scenes):
@@ -38,7 +38,7 @@ def fit_network(stage: BoxNetwork, data: TrainingSet) -> Fitted:
     return fitted_detector(stage, model, data, unseen, data.classes, images_fitted=len(scenes))
 
 
-def _picture(scene: LabelledScene, data: TrainingSet) -> Labelled:
+def _picture(scene: LabelledScene, data: SceneSet) -> Labelled:
     pixels = (data.features_of(scene.tile())[0, 0] * 255).round().astype(np.uint8)
     return Labelled(pixels, np.asarray(scene.boxes, float).reshape(-1, 4), np.asarray(scene.classes, int))
 

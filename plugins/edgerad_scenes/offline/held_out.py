@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from edgerad import Array, Classifier, Examples, Fitted, LabelledScene, OnnxScorer, TrainingSet, progress
+from edgerad import Array, Classifier, Examples, Fitted, LabelledScene, OnnxScorer, SceneSet, progress
 from edgerad_scenes.boxes import SCORE, overlap
 
 LEAST_OVERLAP = 0.5  # of a box with the target that it finds
@@ -15,7 +15,7 @@ LEAST_OVERLAP = 0.5  # of a box with the target that it finds
 def fitted_detector(
     stage: Classifier,
     model: onnx.ModelProto,
-    data: TrainingSet,
+    data: SceneSet,
     unseen: Sequence[LabelledScene],
     classes: Sequence[str],
     **notes: Any,

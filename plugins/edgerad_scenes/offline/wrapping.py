@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from edgerad import Fitted, ModelError, OnnxScorer, TrainingSet, UsageError
+from edgerad import Fitted, ModelError, OnnxScorer, SceneSet, UsageError
 from edgerad.offline import Graph, read_outside_model
 from edgerad_scenes.boxes import CLASS, SCORE
 from edgerad_scenes.offline.graphs import picture_model
@@ -18,7 +18,7 @@ LEAST_OPSET = 11  # of the operators that are added here
 CENTRES_TO_CORNERS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]])
 
 
-def wrap_detector(stage: OutsideDetector, data: TrainingSet) -> Fitted:
+def wrap_detector(stage: OutsideDetector, data: SceneSet) -> Fitted:
     outside = read_outside_model(Path(stage.path))
     if any(entry.domain == "" and entry.version < LEAST_OPSET for entry in outside.opset_import):
         raise ModelError(f"its opset is too old; export it with opset {LEAST_OPSET} or later")

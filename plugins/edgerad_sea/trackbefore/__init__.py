@@ -1,1 +1,1 @@
-"""Track before detect: the stages of recipe `sea`. docs/sea.md describes the method."""
+"""Track before detect: the stages of recipe `sea`. docs/reference/sea.md describes the method."""

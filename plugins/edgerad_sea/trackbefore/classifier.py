@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgerad import Array, Classifier, Fitted, OnnxScorer, TrainingSet, needs_extra, option
+from edgerad import Array, CaptureSet, Classifier, Fitted, OnnxScorer, needs_extra, option
 
 _CACHED_VALUES = 2**16  # the bins that are scored at once
 
@@ -27,7 +27,7 @@ class DopplerLines(Classifier):
     )
     leave_out_lines: bool = option(True, "Do not train on what looks like an unlabelled target as clutter")
 
-    def fit(self, data: TrainingSet) -> Fitted:
+    def fit(self, data: CaptureSet) -> Fitted:
         with needs_extra("train", "training"):
             from edgerad_sea.trackbefore.offline.training import fit_lines
 

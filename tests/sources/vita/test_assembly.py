@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from edgerad import Chip, Pulses, Radar
-from edgerad.sources.vita.assembly import Assembler
-from edgerad.sources.vita.profile import PulsePacker, chip_packets
+from edgerad.images.chips.wire import chip_packets
+from edgerad.pulses.vita.assembly import Assembler
+from edgerad.pulses.vita.profile import PulsePacker
 
 START_S = 1_700_000_000.25
 RADAR = Radar(1000, 9.39e9, "HH", 2000, 15, 128.5, START_S)

@@ -1,4 +1,4 @@
-"""The packets, read by tshark and byte by byte as docs/wire.md lays them out."""
+"""The packets, read by tshark and byte by byte as docs/reference/wire.md lays them out."""
 
 import struct
 import subprocess
@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from edgerad import Chip, InputError, Pulses, Radar
+from edgerad.core.sources.udp import DEFAULT_PORT
+from edgerad.images.chips.wire import chip_packets
 from edgerad.live import RunSettings, Runtime
-from edgerad.sources.vita.profile import DEFAULT_PORT, PulsePacker, chip_packets
+from edgerad.pulses.vita.profile import PulsePacker
 from programs import program
 
 RADAR = Radar(1000, 9.39e9, "HH", 2000, 15, None, 1_700_000_000.5)
@@ -86,7 +88,10 @@ def test_what_the_wire_cannot_carry_is_refused():
 
 def test_the_documented_front_end_is_understood():
     program_text = (
-        (Path(__file__).parents[3] / "docs" / "wire.md").read_text().split("```")[1].removeprefix("python")
+        (Path(__file__).parents[3] / "docs" / "reference" / "wire.md")
+        .read_text()
+        .split("```")[1]
+        .removeprefix("python")
     )
     with Runtime(RunSettings(model="sea", source="udp://127.0.0.1:0", control=False)) as runtime:
         subprocess.run([sys.executable, "-c", program_text, runtime.source.rpartition(":")[2]], check=True)

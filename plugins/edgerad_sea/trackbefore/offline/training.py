@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgerad import CLUTTER, TARGET, Array, Capture, Examples, Fitted, InputError, OnnxScorer, TrainingSet
+from edgerad import CLUTTER, TARGET, Array, Capture, CaptureSet, Examples, Fitted, InputError, OnnxScorer
 from edgerad_sea.trackbefore.dwell import dwell_of, ideal_pulses
 from edgerad_sea.trackbefore.land import is_land
 from edgerad_sea.trackbefore.offline.graph import line_graph
@@ -37,7 +37,7 @@ class _Patches:
         return self.values[usable[self.windows, self.cells]]
 
 
-def fit_lines(data: TrainingSet, units: int, examples: int, leave_out_lines: bool) -> Fitted:
+def fit_lines(data: CaptureSet, units: int, examples: int, leave_out_lines: bool) -> Fitted:
     """Fit twice. The first network finds targets that nobody labelled, and the Doppler of labelled ones."""
     rng = np.random.default_rng(data.seed)
     excerpts = list(_excerpts(data))
@@ -100,7 +100,7 @@ def _check_dwell(clean: Examples) -> None:
         )
 
 
-def _excerpts(data: TrainingSet) -> Iterator[tuple[Capture, Examples]]:
+def _excerpts(data: CaptureSet) -> Iterator[tuple[Capture, Examples]]:
     """Stretches without gaps, with their features, spread over the data and bounded in size and number."""
     spans = []
     for capture in data.captures:
@@ -120,7 +120,7 @@ def _clutter_of(clean: Examples) -> Array:
 
 
 def _draw(
-    data: TrainingSet, capture: Capture, clean: Examples, per_window: float, rng: np.random.Generator
+    data: CaptureSet, capture: Capture, clean: Examples, per_window: float, rng: np.random.Generator
 ) -> tuple[list[_Patches], list[_Patches]]:
     """Patches of clutter and of synthetic targets, about `per_window` of the latter to a clutter window."""
     grid = clean.grid

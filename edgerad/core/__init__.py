@@ -1,0 +1,127 @@
+"""What the core offers to any task. It knows no radar."""
+
+from edgerad.core.api import infer, train
+from edgerad.core.data.arrays import Array, digest_of, joined_float32
+from edgerad.core.data.frames import Frame, Refusal
+from edgerad.core.data.records import Records, plain_values, with_nulls
+from edgerad.core.data.training import Examples, Fitted, TrainingSet
+from edgerad.core.data.verdicts import Verdicts
+from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra, reading
+from edgerad.core.hookspecs import hookimpl
+from edgerad.core.model.extraction import Extraction
+from edgerad.core.model.loading import Model, load_model
+from edgerad.core.model.scorer import OnnxScorer
+from edgerad.core.pipeline.inference import Inference, Results, expanded
+from edgerad.core.pipeline.pipeline import Pipeline
+from edgerad.core.pipeline.tracking import Tracking
+from edgerad.core.registry import plugins
+from edgerad.core.roles.classifier import Classifier, Diagnostics
+from edgerad.core.roles.decision import Decision
+from edgerad.core.roles.extractor import Extractor
+from edgerad.core.roles.front_end import FrontEnd, RawStream
+from edgerad.core.roles.reader import RADAR_HELP, Reader, StrayFileError, WrongTaskError, named
+from edgerad.core.roles.sink import FileSink, Sink
+from edgerad.core.roles.source import InputFile, Source
+from edgerad.core.roles.task import Expects, Framer, RecipeOptions, Task
+from edgerad.core.roles.tracker import Tracker
+from edgerad.core.sinks.senders import TcpSender, UdpSender, open_sender
+from edgerad.core.sinks.status import Counting
+from edgerad.core.sources.description import load_radar, write_description
+from edgerad.core.sources.finding import files_under, is_hidden, reader_for
+from edgerad.core.sources.udp import DEFAULT_PORT, DEFAULT_SOURCE, USUAL_GATHER_S, UdpSource, udp_address
+from edgerad.core.support.addresses import Address, parse_address
+from edgerad.core.support.files import claimed, is_claimed, replacing
+from edgerad.core.support.flags import flag_field, with_flags
+from edgerad.core.support.options import Configurable, option
+from edgerad.core.support.pictures import MARK, cannot_draw, check_replaceable
+from edgerad.core.support.progress import progress
+from edgerad.core.support.shedding import SheddingQueue
+from edgerad.core.support.tables import Estimate, Table
+from edgerad.core.support.workers import Workers, batches
+
+__all__ = [
+    "DEFAULT_PORT",
+    "DEFAULT_SOURCE",
+    "MARK",
+    "RADAR_HELP",
+    "USUAL_GATHER_S",
+    "Address",
+    "Array",
+    "Classifier",
+    "Configurable",
+    "Counting",
+    "Decision",
+    "Diagnostics",
+    "EdgeradError",
+    "Estimate",
+    "Examples",
+    "Expects",
+    "Extraction",
+    "Extractor",
+    "FileSink",
+    "Fitted",
+    "Frame",
+    "Framer",
+    "FrontEnd",
+    "Inference",
+    "InputError",
+    "InputFile",
+    "Model",
+    "ModelError",
+    "OnnxScorer",
+    "Pipeline",
+    "RawStream",
+    "Reader",
+    "RecipeOptions",
+    "Records",
+    "Refusal",
+    "Results",
+    "SheddingQueue",
+    "Sink",
+    "Source",
+    "StrayFileError",
+    "Table",
+    "Task",
+    "TcpSender",
+    "Tracker",
+    "Tracking",
+    "TrainingSet",
+    "UdpSender",
+    "UdpSource",
+    "UsageError",
+    "Verdicts",
+    "Workers",
+    "WrongTaskError",
+    "batches",
+    "cannot_draw",
+    "check_replaceable",
+    "claimed",
+    "digest_of",
+    "expanded",
+    "files_under",
+    "flag_field",
+    "hookimpl",
+    "infer",
+    "is_claimed",
+    "is_hidden",
+    "joined_float32",
+    "load_model",
+    "load_radar",
+    "named",
+    "naming",
+    "needs_extra",
+    "open_sender",
+    "option",
+    "parse_address",
+    "plain_values",
+    "plugins",
+    "progress",
+    "reader_for",
+    "reading",
+    "replacing",
+    "train",
+    "udp_address",
+    "with_flags",
+    "with_nulls",
+    "write_description",
+]

@@ -1,0 +1,65 @@
+"""The two calls that most programs need: `train` and `infer`."""
+
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edgerad.core.errors import EdgeradError, naming
+from edgerad.core.model.loading import Model, load_model
+from edgerad.core.pipeline.inference import Inference
+from edgerad.core.support.files import check_writable, replacing
+from edgerad.core.support.workers import Workers
+
+if TYPE_CHECKING:
+    from edgerad.core.offline.task import Data
+
+
+def train(
+    recipe: str | PathLike[str],
+    data: "Data",
+    output: str | PathLike[str] | None = None,
+    *,
+    classifier: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    read_options: Any = None,
+    workers: Workers | None = None,
+) -> Model:
+    """Train a recipe on paths, or a task's labelled inputs in memory. `output` saves it.
+
+    >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
+    """
+    from edgerad.core.offline.recipe import load_recipe
+    from edgerad.core.offline.training import fit_model, gather
+
+    chosen = load_recipe(recipe, classifier, settings)
+    if output is not None:
+        named = (recipe, *data, *chosen.classifier.values())  # an option may name an outside graph
+        check_writable(Path(output), [item for item in named if isinstance(item, str | PathLike)], [".onnx"])
+    model = fit_model(chosen, gather(chosen, data, read_options, workers))
+    if output is not None:
+        with naming(output), replacing(Path(output)) as file:
+            file.write(model.content)
+    return model
+
+
+def infer(
+    model: Model | str | PathLike[str],
+    *inputs: Any,
+    everything: bool = False,
+    tracker: Mapping[str, Any] | None = None,
+    read_options: Any = None,
+    workers: Workers | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield the records of `edgerad infer`, for paths or inputs in memory.
+
+    `everything` is `--all`. With `tracker`, the tracker's options, it yields track events instead.
+
+    >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
+    """
+    loaded = model if isinstance(model, Model) else load_model(model)
+    inference = Inference(loaded, read_options, workers or Workers(), everything, tracker)
+    for result in inference.records(inputs):
+        if isinstance(result, EdgeradError):
+            raise result
+        yield from result

@@ -1,0 +1,5 @@
+"""The commands' frame, and the arguments that a task's own commands share with it."""
+
+from edgerad.core.cli.inspection import table
+
+__all__ = ["table"]

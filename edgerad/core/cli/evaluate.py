@@ -1,0 +1,108 @@
+"""`edgerad eval`."""
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edgerad.core.cli.common import (
+    Failures,
+    Format,
+    Jobs,
+    ModelName,
+    Pfa,
+    Scheduler,
+    Settings,
+    decision_options,
+    log,
+    print_tables,
+)
+from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
+from edgerad.core.errors import needs_extra
+from edgerad.core.model.loading import load_model
+from edgerad.core.pipeline.inference import Inference
+from edgerad.core.registry import plugins
+from edgerad.core.support.files import check_writable
+from edgerad.core.support.workers import Workers
+
+LabelledData = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA...", help="Labelled files, folders or lists."),
+]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report with figures.")]
+
+
+@with_task_flags("read")
+def evaluate(
+    model: ModelName,
+    data: LabelledData,
+    report: Report = None,
+    train: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DATA", help="Train the variants that a classifier offers for comparison on this."
+        ),
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Leave out a classifier's variants, and a task's slow sweeps.")
+    ] = False,
+    output_format: Format = "table",
+    pfa: Pfa = None,
+    settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    *,
+    flags: TaskFlags,
+) -> None:
+    """Measure a model on labelled data.
+
+    Example: edgerad eval pier.onnx tuesday.sigmf-meta --report tuesday.html
+    """
+    from edgerad.core import offline
+    from edgerad.core.offline.comparison import variants_table
+
+    write_report = report_writer(report, [model, *data])
+    loaded, workers = load_model(model, **decision_options(pfa, settings)), Workers(jobs, scheduler)
+    flags.check(task := plugins().task(loaded.task))
+    read_options = flags.options(task, "read")
+    evaluation = offline.evaluate(loaded, data, read_options, workers, noise=not quick)
+    failures = Failures()
+    failures.report(evaluation.errors)
+    if evaluation.outcomes and not quick:
+        inference = Inference(loaded, read_options, workers)
+        if variants := variants_table(inference, evaluation.inputs(data), train or []):
+            evaluation.measures["variants"] = variants
+    tables = evaluation.tables()
+    print_tables(tables, output_format)
+    if write_report and tables:
+        write_report(
+            f"Evaluation of {loaded.id}",
+            f"{model}, tested on {listed(data)}.",
+            tables,
+            {loaded.id: evaluation},
+        )
+    failures.exit()
+
+
+def report_writer(report: Path | None, inputs: Sequence[str | Path]) -> Callable[..., None] | None:
+    """Checks before the long work that the report can be written, and keeps the warnings for it."""
+    if report is None:
+        return None
+    check_writable(report, inputs, [".html", ".htm"])
+    with needs_extra("train", "a report"):
+        from edgerad.core.offline.report.page import write_report
+    log.addHandler(kept := BufferingHandler(sys.maxsize))
+    kept.setLevel(logging.WARNING)
+
+    def write(title: str, data: str, *content: Any) -> None:
+        write_report(report, title, data, [record.getMessage() for record in kept.buffer], *content)
+
+    return write
+
+
+def listed(paths: Sequence[Path]) -> str:
+    return ", ".join(map(str, paths[:20])) + (f" and {len(paths) - 20} more" if len(paths) > 20 else "")

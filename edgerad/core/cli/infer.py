@@ -1,0 +1,68 @@
+"""`edgerad infer`."""
+
+from contextlib import closing
+from typing import Annotated, Literal
+
+import typer
+
+from edgerad.core.cli.common import (
+    Everything,
+    Failures,
+    Jobs,
+    ModelName,
+    Pfa,
+    Scheduler,
+    Settings,
+    decision_options,
+)
+from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
+from edgerad.core.errors import UsageError
+from edgerad.core.model.loading import load_model
+from edgerad.core.pipeline.inference import Inference
+from edgerad.core.registry import plugins
+from edgerad.core.support.workers import Workers
+
+
+@with_task_flags("infer", "read")
+def infer(
+    model: ModelName,
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or lists.")],
+    output_format: Annotated[
+        Literal["table", "jsonl", "csv", "geojson"], typer.Option("--format", help="How records are printed.")
+    ] = "table",
+    everything: Everything = False,
+    tracks: Annotated[
+        bool,
+        typer.Option("--tracks", help="Print tracks, not detections; --set tracker.KEY=VALUE tunes them."),
+    ] = False,
+    pfa: Pfa = None,
+    settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    *,
+    flags: TaskFlags,
+) -> None:
+    """Run a model on files.
+
+    Example: edgerad infer sea pier.sigmf-meta --pfa 0.001 --format jsonl
+    """
+    if tracks and everything:
+        raise UsageError("--tracks and --all print different records; choose one")
+    options = decision_options(pfa, settings)
+    tracking = {
+        key.removeprefix("tracker."): options.pop(key) for key in [*options] if key.startswith("tracker.")
+    }
+    loaded, tracking = load_model(model, **options).with_input_options(tracking)
+    if tracking and not tracks:
+        raise UsageError("tracker options do nothing without --tracks; add it")
+    workers = Workers(jobs, scheduler)
+    flags.check(task := plugins().task(loaded.task))
+    read_options, tracker = flags.options(task, "read"), tracking if tracks else None
+    inference = Inference(loaded, read_options, workers, everything, tracker, flags.options(task, "infer"))
+    results = inference.records(inputs)
+    sink, failures = plugins().create("sink", output_format, {}), Failures()
+    sink.open()
+    with closing(sink):
+        for records in failures.sifted(results):
+            sink.write(records)
+    failures.exit()

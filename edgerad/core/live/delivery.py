@@ -1,0 +1,66 @@
+"""Turns verdicts into records, and hands them to the sinks that want them."""
+
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from edgerad.core.data.frames import Frame
+from edgerad.core.data.records import Records
+from edgerad.core.data.verdicts import Verdicts
+from edgerad.core.live.sink_thread import Parcel, SinkThread
+
+log = logging.getLogger("edgerad")
+
+
+class Delivery:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.sinks: list[SinkThread] = []
+        self.show_tracks: Callable[[Records], None] | None = None
+        self._tracks = 0
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "tracks": self._tracks,
+            "dropped_records": sum(thread.dropped for thread in self.sinks),
+            "sink_errors": sum(thread.errors for thread in self.sinks),
+        }
+
+    def deliver(self, verdicts: Verdicts, frame: Frame, name: str | None = None) -> None:
+        @cache
+        def records(everything: bool) -> Records:
+            made = verdicts.records(name or self.source, everything=everything)
+            if frame.utc_s is None:
+                return made
+            return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})
+
+        for thread in (thread for thread in self.sinks if verdicts.kind in thread.kinds):
+            if thread.everything:
+                thread.offer(Parcel.deferred(verdicts.kind, verdicts.size, partial(records, True)))
+            elif np.any(verdicts.columns.get("detected", True)):
+                thread.offer(Parcel.of(records(False)))
+
+    def deliver_tracks(self, batches: list[Records]) -> bool:
+        """Send track events, and say whether one of them began a track."""
+        before = self._tracks
+        for events in batches:
+            self._tracks += events.columns["event"].count("new")
+            self.publish(events)
+            if self.show_tracks is not None:
+                self.show_tracks(events)
+        return self._tracks > before
+
+    def publish(self, records: Records) -> None:
+        for thread in self.sinks:
+            thread.offer(Parcel.of(records))
+
+    def close(self, deadline_s: float) -> None:
+        """Give every sink until this monotonic time to write what it has been sent."""
+        for thread in self.sinks:
+            thread.close()
+        for thread in self.sinks:
+            if not thread.flushed(deadline_s):
+                log.warning("sink %s: it is blocked, so its last records are dropped", thread.sink.name)

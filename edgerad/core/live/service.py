@@ -1,0 +1,92 @@
+"""Living as a service: systemd's notifications, the signals that stop it, and a log that cannot block."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
+
+from edgerad.core.support.shedding import SheddingQueue
+
+log = logging.getLogger("edgerad")
+
+_LOG_BYTES = 2**20  # past this, the oldest messages that wait are dropped
+_GRACE_S = 0.15  # how long to wait at exit for a thread that may be stuck
+
+
+def notify_systemd(message: str) -> None:
+    """Send lines such as `READY=1`, if systemd asked for them."""
+    if path := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link, suppress(OSError):
+            link.sendto(message.encode(), socket.MSG_DONTWAIT, "\0" + path[1:] if path[0] == "@" else path)
+
+
+@contextmanager
+def stop_signals() -> Iterator[list[int]]:
+    """Inside, SIGTERM and SIGINT are added to the list that is yielded, and do nothing else."""
+    caught: list[int] = []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        caught.append(number)
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class _QueuedLog(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: SheddingQueue[logging.LogRecord] = SheddingQueue(_LOG_BYTES, _LOG_BYTES)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.records.put(record, 0)
+
+
+@contextmanager
+def background_log() -> Iterator[None]:
+    """Write the log from a thread, since standard error can block just as standard output can."""
+    handlers, queued = log.handlers, _QueuedLog()
+
+    def write() -> None:
+        while (record := queued.records.get()) is not None:
+            for handler in handlers:
+                with suppress(OSError):
+                    handler.handle(record)
+
+    thread = threading.Thread(target=write, name="log", daemon=True)
+    thread.start()
+    log.handlers = [queued]
+    try:
+        yield
+    finally:
+        queued.records.close()
+        thread.join(_GRACE_S)
+        log.handlers = handlers
+
+
+@contextmanager
+def prompt_exit() -> Iterator[None]:
+    """If a thread that began inside is stuck when the block has ended well, exit at once with status 0.
+
+    Python would otherwise wait for that thread's lock on standard output as it shut down.
+    """
+    before = set(threading.enumerate())
+    yield
+    deadline_s = time.monotonic() + _GRACE_S
+    for thread in set(threading.enumerate()) - before:
+        thread.join(max(0.0, deadline_s - time.monotonic()))
+        if thread.is_alive():
+            os._exit(0)
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # its reader has gone; Python would fail on the same bytes, with status 120
+        os._exit(0)

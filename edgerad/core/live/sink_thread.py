@@ -1,0 +1,116 @@
+"""Runs a sink in a thread of its own behind a bounded queue, so that no sink can stall detection."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from edgerad.core.data.records import Records
+from edgerad.core.live.settings import record_kinds
+from edgerad.core.live.warning import Warnings
+from edgerad.core.roles.sink import FileSink, Sink
+from edgerad.core.sinks.status import labelled_kinds
+from edgerad.core.support.shedding import SheddingQueue
+
+QUEUE_BYTES = 16 * 2**20  # past this, a sink's oldest records are dropped
+_RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40  # the memory of a record: once made, and while still in arrays
+STUCK_S = 5.0  # a write that takes longer is a fault, and so is a record shed within this long
+
+
+class Parcel(NamedTuple):
+    """Records for a sink. `make` runs in the sink's thread, so building them does not delay detection."""
+
+    kind: str
+    length: int
+    size_bytes: int
+    make: Callable[[], Records]
+
+    @classmethod
+    def of(cls, records: Records) -> "Parcel":
+        return cls(records.kind, len(records), len(records) * _RECORD_BYTES, lambda: records)
+
+    @classmethod
+    def deferred(cls, kind: str, length: int, make: Callable[[], Records]) -> "Parcel":
+        return cls(kind, length, length * _ARRAY_RECORD_BYTES, make)
+
+
+class SinkThread:
+    """A sink with the kinds of record that it gets. With `everything`, it gets more than detections."""
+
+    def __init__(self, sink: Sink, kinds: Collection[str] | None = None, everything: bool = False) -> None:
+        sink.open()
+        self.sink, self.everything = sink, everything
+        self.kinds = {*filter(sink.carries, _usual_kinds(sink, everything) if kinds is None else kinds)}
+        self.errors = 0
+        self.reader_gone = False
+        self._shed = self._failed = 0
+        self._causes: dict[str, str] = {}  # for each kind of record whose latest write failed
+        self._shed_s, self._writing_since_s = -math.inf, math.inf
+        self._queue: SheddingQueue[Parcel] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
+        self._warnings = Warnings()
+        self._thread = threading.Thread(target=self._deliver, name=f"sink {sink.name}", daemon=True)
+        self._thread.start()
+
+    @property
+    def dropped(self) -> int:
+        return self._shed + self._failed
+
+    @property
+    def fault(self) -> str | None:
+        """Why records are not getting through, if they are not."""
+        now_s, causes = time.monotonic(), list(self._causes.values())
+        if now_s - self._writing_since_s > STUCK_S or now_s - self._shed_s < STUCK_S:
+            causes.append("it is blocked or too slow; check what reads it")
+        return f"sink {self.sink.name}: {causes[0]}" if causes else None
+
+    def offer(self, parcel: Parcel) -> None:
+        if parcel.length and parcel.kind in self.kinds:
+            for shed in self._queue.put(parcel, parcel.size_bytes):
+                self._shed, self._shed_s = self._shed + shed.length, time.monotonic()
+                self._warn("it is too slow, so its oldest records are dropped; check what reads it")
+
+    def close(self) -> None:
+        self._queue.close()
+
+    def flushed(self, deadline_s: float) -> bool:
+        """After `close`, wait for the sink until this monotonic time, and say whether it finished."""
+        self._thread.join(max(0.0, deadline_s - time.monotonic()))
+        return not self._thread.is_alive()
+
+    def _deliver(self) -> None:
+        while (parcel := self._queue.get()) is not None:
+            self._writing_since_s = time.monotonic()
+            try:
+                self.sink.write(parcel.make())
+                self._causes.pop(parcel.kind, None)
+            except Exception as error:  # a sink is a plugin, and may raise anything
+                self._failed += parcel.length
+                self._causes[parcel.kind] = str(error) or type(error).__name__
+                self._note(error)
+            self._writing_since_s = math.inf
+        try:
+            self.sink.close()
+        except Exception as error:
+            self._note(error)
+
+    def _note(self, error: Exception) -> None:
+        self.errors += 1
+        self.reader_gone = isinstance(error, BrokenPipeError) and _prints(self.sink)
+        self._warn(f"{str(error) or type(error).__name__}; its records are dropped until it works again")
+
+    def _warn(self, message: str) -> None:
+        self._warnings.give(f"sink {self.sink.name}: {message}")
+
+
+def _prints(sink: Sink) -> bool:
+    return isinstance(sink, FileSink) and sink.path == "-"
+
+
+def _usual_kinds(sink: Sink, everything: bool) -> Collection[str]:
+    """Standard output gets what `infer` prints. A file gets tracks, as detections would fill a disk."""
+    if not isinstance(sink, FileSink):
+        return record_kinds()
+    if everything or _prints(sink):
+        return {*record_kinds()} - {"status", "track"}
+    return {*labelled_kinds(), "track"}

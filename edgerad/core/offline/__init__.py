@@ -1,0 +1,50 @@
+"""Training, export and evaluation, for any task. Running any of it needs the `train` extra."""
+
+from edgerad.core.offline.comparison import Comparison, classifier_variants, compare, make_splits
+from edgerad.core.offline.device import training_device
+from edgerad.core.offline.evaluation import Evaluation, evaluate
+from edgerad.core.offline.exported import from_export
+from edgerad.core.offline.graph import IR_VERSION, OPSET, Graph, graph_of, read_outside_model
+from edgerad.core.offline.integers import IntegerLayer, Levels
+from edgerad.core.offline.measures import block_rate, calibration_error, rate
+from edgerad.core.offline.plugin_check import check_features, check_plugin, require, results, same
+from edgerad.core.offline.recipe import Recipe, load_recipe, recipe_of
+from edgerad.core.offline.skill import NO_SKILL, Skill, beats_chance
+from edgerad.core.offline.task import TRAINING_SHARE, Data, OfflineTask, Scoring, Split
+
+__all__ = [
+    "IR_VERSION",
+    "NO_SKILL",
+    "OPSET",
+    "TRAINING_SHARE",
+    "Comparison",
+    "Data",
+    "Evaluation",
+    "Graph",
+    "IntegerLayer",
+    "Levels",
+    "OfflineTask",
+    "Recipe",
+    "Scoring",
+    "Skill",
+    "Split",
+    "beats_chance",
+    "block_rate",
+    "calibration_error",
+    "check_features",
+    "check_plugin",
+    "classifier_variants",
+    "compare",
+    "evaluate",
+    "from_export",
+    "graph_of",
+    "load_recipe",
+    "make_splits",
+    "rate",
+    "read_outside_model",
+    "recipe_of",
+    "require",
+    "results",
+    "same",
+    "training_device",
+]

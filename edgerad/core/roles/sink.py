@@ -1,0 +1,36 @@
+"""The sink: somewhere that records go."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from edgerad.core.data.records import Records
+from edgerad.core.support.options import Configurable, option
+
+
+@dataclass(kw_only=True)
+class Sink(Configurable, ABC):
+    """Somewhere that records go. `--sink NAME=VALUE` sets its first option, so let that say where."""
+
+    name: ClassVar[str]
+
+    def open(self) -> None:
+        """Claim a file or a port, so that a mistake shows at the start. Never wait here for a peer."""
+
+    def carries(self, kind: str) -> bool:
+        """Whether `write` has any use for records of this kind: track, status or a task's own."""
+        return True
+
+    @abstractmethod
+    def write(self, records: Records) -> None:
+        """Deliver the records, passing over any kind not carried. After an OSError it is called again."""
+
+    def close(self) -> None:
+        """Flush, and release what the sink holds."""
+
+
+@dataclass(kw_only=True)
+class FileSink(Sink):
+    """A sink that writes to a file or to standard output. Unless told, `run` gives it no status records."""
+
+    path: str = option("-", "The file to add to, or - for standard output")

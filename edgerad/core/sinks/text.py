@@ -1,0 +1,145 @@
+"""Records as lines of text: JSON Lines, CSV, or a table for people."""
+
+import csv
+import io
+import json
+import logging
+import re
+import sys
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from edgerad.core.data.records import Records
+from edgerad.core.errors import naming
+from edgerad.core.roles.sink import FileSink
+from edgerad.core.sinks.appending import AppendedFile, first_line
+from edgerad.core.sinks.columns import each_once, joined
+from edgerad.core.support.tables import aligned
+from edgerad.core.support.text import shown
+
+log = logging.getLogger("edgerad")
+
+_NOT_IN_TABLES = ("model", "utc_s")
+_DEGREES = ("latitude_deg", "longitude_deg")  # shown to about a metre
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(kw_only=True)
+class TextSink(FileSink):
+    """Appends to a file, or writes to standard output.
+
+    A file is continued only by lines like its first. Others go to NAME.2.EXT, NAME.3.EXT and so on.
+    """
+
+    _files: dict[str, AppendedFile] = field(default_factory=dict, init=False)  # by how they start
+    _printed: tuple[str, ...] = field(default=(), init=False)
+
+    def open(self) -> None:
+        path = Path(self.path)
+        if self.path != "-" and not path.is_fifo():  # opening a pipe waits for its reader
+            with naming(path):
+                path.open("ab").close()
+
+    def write(self, records: Records) -> None:
+        if not len(records):
+            return
+        if self.path == "-":
+            sys.stdout.write(self.lines(records, with_header=tuple(records.columns) != self._printed))
+            sys.stdout.flush()
+            self._printed = tuple(records.columns)
+            return
+        start = self.start(records)
+        if start in self._files and not self._files[start].is_current:
+            self._files.pop(start).close()
+        if start not in self._files:
+            self._files[start] = AppendedFile(self._path_for(start))
+        self._files[start].append(self.lines(records, with_header=self._files[start].is_empty))
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def _path_for(self, start: str) -> Path:
+        asked = path = Path(self.path)
+        number = 1
+        while (line := first_line(path)) and not re.match(start, line):
+            number += 1
+            path = asked.with_name(f"{asked.stem}.{number}{asked.suffix}")
+        if path != asked:
+            log.warning("%s holds lines of another layout, so these go to %s", asked, path)
+        return path
+
+    @abstractmethod
+    def start(self, records: Records) -> str:
+        """A pattern for the first line of a file that these records may be added to."""
+
+    @abstractmethod
+    def lines(self, records: Records, with_header: bool) -> str: ...
+
+
+@dataclass(kw_only=True)
+class JsonLinesSink(TextSink):
+    """One JSON object on each line."""
+
+    name = "jsonl"
+
+    def start(self, records: Records) -> str:
+        return r'\{"'
+
+    def lines(self, records: Records, with_header: bool) -> str:
+        before = [
+            f"{', ' if place else '{'}{json.dumps(name)}: " for place, name in enumerate(records.columns)
+        ]
+        return joined(records, before, "}\n", json.dumps, null="null")
+
+
+@dataclass(kw_only=True)
+class CsvSink(TextSink):
+    """Comma-separated values under a header. Text that a spreadsheet would run gets a leading quote."""
+
+    name = "csv"
+
+    def start(self, records: Records) -> str:
+        return re.escape(",".join(records.columns)) + r"\s*$"
+
+    def lines(self, records: Records, with_header: bool) -> str:
+        header = ",".join(map(_csv_quoted, records.columns)) + "\r\n"
+        before = ["", *[","] * (len(records.columns) - 1)]
+        return header * with_header + joined(records, before, "\r\n", _csv_value, null="")
+
+
+@dataclass(kw_only=True)
+class TableSink(TextSink):
+    """Aligned columns, for reading."""
+
+    name = "table"
+    _widths: dict[str, int] = field(default_factory=dict, init=False)
+
+    def start(self, records: Records) -> str:
+        names = [re.escape(name) for name in records.columns if name not in _NOT_IN_TABLES]
+        return rf" *{' +'.join(names)}\s*$"
+
+    def lines(self, records: Records, with_header: bool) -> str:
+        columns = {
+            name: [name] * with_header + each_once(_shown_degrees if name in _DEGREES else shown, column)
+            for name, column in records.columns.items()
+            if name not in _NOT_IN_TABLES
+        }
+        self._widths = dict.fromkeys(columns, 7) | self._widths
+        return "\n".join(aligned(columns, self._widths, right=columns.keys() - {"input"})) + "\n"
+
+
+def _shown_degrees(value: object) -> str:
+    return f"{value:.5f}" if isinstance(value, float) else shown(value)
+
+
+def _csv_value(value: object) -> str:
+    if isinstance(value, str):
+        return _csv_quoted(f"'{value}" if value.startswith(_FORMULA_STARTS) else value)
+    return "" if value is None else _csv_quoted(json.dumps(value))
+
+
+def _csv_quoted(text: str) -> str:
+    csv.writer(line := io.StringIO()).writerow([text, ""])  # alone, an empty field would be quoted
+    return line.getvalue().removesuffix(",\r\n")

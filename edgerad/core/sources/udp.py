@@ -1,0 +1,99 @@
+"""What the sources that listen for datagrams share."""
+
+import math
+import select
+import socket
+import time
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from edgerad.core.data.frames import Frame
+from edgerad.core.roles.source import Source
+from edgerad.core.sources.datagrams import BATCH, DatagramReader
+from edgerad.core.support.addresses import LOOPBACK, listening_socket, parse_address
+
+DEFAULT_PORT = 4991
+DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
+SOCKET_BYTES = 32 * 2**20
+SHORTEST_GATHER_S, USUAL_GATHER_S, LONGEST_GATHER_S = 0.004, 0.01, 0.02
+_GATHERED_PACKETS = 64  # what the smallest socket buffer holds with room to spare
+_AMPLE_SOCKET_BYTES = 4 * 2**20  # below this, a report of loss advises a larger buffer
+_POLL_S = 0.2
+_LAST_READS = 128  # enough to empty the largest socket buffer, and bounded in case packets keep coming
+
+
+def gather_s(read_cost_s: float, packets_per_s: float) -> float:
+    """How long packets collect between reads. A read's cost is mostly fixed, so reads are kept few."""
+    wanted_s = max(USUAL_GATHER_S, 10 * read_cost_s)
+    return max(SHORTEST_GATHER_S, min(wanted_s, _GATHERED_PACKETS / packets_per_s, LONGEST_GATHER_S))
+
+
+@dataclass(kw_only=True)
+class UdpSource(Source):
+    """Reads datagrams in batches, and gives them to an assembler."""
+
+    default_port: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._address = parse_address(self.address, {self.name: self.default_port})
+
+    @abstractmethod
+    def new_assembler(self) -> Any:
+        """An object with `feed`, `flush`, `pending`, `hold_s` and `counts`, as `Assembler` has."""
+
+    def open(self) -> None:
+        self._udp, bound = listening_socket(self._address._replace(scheme="udp"))
+        self.address = str(bound._replace(scheme=self.name))
+        if (size := _enlarged_buffer(self._udp)) < _AMPLE_SOCKET_BYTES:
+            self.loss_advice += (
+                f", and as the receive buffer is only {size >> 10} KB, "
+                f"run: sudo sysctl -w net.core.rmem_max={_AMPLE_SOCKET_BYTES}"
+            )
+        self._reader, self._waiter = DatagramReader(self._udp), select.poll()
+        self._assembler = self.new_assembler()
+        self._waiter.register(self._udp, select.POLLIN)
+        self.counts, self._cost_s, self._pause_s = self._assembler.counts, 0.0, SHORTEST_GATHER_S
+
+    def read(self) -> Iterator[Frame]:
+        pending = self._assembler.pending
+        if self._waiter.poll(1000 * (self._assembler.hold_s if pending else _POLL_S)):
+            start_s, (count, frames) = time.thread_time(), self._batch()
+            yield from frames
+            self._cost_s += (time.thread_time() - start_s - self._cost_s) / 32
+            self._pause_s = gather_s(self._cost_s, max(count, 1) / self._pause_s)
+            if count < BATCH // 2:
+                time.sleep(self._pause_s)
+        elif pending:
+            yield from self._assembler.flush(time.monotonic())
+
+    def close(self) -> Iterator[Frame]:
+        with self._udp:
+            for _ in range(_LAST_READS):
+                count, frames = self._batch()
+                yield from frames
+                if count < BATCH:
+                    break
+        yield from self._assembler.flush(math.inf)
+
+    def _batch(self) -> tuple[int, Iterable[Frame]]:
+        rows, sizes = self._reader.read()
+        return len(sizes), self._assembler.feed(rows, sizes, time.monotonic()) if len(sizes) else ()
+
+
+def _enlarged_buffer(udp: socket.socket) -> int:
+    """Ask for a large receive buffer, and read back what was given, since Linux caps it silently."""
+    for size in (SOCKET_BYTES, SOCKET_BYTES // 8):
+        try:
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+            break
+        except OSError:  # macOS refuses what is over its limit
+            continue
+    return udp.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
+
+
+def udp_address(text: str) -> tuple[str, int]:
+    """The host and port of `udp://HOST:PORT`."""
+    return parse_address(text, {"udp": DEFAULT_PORT})[1:]

@@ -1,0 +1,1 @@
+"""SAR images: the tasks `sar`, for chips, and `scene`."""

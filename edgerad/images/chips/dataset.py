@@ -1,0 +1,126 @@
+"""Chips as training data: opened, each counted once, and kept apart from those that are tested on."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from edgerad.core import Array, EdgeradError, InputError, Workers, naming, plugins, progress
+from edgerad.core.offline import TRAINING_SHARE, Data, Split
+from edgerad.images.chip_files.classes import one_spelling
+from edgerad.images.chip_files.finding import find_chips, open_chip
+from edgerad.images.chips.overlap import chip_key
+from edgerad.images.data.chips import Chip
+from edgerad.shared.read_options import ReadOptions
+
+log = logging.getLogger("edgerad")
+
+MIN_CHIPS_IN_CLASS = 3
+UNBALANCED = 5  # times as many chips in the largest class as in the smallest
+
+
+def labelled_chips(
+    data: Data, workers: Workers | None = None, options: ReadOptions | None = None
+) -> list[tuple[Chip, str]]:
+    """Each chip once: a repeat would be both fitted and held out, and so flatter the calibration."""
+    labelled: list[tuple[Chip, str, str]] = []
+    for item in data:
+        if not isinstance(item, tuple | str | PathLike):
+            other = plugins().task_of(item)
+            raise InputError(
+                f"a sar recipe takes labelled chips, not {other.takes}; use a {other.name} recipe"
+            )
+        if isinstance(item, tuple):
+            labelled.append(
+                (item[0].stating(options.geometry() if options else {}), item[1], f"chip {len(labelled)}")
+            )
+            continue
+        entries = find_chips(Path(item), labelled=True, options=options)
+        chips = (workers or Workers()).map(partial(open_chip, options=options), entries)
+        for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
+            labelled.append((chip, str(entry.label), str(entry.path)))
+    kept: dict[str | int, tuple[Chip, str, str]] = {}
+    labels = one_spelling(label for _, label, _ in labelled)
+    for place, ((chip, _, name), label) in enumerate(zip(labelled, labels, strict=True)):
+        _, first_label, first = kept.setdefault(chip_key(chip) or place, (chip, label, name))
+        if label != first_label:
+            raise InputError(
+                f"{name}: it is labelled {label!r}, but the same pixels are labelled {first_label!r} "
+                f"in {first}; remove the wrong one"
+            )
+    if len(kept) < len(labelled):
+        log.info("%s: left out %d chips that repeat others", data_name(data), len(labelled) - len(kept))
+    return [(chip, label) for chip, label, _ in kept.values()]
+
+
+def data_name(data: Data) -> str:
+    """What a message calls these chips."""
+    return "the chips" if isinstance(data[0], tuple) else str(data[0])
+
+
+def chips_by_class(
+    data: Data, workers: Workers, options: ReadOptions
+) -> tuple[Sequence[Chip], list[str], Array]:
+    """The chips, the classes, and the index of each chip's class."""
+    chips, labels = zip(*labelled_chips(data, workers, options), strict=True)
+    classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    with naming(data_name(data)):
+        if len(classes) < 2:
+            raise InputError(f"there is only the class {labels[0]!r}; give chips of two classes or more")
+        if counts.min() < MIN_CHIPS_IN_CLASS:
+            raise InputError(
+                f"the class {str(classes[counts.argmin()])!r} has too few chips ({counts.min()}); "
+                f"give it {MIN_CHIPS_IN_CLASS} or more, or leave it out"
+            )
+    if counts.max() >= UNBALANCED * counts.min():
+        log.warning(
+            "%s: the classes are unbalanced, with %d chips of %r and %d of %r; the rarer will be "
+            "recognised less often, so add chips of it",
+            *(data_name(data), counts.max(), str(classes[counts.argmax()])),
+            *(counts.min(), str(classes[counts.argmin()])),
+        )
+    return chips, classes.tolist(), indices
+
+
+def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
+    """The training data, without any chip that is also tested on."""
+    tested = {chip_key(item[0]) for item in test if isinstance(item, tuple)}
+    for item in test:
+        if isinstance(item, str | PathLike):
+            for entry in find_chips(Path(item), options=options):
+                with suppress(EdgeradError):  # the evaluation reports it
+                    tested.add(chip_key(open_chip(entry.path, options)))
+    tested.discard(None)
+    chips = labelled_chips(data, options=options)
+    apart = [pair for pair in chips if chip_key(pair[0]) not in tested]
+    if not apart:
+        raise InputError(
+            f"{data_name(data)}: all its chips are also tested on; test on others, or leave out --test"
+        )
+    if len(apart) < len(chips):
+        log.warning(
+            "%s: left %d chips out of training, as they are also tested on",
+            data_name(data),
+            len(chips) - len(apart),
+        )
+    return apart
+
+
+def split_chips(data: Data, options: ReadOptions | None) -> Split:
+    chips = labelled_chips(data, options=options)
+    labels = np.array([label for _, label in chips])
+    training = np.zeros(len(chips), bool)
+    for label in np.unique(labels):
+        own = np.flatnonzero(labels == label)
+        if (count := round(TRAINING_SHARE * len(own))) < MIN_CHIPS_IN_CLASS:
+            raise InputError(
+                f"{data_name(data)}: the class {str(label)!r} has too few chips ({len(own)}) to train on "
+                f"{MIN_CHIPS_IN_CLASS} and test on the rest; add chips, or give --test"
+            )
+        training[own[:count]] = True
+    train, test = ([chips[i] for i in np.flatnonzero(side).tolist()] for side in (training, ~training))
+    return Split("last 30%", train, test)

@@ -1,0 +1,1 @@
+"""Chips, scenes and the targets in them."""

@@ -1,0 +1,189 @@
+"""A whole SAR scene, and the tiles that it is judged in."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from edgerad.core import Array, Frame, InputError
+from edgerad.shared.read_options import Scale, Shadow
+
+MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
+TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
+WIDE_TILE_SIDE = 1216  # for complex and 64-bit pixels, which take more
+SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
+EQUATOR_RADIUS_M, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999e-3  # of WGS 84
+
+ReadWindow = Callable[[slice, slice], Array]  # rows and columns within the scene, to those pixels
+Locate = Callable[[Array], Array]  # (..., column/row) from the top left corner, to (..., longitude/latitude)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene(Frame):
+    """An image of any size, which is read a window at a time. Its pixels keep the type that its file has."""
+
+    name: str
+    shape: tuple[int, int]  # rows, columns
+    read: ReadWindow
+    nodata: float | None = None  # the value that its file states for pixels with no measurement
+    scale: Scale | None = None
+    locate: Locate | None = None
+    spacing_m: tuple[float, float] | None = None  # from row to row, and from column to column
+    shadow: Shadow | None = None
+    depression_deg: float | None = None
+    is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
+    tile_side: int | None = None
+
+    def __post_init__(self) -> None:
+        self.check_size(*self.shape)
+
+    @staticmethod
+    def check_size(rows: int, columns: int) -> None:
+        """Refuse a size that a file's header claims, before its pixels are decoded."""
+        if min(rows, columns) < 1 or max(rows, columns) > MAX_SCENE_SIDE or rows * columns > MAX_SCENE_PIXELS:
+            raise InputError(
+                f"it claims {rows:,} x {columns:,} pixels, but a scene has 1 to {MAX_SCENE_SIDE:,} a side "
+                f"and at most {MAX_SCENE_PIXELS:,} in all; cut it into parts, or copy the file again"
+            )
+
+    @classmethod
+    def from_pixels(cls, pixels: Array, name: str = "scene", **fields: Any) -> Self:
+        """The scene of real or complex (row, column) values in memory."""
+        if pixels.ndim != 2:
+            raise InputError(f"its array has the shape {pixels.shape}; give one image of rows and columns")
+        return cls(name, (pixels.shape[0], pixels.shape[1]), lambda *window: pixels[window], **fields)
+
+    def counts(self) -> dict[str, int]:
+        return {"scenes": 1}
+
+    def steps_m(self, pixels: Array) -> Array | None:
+        """(place, column/row, east/north): one pixel's step on the ground at each (place, column/row).
+
+        A scene that states only its spacing is taken to have north up.
+        """
+        if self.locate is None:
+            rows_m, columns_m = self.spacing_m or (0, 0)
+            return np.tile([[columns_m, 0], [0, -rows_m]], (len(pixels), 1, 1)) if rows_m else None
+        places = np.radians(self.locate(pixels[:, None] + [[0, 0], [1, 0], [0, 1]]))
+        turns, latitudes = (places[:, 1:] - places[:, :1] + np.pi) % (2 * np.pi) - np.pi, places[:, :1, 1]
+        # The ellipsoid's radii of the parallel and of the meridian's curvature, in equatorial radii.
+        squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(latitudes) ** 2
+        radii = np.cos(latitudes) / squeeze**0.5, (1 - ECCENTRICITY_SQUARED) / squeeze**1.5
+        return turns * EQUATOR_RADIUS_M * np.stack(radii, -1)
+
+    def pixel_spacing_m(self) -> tuple[float, float] | None:
+        """From row to row and from column to column: as stated, or else on the ground at its middle."""
+        if self.spacing_m or (steps_m := self.steps_m(np.array([self.shape[::-1]]) / 2)) is None:
+            return self.spacing_m
+        across_m, down_m = np.hypot(*steps_m[0].T).tolist()
+        return down_m, across_m
+
+    def has_data(self, pixels: Array) -> Array:
+        """False for the stated value, for NaN and infinity, and for 0, with which products are padded."""
+        valid = pixels != 0
+        if self.nodata is not None:
+            valid &= pixels != self.nodata
+        return valid & np.isfinite(pixels) if pixels.dtype.kind in "fc" else valid
+
+    @cached_property
+    def sample(self) -> Array:
+        """Pixels from all over the scene, flat, so that tiles of any size are all scaled alike."""
+        blocks = itertools.product(*map(_spread_blocks, self.shape))
+        sample = np.concatenate([self.read(*window).ravel() for window in blocks])
+        if self.has_data(sample).any():
+            return sample
+        for window in itertools.product(*(_parts(side, TILE_SIDE) for side in self.shape)):
+            pixels = self.read(*window)
+            if (valid := self.has_data(pixels)).any():
+                return pixels[valid][: (SAMPLE_BLOCKS * SAMPLE_SIDE) ** 2]
+        raise InputError("none of its pixels holds data; give a scene that covers something")
+
+    def cores(self, margin: int = 0, alignment: int = 1) -> list[tuple[slice, slice]]:
+        """The rows and columns that each tile answers for, in reading order."""
+        step = max(self.tile_side or (TILE_SIDE if self.sample.itemsize < 8 else WIDE_TILE_SIDE), SAMPLE_SIDE)
+        step += -step % alignment
+        sides = ([slice(0, side)] if side <= step + 2 * margin else _parts(side, step) for side in self.shape)
+        return [(rows, columns) for rows, columns in itertools.product(*sides)]
+
+    def tiles(self, margin: int = 0, alignment: int = 1) -> Iterator["Tile"]:
+        """Each with `margin` pixels or more around its core, and beginning at multiples of `alignment`."""
+        margin += -margin % alignment
+        return (self.tile(core, margin) for core in self.cores(margin, alignment))
+
+    def tile(self, core: tuple[slice, slice] | None = None, margin: int = 0) -> "Tile":
+        """One tile, which by default is the whole scene."""
+        core = core or (slice(0, self.shape[0]), slice(0, self.shape[1]))
+        sample, (rows, columns) = self.sample, self.around(core, margin)
+        return Tile(self.read(rows, columns), sample, self, core, rows.start, columns.start)
+
+    def around(self, core: tuple[slice, slice], margin: int) -> tuple[slice, slice]:
+        """These rows and columns, with as much of a margin as the scene has."""
+        rows, columns = (
+            slice(max(part.start - margin, 0), min(part.stop + margin, side))
+            for part, side in zip(core, self.shape, strict=True)
+        )
+        return rows, columns
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """A part of a scene. Its margin overlaps its neighbours, and is cut off at the scene's edge."""
+
+    pixels: Array  # (row, column)
+    sample: Array  # the scene's, and so the same for all its tiles
+    scene: Scene
+    core: tuple[slice, slice]  # of the scene: a target whose centre lies here belongs to this tile
+    top: int = 0
+    left: int = 0
+
+    @property
+    def nodata(self) -> float | None:
+        return self.scene.nodata
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.scene.scale
+
+    def owns(self, columns: Array, rows: Array) -> Array:
+        """Whether each of these places in the scene lies in the core. Beyond an edge counts as on it."""
+        owned = np.ones(len(rows), bool)
+        for places, part, side in zip((rows, columns), self.core, self.scene.shape, strict=True):
+            places = np.clip(places, 0, side - 1)
+            owned &= (part.start <= places) & (places < part.stop)
+        return owned
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledScene:
+    """A scene with a box round each of its targets."""
+
+    scene: Scene
+    boxes: Array  # (box, left/top/right/bottom) in pixels from the top left corner
+    labels: tuple[str, ...]
+    # In a `TrainingSet`, each box's index in its classes.
+    classes: Array = field(default_factory=lambda: np.empty(0, int))
+    # (box, 4) of crowds, with their labels: what is found in one is neither right nor wrong.
+    crowds: Array = field(default_factory=lambda: np.empty((0, 4)))
+    crowd_labels: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.scene.name
+
+    def tile(self) -> Tile:
+        """The whole image."""
+        return self.scene.tile()
+
+
+def _parts(side: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, side)) for start in range(0, side, step)]
+
+
+def _spread_blocks(side: int) -> list[slice]:
+    if side <= SAMPLE_BLOCKS * SAMPLE_SIDE:
+        return [slice(0, side)]
+    middles = (2 * np.arange(SAMPLE_BLOCKS) + 1) * side // (2 * SAMPLE_BLOCKS)
+    return [slice(middle - SAMPLE_SIDE // 2, middle + SAMPLE_SIDE // 2) for middle in middles.tolist()]

@@ -1,0 +1,243 @@
+"""A detector's boxes beside the labels of scenes."""
+
+import logging
+import time
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from edgerad.core import Array, EdgeradError, Inference, Model, Pipeline, Table, batches, naming, progress
+from edgerad.core.offline import Evaluation, block_rate
+from edgerad.images.data.scenes import LabelledScene, Scene
+from edgerad.images.data.targets import CORNERS
+from edgerad.images.scene_picture import greys
+from edgerad.images.scenes.dataset import entries_of, labelled, scene_key
+from edgerad.images.scenes.matching import FALSE, OVERLAPS, matches, precision_curve
+
+log = logging.getLogger("edgerad")
+
+# As in COCO, only the best boxes of a class in an image count. All do where it has over half as many targets.
+MOST_BOXES = 100
+MOST_LISTED = 16  # misses in a table or gallery, and as many false alarms
+SCENES_FOR_WORKER = 8  # sent to a worker at a time
+CUT_OUT_SIDE, CUT_OUT_ROOM = 96, 24  # pixels kept of a mistake for the report, and at least shown around it
+
+
+class Mistake(NamedTuple):
+    scene: str
+    label: str
+    box: Array
+    score: float | None  # of a miss: that of a box on it which was too weak to be reported
+    cut_out: tuple[Array, Array] | None = None  # grey pixels, and the box in them
+
+
+class Matched(NamedTuple):
+    """One class in one scene."""
+
+    targets: int
+    scores: Array  # (box,), best first
+    detected: Array  # (box,)
+    taken: Array  # (overlap, box), from `matches`
+
+
+@dataclass(frozen=True)
+class SceneOutcome:
+    name: str
+    classes: Mapping[str, Matched]
+    misses: Sequence[Mistake]
+    false_alarms: Sequence[Mistake]
+    pixels: int
+    seconds: float
+    trained_on: bool
+
+    def counts(self, label: str | None = None) -> Array:
+        """Hits, misses and false alarms, of one class or of all."""
+        counts = np.zeros(3, int)
+        for part in (part for name, part in self.classes.items() if label in (None, name)):
+            reported = part.taken[0, part.detected]
+            counts += (reported >= 0).sum(), part.targets - (reported >= 0).sum(), (reported == FALSE).sum()
+        return counts
+
+
+class SceneEvaluation(Evaluation[SceneOutcome]):
+    ranked_by = "F1"
+    headings: ClassVar = {
+        "ap": "AP",
+        "ap50": "AP50",
+        "ap75": "AP75",
+        "f1": "F1",
+        "false_alarms": "false alarms",
+        "ns_per_pixel": "nanoseconds a pixel",
+    }
+
+    def tallies(self) -> dict[Hashable, tuple[float, float]]:
+        return {o.name: (float(2 * o.counts()[0]), float(o.counts() @ (2, 1, 1))) for o in self.outcomes}
+
+    def measure(self) -> dict[str, Table]:
+        outcomes = self.outcomes
+        note = (
+            "AP is COCO's average precision, over overlaps from 0.5 to 0.95, with weak candidates counted. "
+            "The rest are of what is reported by default, at an overlap of 0.5. In brackets: 95% intervals."
+        )
+        tables = {"detection": Table("Detection", [{"scenes": len(outcomes), **_figures(outcomes)}], note)}
+        if len(labels := _labels(outcomes)) > 1:
+            tables["classes"] = Table("Each class", [{"class": c, **_figures(outcomes, c)} for c in labels])
+        for key, (title, note, mistakes) in self.mistakes().items():
+            rows = [
+                {
+                    "scene": m.scene,
+                    "label": m.label,
+                    **dict(zip(CORNERS, _whole(m.box), strict=True)),
+                    "score": m.score,
+                }
+                for m in mistakes
+            ]
+            if rows:
+                tables[key] = Table(title, rows, note)
+        return tables
+
+    def mistakes(self) -> dict[str, tuple[str, str, list[Mistake]]]:
+        """A title, a note and the worst cases, for the misses and for the false alarms."""
+        misses = [mistake for outcome in self.outcomes for mistake in outcome.misses]
+        alarms = [mistake for outcome in self.outcomes for mistake in outcome.false_alarms]
+        largest, surest = _largest(misses), _surest(alarms)
+        weak = "A score is that of a box on it that was too weak to report."
+        return {
+            "misses": ("Misses", f"The {len(largest)} largest of {len(misses)}. {weak}", largest),
+            "false_alarms": ("False alarms", f"The {len(surest)} surest of {len(alarms)}.", surest),
+        }
+
+    @classmethod
+    def summary(cls, evaluations: Sequence[Self]) -> dict[str, Any]:
+        outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
+        figures = _figures(outcomes)
+        speed = 1e9 * sum(o.seconds for o in outcomes) / sum(o.pixels for o in outcomes)
+        shown = {name: figures[name] for name in ("ap", "ap50", "precision", "recall", "f1")}
+        return shown | {"ns_per_pixel": speed}
+
+    @classmethod
+    def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
+        from edgerad.images.scenes.figures import figures
+
+        return figures(evaluations)
+
+
+def precision_curves(outcomes: Sequence[SceneOutcome], label: str | None = None) -> Array | None:
+    """(overlap, recall), of one class or averaged over those that have targets."""
+    curves = []
+    for name in [label] if label else _labels(outcomes):
+        parts = [outcome.classes[name] for outcome in outcomes if name in outcome.classes]
+        if count := sum(part.targets for part in parts):
+            scores, taken = np.concatenate([p.scores for p in parts]), np.hstack([p.taken for p in parts])
+            curves.append([precision_curve(scores, row, count) for row in taken])
+    return np.mean(curves, 0) if curves else None
+
+
+def _labels(outcomes: Sequence[SceneOutcome]) -> list[str]:
+    return sorted({label for outcome in outcomes for label in outcome.classes})
+
+
+def _figures(outcomes: Sequence[SceneOutcome], label: str | None = None) -> dict[str, Any]:
+    hits, misses, alarms = np.transpose([outcome.counts(label) for outcome in outcomes])
+    curves = precision_curves(outcomes, label)
+    levels = {"ap": OVERLAPS > 0, "ap50": np.isclose(OVERLAPS, 0.5), "ap75": np.isclose(OVERLAPS, 0.75)}
+    return {
+        "targets": int((hits + misses).sum()),
+        **{name: None if curves is None else float(curves[rows].mean()) for name, rows in levels.items()},
+        "precision": block_rate(hits, hits + alarms),
+        "recall": block_rate(hits, hits + misses),
+        "f1": block_rate(2 * hits, 2 * hits + misses + alarms),
+        "misses": int(misses.sum()),
+        "false_alarms": int(alarms.sum()),
+    }
+
+
+def evaluate_scenes(inference: Inference, data: Sequence[Any]) -> SceneEvaluation:
+    entries = entries_of(data, inference.read_options)
+    results = inference.workers.chain(
+        partial(_outcomes, inference.model), batches(entries, SCENES_FOR_WORKER)
+    )
+    evaluation = SceneEvaluation(inference.model, progress(results, "Evaluating", len(entries)))
+    if seen := next((outcome.name for outcome in evaluation.outcomes if outcome.trained_on), None):
+        evaluation.warn_of_training_data(seen)
+    missed = {miss.label for outcome in evaluation.outcomes for miss in outcome.misses}
+    if strange := sorted(missed - set(inference.model.classes)):
+        log.warning("%s knows no class %s, so those are all missed", inference.model.id, ", ".join(strange))
+    return evaluation
+
+
+def _outcomes(model: Model, entries: Sequence[object]) -> Iterator[SceneOutcome | EdgeradError]:
+    for entry in entries:
+        try:
+            truth = labelled(entry)
+            with naming(truth.name):
+                yield _outcome(model, truth)
+        except EdgeradError as error:
+            yield error
+
+
+def _outcome(model: Model, truth: LabelledScene) -> SceneOutcome:
+    scene, started_s = truth.scene, time.process_time()
+    (found,) = Pipeline(model).run(scene)
+    seconds = time.process_time() - started_s
+    labels, crowd_labels = (
+        np.array([_spelt(label, model.classes) for label in part], object)
+        for part in (truth.labels, truth.crowd_labels)
+    )
+    order = np.argsort(-found.columns["score"], kind="stable")
+    classes, misses, alarms = {}, [], []
+    for label in sorted({*labels, *found.columns["label"]}):
+        targets, own = truth.boxes[labels == label], order[found.columns["label"][order] == label]
+        boxes, scores, detected = found.boxes[own], found.columns["score"][own], found.detected[own]
+        most = max(MOST_BOXES, detected.sum()) if 2 * len(targets) <= MOST_BOXES else None
+        taken = matches(boxes[:most], targets, truth.crowds[crowd_labels == label])
+        part = classes[label] = Matched(len(targets), scores[:most], detected[:most], taken)
+        weak = dict(zip(taken[0].tolist(), part.scores.tolist(), strict=True))
+        for index in np.setdiff1d(np.arange(len(targets)), taken[0, part.detected]).tolist():
+            misses.append(Mistake(scene.name, label, targets[index], weak.get(index)))
+        for index in np.flatnonzero(part.detected & (taken[0] == FALSE)).tolist():
+            alarms.append(Mistake(scene.name, label, boxes[index], float(scores[index])))
+    return SceneOutcome(
+        scene.name,
+        classes,
+        _with_cut_outs(_largest(misses, None), scene),
+        _with_cut_outs(_surest(alarms, None), scene),
+        scene.shape[0] * scene.shape[1],
+        seconds,
+        scene_key(scene) in model.header["training"].get("some_scenes", "").split(),
+    )
+
+
+def _spelt(label: str, classes: Sequence[str]) -> str:
+    """As the model spells it. YOLO labels that come without names stand for its classes in order."""
+    known = {f"class {n}": name for n, name in enumerate(classes)}
+    known |= {name.casefold(): name for name in classes}
+    return label if label in classes else known.get(label.casefold(), label)
+
+
+def _largest(misses: Sequence[Mistake], most: int | None = MOST_LISTED) -> list[Mistake]:
+    return sorted(misses, key=lambda miss: -(miss.box[2:] - miss.box[:2]).prod())[:most]
+
+
+def _surest(alarms: Sequence[Mistake], most: int | None = MOST_LISTED) -> list[Mistake]:
+    return sorted(alarms, key=lambda alarm: -(alarm.score or 0))[:most]
+
+
+def _whole(box: Array) -> list[int]:
+    return box.round().astype(int).tolist()
+
+
+def _with_cut_outs(mistakes: list[Mistake], scene: Scene) -> list[Mistake]:
+    """Only the worst of a scene can be among the worst of all."""
+    for place, mistake in enumerate(mistakes[:MOST_LISTED]):
+        left, top, right, bottom = _whole(np.clip(mistake.box, 0, np.subtract(scene.shape[::-1] * 2, 1)))
+        rows, columns = scene.around((slice(top, bottom + 1), slice(left, right + 1)), CUT_OUT_ROOM)
+        step = -(-max(rows.stop - rows.start, columns.stop - columns.start) // CUT_OUT_SIDE)
+        pixels = greys(scene, scene.read(rows, columns)[::step, ::step]).copy()
+        mistakes[place] = mistake._replace(
+            cut_out=(pixels, (mistake.box - (columns.start, rows.start) * 2) / step)
+        )
+    return mistakes

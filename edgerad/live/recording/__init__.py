@@ -1,1 +1,0 @@
-"""Keeping the stream on disk: `edgerad record`, and the clips round alarms."""

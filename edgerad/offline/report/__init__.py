@@ -1,1 +1,0 @@
-"""One self-contained HTML file for an evaluation or a comparison."""

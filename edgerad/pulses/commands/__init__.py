@@ -1,0 +1,1 @@
+"""The commands `convert` and `label`, and what `inspect` shows of a capture."""

@@ -1,0 +1,1 @@
+"""Samples, pulses, captures, windows and the verdicts on them."""

@@ -1,0 +1,1 @@
+"""A live stream of pulses: swapping models, recording, clips and timing."""

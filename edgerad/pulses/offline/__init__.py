@@ -1,0 +1,1 @@
+"""The half of the task `sea` that trains and measures."""

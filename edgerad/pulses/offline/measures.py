@@ -1,0 +1,42 @@
+"""The sea paper's measures."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edgerad.core import Array, Estimate
+from edgerad.core.offline import block_rate
+
+# Each measure as (successes, trials), from hits, misses, false alarms and quiet clutter windows.
+MEASURES: dict[str, Callable[[Array, Array, Array, Array], tuple[Array, Array]]] = {
+    "pd": lambda hit, miss, alarm, quiet: (hit, hit + miss),
+    "pf": lambda hit, miss, alarm, quiet: (alarm, alarm + quiet),
+    "accuracy": lambda hit, miss, alarm, quiet: (hit + quiet, hit + miss + alarm + quiet),
+    "precision": lambda hit, miss, alarm, quiet: (hit, hit + alarm),
+    "f1": lambda hit, miss, alarm, quiet: (2 * hit, 2 * hit + miss + alarm),
+}
+
+
+def detection_measures(blocks: Array) -> dict[str, Estimate]:
+    """From (block, 4) counts of hits, misses, false alarms and quiet clutter windows."""
+    return {name: block_rate(*measure(*blocks.T)) for name, measure in MEASURES.items()}
+
+
+def separability(target: Array, clutter: Array) -> float:
+    """G = trace(Sw^-1 Sb), of (row, feature) samples, with the two classes weighted equally."""
+    within = sum(np.atleast_2d(np.cov(rows, rowvar=False, bias=True)) for rows in (target, clutter)) / 2
+    half_way = (target.mean(0, np.float64) - clutter.mean(0, np.float64)) / 2
+    return float(half_way @ np.linalg.pinv(within) @ half_way)
+
+
+def detected_at(pfa: float, scores: Array, clutter: Array) -> Array:
+    """The chance that each score is detected, with the threshold moved to give exactly `pfa` on the clutter.
+
+    Scores that tie at the threshold, as a tree's do, share what is left of `pfa`. NaN is never detected.
+    """
+    clutter = clutter[np.isfinite(clutter)]
+    if (allowed := pfa * len(clutter)) >= len(clutter):
+        return np.isfinite(scores) * float(len(clutter) > 0)
+    threshold = -np.partition(-clutter, int(allowed))[int(allowed)]
+    tied = (allowed - np.count_nonzero(clutter > threshold)) / np.count_nonzero(clutter == threshold)
+    return (scores > threshold) + tied * (scores == threshold)

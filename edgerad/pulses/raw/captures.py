@@ -1,0 +1,175 @@
+"""A file of raw samples as a capture, compressed as it is read and checked against its description."""
+
+import logging
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edgerad.core import Array, InputError
+from edgerad.pulses.data.capture import Capture, Segment
+from edgerad.pulses.data.samples import Samples
+from edgerad.pulses.raw.bursts import BURSTS, BurstEdges
+from edgerad.pulses.raw.cutting import NO_LEAKAGE, LeakageCutter, probe_pulses
+from edgerad.pulses.raw.files import RawFile, open_samples
+from edgerad.pulses.raw.labels import Timeline, spans_in
+from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
+from edgerad.shared.radar import Radar
+from edgerad.shared.read_options import ReadOptions
+
+log = logging.getLogger("edgerad")
+
+_PROBES, _LEAST_PROBES = 5, 2  # places that are checked, and how many must show a fault
+_READ_BYTES = 2**20
+
+
+class RawCapture(NamedTuple):
+    capture: Capture
+    preprocessor: Preprocessor
+    findings: list[Finding]
+    example: Array  # one pulse as it is stored
+    timeline: Timeline
+
+    def checked(self) -> Capture:
+        """The capture, unless a finding says that its records would be false."""
+        for finding in self.findings:
+            if finding.fatal and self.preprocessor.checks:
+                raise InputError(finding.text)
+        for finding in self.findings:
+            log.warning("%s: %s", self.capture.name, finding.text)
+        return self.capture
+
+
+class _Stretch(NamedTuple):
+    position: int  # of its first byte in the file
+    first_pulse: int
+    pulse_count: int
+
+
+def open_raw(path: Path, described: Preprocessor, options: ReadOptions) -> RawCapture:
+    file = open_samples(path, described, options)
+    preprocessor = described.for_stream(file.stream)
+    size = min(probe_pulses(preprocessor) * preprocessor.pulse_bytes, file.pieces[0].pulse_count)
+    if size >= preprocessor.pulse_bytes:
+        preprocessor = preprocessor.settled(file.read(0, size - size % 16).view(preprocessor.dtype))
+    stretches = _back_to_back(file, preprocessor.pulse_bytes)
+    if not stretches:
+        raise InputError(
+            f"it holds no whole pulse of {preprocessor.samples_per_pulse} samples; "
+            "copy it again, or correct the radar's description"
+        )
+    findings = _findings(file, stretches, preprocessor) + _leftover(file, preprocessor)
+    if preprocessor.range_zero == "leakage":
+        found, slips = _by_leakage(file, preprocessor)
+        stretches = found or stretches
+        if not found:
+            findings.append(Finding("leakage", NO_LEAKAGE))
+        elif slips:
+            text = f"samples were dropped {slips} times, and range 0 found again; lower the sample rate"
+            findings.append(Finding("drops", text, fatal=False))
+    radar = options.radar(path, **asdict(preprocessor.radar(file.stream.start_utc_s)))
+    capture = _capture(str(path), radar, file, stretches, preprocessor)
+    rows_per_pulse = preprocessor.samples_per_pulse * preprocessor.turns
+    row_bytes = preprocessor.pulse_bytes // rows_per_pulse
+    timeline = Timeline([Segment(at // row_bytes, *rest) for at, *rest in stretches], rows_per_pulse)
+    if file.document:
+        capture = replace(capture, spans=spans_in(file.document, capture, timeline))
+    example = _pulses(file, stretches[0], 0, 1, preprocessor)[0]
+    return RawCapture(capture, preprocessor, findings + _short_bursts(capture), example, timeline)
+
+
+def _capture(
+    name: str, radar: Radar, file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preprocessor
+) -> Capture:
+    rows = np.cumsum([0, *(stretch.pulse_count for stretch in stretches)]).tolist()
+    step, cell_count = max(_READ_BYTES // preprocessor.pulse_bytes, 1), preprocessor.ranges_m[2]
+
+    def read_rows(first: int, stop: int) -> Array:
+        iq, row = np.empty((stop - first, cell_count, 2), np.float32), first
+        while row < stop:
+            index = bisect_right(rows, row) - 1
+            count = min(stop, rows[index + 1], row + step) - row
+            raw = _pulses(file, stretches[index], row - rows[index], count, preprocessor)
+            iq[row - first : row - first + count] = preprocessor.compress(raw)
+            row += count
+        return iq
+
+    segments = [Segment(row, *stretch[1:]) for row, stretch in zip(rows, stretches, strict=False)]
+    return Capture(name, radar, cell_count, segments, read_rows)
+
+
+def _pulses(file: RawFile, stretch: _Stretch, first: int, count: int, preprocessor: Preprocessor) -> Array:
+    start = stretch.position + first * preprocessor.pulse_bytes
+    return (
+        file.read(start, start + count * preprocessor.pulse_bytes).view(preprocessor.dtype).reshape(count, -1)
+    )
+
+
+def _back_to_back(file: RawFile, pulse_bytes: int) -> list[_Stretch]:
+    stretches = []
+    for position, offset, size in file.pieces:
+        first, stop = -(-offset // pulse_bytes), (offset + size) // pulse_bytes
+        if first < stop:
+            stretches.append(_Stretch(position + first * pulse_bytes - offset, first, stop - first))
+    return stretches
+
+
+def _by_leakage(file: RawFile, preprocessor: Preprocessor) -> tuple[list[_Stretch], int]:
+    """The stretches that a live stream of these samples would give, and how often range 0 moved."""
+    cutter, stretches, stop = LeakageCutter(preprocessor), list[_Stretch](), -1
+    offsets = [offset for _, offset, _ in file.pieces]
+    for position, offset, size in file.pieces:
+        for start in range(0, size, _READ_BYTES):
+            data = file.read(position + start, position + min(start + _READ_BYTES, size))
+            for run in cutter.push(Samples(data, offset + start, file.stream)):
+                if run.offset == stop:
+                    stretches[-1] = stretches[-1]._replace(
+                        pulse_count=stretches[-1].pulse_count + len(run.rows)
+                    )
+                else:
+                    piece = file.pieces[bisect_right(offsets, run.offset) - 1]
+                    stretches.append(
+                        _Stretch(run.offset + piece[0] - piece[1], run.first_pulse, len(run.rows))
+                    )
+                stop = run.stop
+    return stretches, cutter.slips
+
+
+def _findings(file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preprocessor) -> list[Finding]:
+    longest = max(stretches, key=lambda stretch: stretch.pulse_count)
+    count = min(probe_pulses(preprocessor), longest.pulse_count)
+    probes, last = min(_PROBES, longest.pulse_count // count), longest.pulse_count - count
+    found: list[Finding] = []
+    for first in np.linspace(0, last, probes).astype(int).tolist():
+        found += (here := preprocessor.findings(_pulses(file, longest, first, count, preprocessor)))
+        if here and first == last >= 2 * _PROBES * count:  # what began late has only this place to show in
+            found += preprocessor.findings(_pulses(file, longest, first - 2 * count, count, preprocessor))
+    votes = Counter(finding.kind for finding in found)
+    return [*{each.kind: each for each in found if votes[each.kind] >= min(_LEAST_PROBES, probes)}.values()]
+
+
+def _short_bursts(capture: Capture) -> list[Finding]:
+    if not capture.radar.burst_pulses:
+        return []
+    edges, blocks = BurstEdges(), capture.blocks(capture.radar.burst_pulses)
+    return next(filter(None, map(edges.findings, islice(blocks, 2 * BURSTS))), [])
+
+
+def _leftover(file: RawFile, preprocessor: Preprocessor) -> list[Finding]:
+    """A software radio stops anywhere, but a recorder of pulses stores whole ones."""
+    _, offset, size = file.pieces[-1]
+    whole = preprocessor.pulse_bytes * (preprocessor.burst_pulses or 1)
+    if preprocessor.is_continuous or preprocessor.range_zero == "leakage":
+        return []
+    if not (offset + size) % whole or not size % (preprocessor.packet_bytes or size + 1):
+        return []
+    text = (
+        f"its {size:,} bytes are not whole {'bursts' if preprocessor.burst_pulses else 'pulses'} of "
+        f"{whole:,} bytes, as the radar's description has them; copy it again, or correct the description"
+    )
+    return [Finding("size", text)]

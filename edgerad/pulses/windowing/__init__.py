@@ -1,0 +1,1 @@
+"""Cuts pulses into windows, and screens those for faults."""
