@@ -4,7 +4,7 @@ import sys
 import edgerad
 
 STALLED = """
-import sys, pathlib, edgerad, edgerad.core.cli.main, edgerad.cli.plugins
+import sys, pathlib, edgerad, edgerad.core.cli.main, edgerad.core.cli.plugins
 
 def stall():
     with edgerad.replacing(pathlib.Path(sys.argv[1])):
