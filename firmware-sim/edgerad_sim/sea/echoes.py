@@ -44,7 +44,8 @@ class TargetEcho:
         first = max(math.floor(position.min() - target.reach_cells) + 1, 0)
         stop = min(math.ceil(position.max() + target.reach_cells), scene.cells)
         offset = (np.arange(first, stop) - position[:, None]) / target.reach_cells
-        response = np.cos(np.clip(offset, -1, 1).astype(np.float32) * (math.pi / 2))
+        # The cosine of a rounded right angle is not quite 0, and would leak into cells out of reach.
+        response = np.cos(offset.astype(np.float32) * (math.pi / 2)) * (np.abs(offset) < 1)
         samples[:, first : max(first, stop)] += echo[:, None] * response
 
     def _fade(self, count: int) -> Array:
