@@ -73,12 +73,13 @@ from edgerad.pulses.data.windows import Fault, WindowGrid, Windows
 from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
 from edgerad.shared.containers import holding, read_variables
 from edgerad.shared.containers.variables import number_in
-from edgerad.shared.radar import Radar
+from edgerad.shared.radar import SPEED_OF_LIGHT_M_S, Radar
 from edgerad.shared.read_options import ReadOptions, with_read_options
 
 __all__ = [
     "CLUTTER",
     "NEITHER",
+    "SPEED_OF_LIGHT_M_S",
     "TARGET",
     "Address",
     "Array",

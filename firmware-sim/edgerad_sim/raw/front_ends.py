@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from edgerad import Array, UsageError, replacing
+from edgerad import SPEED_OF_LIGHT_M_S, Array, UsageError, replacing
 from edgerad_sim.noise import generator, white_noise
-from edgerad_sim.sea.scene import LIGHT_M_S, Receiver, Scene
+from edgerad_sim.sea.scene import Receiver, Scene
 from edgerad_sim.sea.simulator import SeaSimulator
 
 _IDEAL = Receiver(noise_counts=64, offset_counts=0, phase_error_deg=0, gain_error_db=0, bits=24)
@@ -124,7 +124,7 @@ class Fmcw(FrontEnd):
 
     @property
     def bandwidth_hz(self) -> float:
-        return LIGHT_M_S / (2 * self.scene.range_step_m)
+        return SPEED_OF_LIGHT_M_S / (2 * self.scene.range_step_m)
 
     def describe(self, folder: Path) -> Path:
         return self.toml(
@@ -153,7 +153,7 @@ class Chirp(FrontEnd):
 
     @property
     def sample_rate_hz(self) -> float:
-        return LIGHT_M_S / (2 * self.scene.range_step_m)
+        return SPEED_OF_LIGHT_M_S / (2 * self.scene.range_step_m)
 
     def echoes(self, delays: Array) -> Array:
         turns = delays[:, None] * np.fft.fftfreq(self.length)
@@ -180,7 +180,7 @@ class Code(Chirp):
 class Sdr(Chirp):
     """A software radio that stores every sample as floats, and does not know where its pulses begin."""
 
-    usual_scene = {"range_step_m": LIGHT_M_S / 2e6, "range_start_m": 1500.0}  # noqa: RUF012
+    usual_scene = {"range_step_m": SPEED_OF_LIGHT_M_S / 2e6, "range_start_m": 1500.0}  # noqa: RUF012
     datatype, _late_samples = "cf32_le", 317
 
     def __init__(self, scene: Scene, seed: int = 0) -> None:

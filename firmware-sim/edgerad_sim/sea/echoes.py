@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from edgerad import Array
+from edgerad import SPEED_OF_LIGHT_M_S, Array
 from edgerad_sim.noise import Complexes, SmoothNoise
 from edgerad_sim.sea.clutter import log_normal_amplitude
-from edgerad_sim.sea.scene import LIGHT_M_S, Interference, Scene, Target
+from edgerad_sim.sea.scene import Interference, Scene, Target
 
 
 class TargetEcho:
@@ -77,7 +77,7 @@ class InterferenceEcho:
 
     def add_to(self, samples: Complexes, pulses: Array) -> None:
         scene, other = self._scene, self._other
-        delay_s = 2 * scene.range_m(np.arange(scene.cells)) / LIGHT_M_S
+        delay_s = 2 * scene.range_m(np.arange(scene.cells)) / SPEED_OF_LIGHT_M_S
         period_s = 1 / other.prf_hz
         since_s = (pulses / scene.prf_hz + self._lag_s + delay_s[0]) % period_s
         swath_s = delay_s[-1] - delay_s[0]

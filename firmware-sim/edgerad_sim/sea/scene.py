@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgerad import Radar, Span
+from edgerad import SPEED_OF_LIGHT_M_S, Radar, Span
 from edgerad_sim.limits import check_within
-
-LIGHT_M_S = 299_792_458.0
 
 
 @dataclass(frozen=True)
@@ -158,7 +156,7 @@ class Scene:
     @property
     def hz_per_m_s(self) -> float:
         """Doppler shift for each m/s of closing speed."""
-        return 2 * self.carrier_hz / LIGHT_M_S
+        return 2 * self.carrier_hz / SPEED_OF_LIGHT_M_S
 
     def range_m(self, cells: ArrayLike) -> NDArray[np.float64]:
         return self.range_start_m + self.range_step_m * np.asarray(cells, np.float64)
