@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgerad import Array, Finding
+from edgerad import Array, Finding, Preprocessor
 
 _LARGEST, _SMALLEST = 1e15, 1e-15  # the sizes that a converter's floats lie between
 # The least period, and the least number of pulses, in which a repeat is sought.
@@ -72,7 +72,7 @@ def taking_turns(samples: Array) -> list[Finding]:
     lines = (np.abs(np.fft.fft(leakage, axis=0)) ** 2).sum(axis=1)
     for turns in (4, 3, 2):
         if lines[count // turns] > max(_CLEAR_LINE * np.median(lines), lines[0] / _CLEAR_LINE):
-            sign = f"the leakage repeats every {turns} pulses, as if antennas took turns"
+            sign = f"the leakage repeats every {turns} pulses, as if antennas took turns or sent a phase code"
             return [unlike("turns", sign, "correct the receivers and transmitters")]
     return []
 
@@ -98,7 +98,7 @@ def clipping(samples: Array) -> list[Finding]:
     return []
 
 
-def swapped(sign: str, swap_iq: bool) -> Finding:
+def swapped(sign: str, swap_iq: bool | None) -> Finding:
     return unlike("swap", f"{sign}, so I and Q seem swapped", f"set swap_iq = {str(not swap_iq).lower()}")
 
 
@@ -106,10 +106,11 @@ def unlike(kind: str, sign: str, remedy: str) -> Finding:
     return Finding(kind, f"{sign}; {remedy} in the radar's description, {_OVERRULE}")
 
 
-def misplaced(sign: str, sample: int) -> Finding:
-    remedy = (
-        'set range_zero = "leakage" in the radar\'s description, or "first" if pulses do begin at sample 0'
-    )
+def misplaced(sign: str, sample: int, radar: Preprocessor) -> Finding:
+    remedy = 'set range_zero = "leakage" in the radar\'s description'
+    if radar.burst_pulses or (radar.receivers > 1 and not radar.interleaved):
+        remedy = radar.start_remedy
+    remedy += ', or set range_zero = "first" if pulses do begin at sample 0'
     return Finding("start", f"{sign} at sample {sample} of the pulse; {remedy}")
 
 

@@ -13,7 +13,6 @@ from edgerad_frontends import checks
 from edgerad_frontends.leakage import Canceller
 from edgerad_frontends.tapers import Taper, half_width
 
-LIGHT_M_S = 299_792_458.0
 _TILE_SAMPLES = 2**15  # what stays in the cache from conversion to gate
 _LEAST_GUARD_CELLS = 3  # between the leakage and the gate, whatever the taper
 _ROW_MULTIPLE = 16  # whole vectors of pulses, so that a result does not depend on how many came together
@@ -25,7 +24,7 @@ class Compression(Preprocessor):
 
     taper: Taper = option("hann", "The taper that keeps range sidelobes down")  # noqa: RUF009
     receiver: int | Literal["sum"] = option(0, "Which receiver to use, from 0, or their sum", minimum=0)
-    swap_iq: bool = option(False, "Q is stored before I")
+    swap_iq: bool | None = option(None, "Q is stored before I; else it is not, unless the samples doubt it")
     range_start_m: float = option(
         0.0, "The range of zero delay: above 0 for a late gate, below for cables", minimum=-1e6, maximum=1e7
     )
@@ -57,6 +56,12 @@ class Compression(Preprocessor):
         return 1.0
 
     @property
+    def zero_count(self) -> float:
+        """What no signal is stored as: offset binary's middle, or 127.5 in the bytes of a software radio."""
+        bits = 8 * self.dtype.itemsize
+        return 0.0 if self.dtype.kind != "u" else 2.0 ** (bits - 1) - (bits == 8) / 2
+
+    @property
     def used_samples(self) -> int:
         """How many of each pulse's samples the gate needs."""
         return self.samples_per_pulse
@@ -83,6 +88,10 @@ class Compression(Preprocessor):
         """The least and the greatest delay of the leakage."""
         zero, reach = -self.range_start_m / self.bin_m, self.resolution_bins
         return zero - reach / 2, zero + (reach if self.leakage_m is None else self.leakage_m / self.bin_m)
+
+    @property
+    def hears_leakage(self) -> bool:
+        return self.leakage_bins[1] > 0
 
     @property
     def guard_bins(self) -> float:
@@ -160,9 +169,9 @@ class Compression(Preprocessor):
             for receiver in range(1, self.receivers):
                 self.unpack(pulses, receiver, other)
                 values += other
-        # Unsigned I and Q lie about mid-scale. Real counts may be of fewer bits, and their mean is range 0.
+        # Real counts may be of fewer bits than their type, and their mean is range 0.
         if self.dtype.kind == "u" and self.is_complex:
-            values -= np.iinfo(self.dtype).max / 2 * (self.receivers if self.receiver == "sum" else 1)
+            values -= self.zero_count * (self.receivers if self.receiver == "sum" else 1)
         elif self.dtype.kind == "u":
             values -= values.mean(axis=1, keepdims=True)
 

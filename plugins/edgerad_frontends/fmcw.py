@@ -6,15 +6,19 @@ from typing import Literal
 
 import numpy as np
 
-from edgerad import Array, Finding, UsageError, option
+from edgerad import SPEED_OF_LIGHT_M_S, Array, Finding, UsageError, option
 from edgerad_frontends import checks
-from edgerad_frontends.compression import LIGHT_M_S, Compression
+from edgerad_frontends.compression import Compression
 from edgerad_frontends.tapers import weights
 
 _WHITENING_BINS = 8  # the spectrum is flattened over this many, which makes a jump sharp
-_CLEAR_JUMP, _ELSEWHERE = 100.0, 10.0  # a sweep's start against the median, and against the first sample
+_CLEAR_JUMP, _ELSEWHERE = 40.0, 10.0  # a sweep's start against the median, and against the first sample
+_CLEAR_LEAKAGE = 100.0  # in power, against the median of the steady echoes
 # How much stronger negative ranges must be to show a swap: in leakage, and in all echoes.
 _MIRRORED_LEAKAGE, _MIRRORED_DB = 4.0, 5.0
+_LONE_ECHO = 36.0  # an echo's power against the median of a range-Doppler map
+_FAINTER = 100.0  # what is this much weaker than the strongest echo may be its image or its sidelobe
+_OFFSET_BINS, _ONE_SIDED = 4, 10.0  # this near to range 0, an echo is so much stronger than its mirror
 
 
 @dataclass(kw_only=True)
@@ -56,7 +60,12 @@ class Fmcw(Compression):
 
     @property
     def bin_m(self) -> float:
-        return LIGHT_M_S * self.sample_rate_hz * self.duration_s / (2 * self.bandwidth_hz * self.used_samples)
+        return (
+            SPEED_OF_LIGHT_M_S
+            * self.sample_rate_hz
+            * self.duration_s
+            / (2 * self.bandwidth_hz * self.used_samples)
+        )
 
     @property
     def usable_bins(self) -> int:
@@ -81,29 +90,51 @@ class Fmcw(Compression):
         return _jumps(self.samples(pulses))
 
     def waveform_findings(self, samples: Array) -> list[Finding]:
-        if self.is_continuous and self.range_zero is None:
-            jumps = _jumps(samples)
-            ends = np.array([0, self.used_samples])[:, None] + np.arange(-1, 2 + len(jumps) // 32)
+        if self.range_zero is None:
+            jumps, settling = _jumps(samples), 2 + samples.shape[1] // 32
+            ends = np.array([0, self.used_samples])[:, None] + np.arange(-settling, settling)
             if jumps.max() > max(_CLEAR_JUMP * np.median(jumps), _ELSEWHERE * jumps[ends % len(jumps)].max()):
-                return [checks.misplaced("each sweep seems to begin", int(jumps.argmax()))]
-        if self._is_mirrored(samples):
-            return [checks.swapped("echoes lie at negative ranges", self.swap_iq)]
-        return checks.taking_turns(samples)
+                return [checks.misplaced("each sweep seems to begin", int(jumps.argmax()), self)]
+        return self._mirrored(samples) or checks.taking_turns(samples)
 
-    def _is_mirrored(self, samples: Array) -> bool:
+    def _mirrored(self, samples: Array) -> list[Finding]:
         """Leakage lies just past range 0, and echoes weaken with range."""
         if not self.is_complex:
-            return False
+            return []
+        swapped = [checks.swapped("echoes lie at negative ranges", self.swap_iq)]
         samples = samples[:, : self.used_samples]
-        samples = samples.conj() if self.swap_iq != (self.sweep == "down") else samples
+        samples = samples.conj() if bool(self.swap_iq) != (self.sweep == "down") else samples
         steady = np.abs(np.fft.fft(samples.mean(0))) ** 2
         after, before = steady[1:4].sum(), steady[-3:].sum()
-        if max(after, before) > max(_CLEAR_JUMP * np.median(steady), _MIRRORED_LEAKAGE * min(after, before)):
-            return bool(before > after)
-        tapered = samples * np.hanning(samples.shape[1]).astype(np.float32)
-        power = (np.abs(np.fft.fft(tapered, norm="ortho")) ** 2).mean(0)
-        decibels, quarter = 10 * np.log10(power + 1e-30), len(power) // 4
-        return bool(decibels[-quarter:].mean() > decibels[:quarter].mean() + _MIRRORED_DB)
+        if max(after, before) > max(
+            _CLEAR_LEAKAGE * np.median(steady), _MIRRORED_LEAKAGE * min(after, before)
+        ):
+            return swapped if before > after else []
+        bins = np.fft.fft(samples * np.hanning(samples.shape[1]).astype(np.float32), norm="ortho")
+        decibels, quarter = 10 * np.log10((np.abs(bins) ** 2).mean(0) + 1e-30), bins.shape[1] // 4
+        if decibels[-quarter:].mean() > decibels[:quarter].mean() + _MIRRORED_DB:
+            return swapped
+        return self._only_far_echoes(bins) if self.swap_iq is None else []
+
+    def _only_far_echoes(self, bins: Array) -> list[Finding]:
+        """With no leakage and no clutter, a far echo is just what a near one gives with I and Q swapped."""
+        power = np.abs(np.fft.fft(bins, axis=0, norm="ortho")) ** 2
+        peaks, count = power.max(axis=0), bins.shape[1]
+        least = max(_LONE_ECHO * np.median(power), peaks[_OFFSET_BINS:-_OFFSET_BINS].max() / _FAINTER)
+        # A receiver's offset, and its skirts, are as strong at the mirrored range.
+        is_offset = np.abs(np.fft.fftfreq(count, 1 / count)) < _OFFSET_BINS
+        echoes = np.flatnonzero(
+            (peaks > least) & (~is_offset | (peaks > _ONE_SIDED * np.roll(peaks[::-1], 1)))
+        )
+        if not len(echoes) or echoes[0] < count // 2:
+            return []
+        strongest = echoes[peaks[echoes].argmax()]
+        far_m, near_m = self.range_start_m + self.bin_m * np.array([strongest, count - strongest])
+        text = (
+            f"its only echoes are far, at {far_m:.4g} m, or at {near_m:.4g} m if I and Q are swapped, and no "
+            "leakage shows which; set swap_iq = true or swap_iq = false in the radar's description"
+        )
+        return [Finding("swap", text)]
 
     @cached_property
     def _weights(self) -> Array:

@@ -1,14 +1,14 @@
 """Infineon's XENSIV BGT60 kits: `config.json`, and the `radar.npy` that their recorder puts beside it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from edgerad import InputError
 from edgerad_frontends.fmcw import Fmcw
+from edgerad_frontends.vendor_json import read_json
 
-_CONFIG = "config.json"
+_CONFIG, _SHAPE = "config.json", "fmcw_single_shape"
+_USUAL_RATE_HZ = 1e6  # what the SDK takes where an older file states none
 
 
 @dataclass(kw_only=True)
@@ -16,32 +16,27 @@ class Infineon(Fmcw):
     """Real beat samples, as (frame, receiver, chirp, sample). The stated band is the part that is sampled."""
 
     name = "infineon"
+    companions = ("*temperature.npy", "*timestamp*.csv")
 
     @classmethod
     def description_of(cls, recording: Path) -> Path | None:
         if not recording.name.endswith("radar.npy"):
             return None
         config = recording.with_name(recording.name.removesuffix("radar.npy") + _CONFIG)
-        return config if config.is_file() and b"fmcw_single_shape" in config.read_bytes() else None
+        return config if config.is_file() and _SHAPE.encode() in config.read_bytes() else None
 
     @classmethod
     def read_vendor_file(cls, path: Path) -> dict[str, Any] | None:
-        if path.suffix.lower() != ".json":
-            return None
-        try:
-            document = json.loads(path.read_bytes())
-            return _options(document.get("device_config", document)["fmcw_single_shape"])
-        except KeyError as error:
-            raise InputError(f"it lacks {error}; give the {_CONFIG} of an Infineon FMCW recording") from error
-        except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-            raise InputError(f"it is not an Infineon {_CONFIG} ({error}); copy it again") from error
+        return read_json(path, _SHAPE, _options, f"the {_CONFIG} of an Infineon FMCW recording")
 
 
-def _options(shape: dict[str, Any]) -> dict[str, Any]:
-    start_hz, end_hz = shape["start_frequency_Hz"], shape["end_frequency_Hz"]
-    samples, rate_hz = shape["num_samples_per_chirp"], shape["sample_rate_Hz"]
+def _options(document: dict[str, Any]) -> dict[str, Any]:
+    shape = document.get("device_config", document)[_SHAPE]
+    start_hz = shape.get("start_frequency_Hz") or shape["lower_frequency_Hz"]
+    end_hz = shape.get("end_frequency_Hz") or shape["upper_frequency_Hz"]
+    samples, rate_hz = shape["num_samples_per_chirp"], shape.get("sample_rate_Hz", _USUAL_RATE_HZ)
     # In time-division MIMO each transmitter's chirps are stored as further receivers.
-    transmitters = len(shape["tx_antennas"]) if shape.get("mimo_mode") == "tdm" else 1
+    transmitters = 2 if shape.get("mimo_mode") in ("tdm", 1) else 1
     return {
         "carrier_hz": (start_hz + end_hz) / 2,
         "bandwidth_hz": abs(end_hz - start_hz),

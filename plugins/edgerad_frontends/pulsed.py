@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from edgerad import Array, Finding, InputError, UsageError, naming, option
+from edgerad import SPEED_OF_LIGHT_M_S, Array, Finding, InputError, UsageError, naming, option
 from edgerad_frontends import checks
-from edgerad_frontends.compression import LIGHT_M_S, Compression
+from edgerad_frontends.compression import Compression
 from edgerad_frontends.tapers import weights
 
 _FLOOR = 1e-4  # of the pulse's mean power in its band: weaker parts of its spectrum are not inverted
@@ -50,7 +50,7 @@ class Pulsed(Compression):
 
     @property
     def bin_m(self) -> float:
-        return LIGHT_M_S / (2 * self.sample_rate_hz)
+        return SPEED_OF_LIGHT_M_S / (2 * self.sample_rate_hz)
 
     @property
     def resolution_bins(self) -> float:
@@ -97,7 +97,7 @@ class Pulsed(Compression):
             steady = np.abs(bins[:, peak].mean()) ** 2 > _STEADY_SHARE * power[peak]
             expected = -1 <= peak <= self.leakage_bins[1] or peak == len(power) - 1
             if steady and not expected and power[peak] > _DOMINANT * others.max(initial=0):
-                return [checks.misplaced("what looks like the transmitter's leakage is", peak)]
+                return [checks.misplaced("what looks like the transmitter's leakage is", peak, self)]
         return []
 
     def _centred(self, samples: Array) -> Array:

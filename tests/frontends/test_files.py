@@ -45,10 +45,10 @@ def ti_files(folder, receivers=4, lanes=2, swap=0, bits=2):
 
 
 def test_a_ti_configuration_gives_the_radar(tmp_path):
-    radar = edgerad.load_radar(ti_files(tmp_path)[1]).radar()
-    assert radar.carrier_hz == pytest.approx(77e9 + 30e6 * (6 + 16))
+    radar, slope_hz_us = edgerad.load_radar(ti_files(tmp_path)[1]).radar(), 621 * 48_279.76  # of 30 MHz/us
+    assert radar.carrier_hz == pytest.approx(77e9 + slope_hz_us * (6 + 16))
     assert (radar.prf_hz, radar.burst_pulses, radar.burst_period_s) == (5000, 32, 0.02)
-    assert radar.range_step_m == pytest.approx(299_792_458 / (2 * 30e6 * 32))
+    assert radar.range_step_m == pytest.approx(299_792_458 / (2 * slope_hz_us * 32))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_ti_recording_that_was_split_and_stopped_anywhere_is_one_capture(tmp_p
     (tmp_path / "a_Raw_0.bin").write_bytes(content[:100_000])
     (tmp_path / "a_Raw_1.bin").write_bytes(content[100_000:])
     np.testing.assert_array_equal(
-        cells_of(opened(tmp_path / "a_Raw_0.bin", radar)), cells_of(opened(path, radar))[:142]
+        cells_of(opened(tmp_path / "a_Raw_0.bin", radar)), cells_of(opened(path, radar))[:128]
     )
     with pytest.raises(edgerad.InputError, match=r"give a_Raw_0\.bin"):
         opened(tmp_path / "a_Raw_1.bin", radar)
@@ -196,8 +196,8 @@ def test_a_wav_header_is_not_taken_for_samples(tmp_path):
 
 def test_what_changes_late_in_a_file_is_refused(tmp_path):
     samples = fmcw_scene(4000).ravel()
-    with pytest.raises(edgerad.InputError, match='range_zero = "leakage"'):
-        opened(save_sigmf(tmp_path, np.delete(samples, slice(460_000, 460_050))), describe(tmp_path))
+    with pytest.raises(edgerad.InputError, match="I and Q seem swapped"):
+        opened(save_sigmf(tmp_path, np.r_[samples[:460_000], samples[460_000:].conj()]), describe(tmp_path))
     tunings = [{"core:sample_start": at, "core:frequency": hz} for at, hz in ((0, 10e9), (460_000, 3e9))]
     with pytest.raises(edgerad.InputError, match="retuned"):
         opened(save_sigmf(tmp_path, samples, tunings), describe(tmp_path))
@@ -242,8 +242,8 @@ def test_four_lanes_are_found_for_real_samples_for_any_receivers_and_after_noise
     capture = opened(path, tmp_path / "real.cfg")
     assert np.abs(cells_of(capture)).mean(0).argmax() + 4 == 20
     np.concatenate([(3 * noise(words.shape).real).astype("<i2"), words, words]).tofile(path)
-    with pytest.raises(edgerad.InputError, match="set lanes = 4"):
-        opened(path, radar)
+    radar = describe(tmp_path, {"base": "chip.cfg", "receiver": 2})
+    np.testing.assert_array_equal(cells_of(opened(path, radar))[-len(expected) :], expected)
 
 
 def test_a_gap_in_a_sigmf_stream_costs_only_the_pulses_that_it_touches(tmp_path):
@@ -323,8 +323,8 @@ def test_swapped_chirps_wrong_types_and_wrong_antennas_are_refused(tmp_path):
         opened(path, describe(tmp_path, {"base": "chip.cfg", "receivers": 1}))
     with pytest.raises(edgerad.InputError, match="antennas took turns"):
         compressed(tmp_path, fmcw_scene() * np.exp(0.3j * (np.arange(512) % 2))[:, None])
-    path.write_bytes(path.read_bytes()[:-1000])
-    with pytest.raises(edgerad.InputError, match="not whole bursts"):
+    path.write_bytes(path.read_bytes()[:60_000])
+    with pytest.raises(edgerad.InputError, match="no whole burst"):
         opened(path, radar)
 
 

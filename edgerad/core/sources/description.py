@@ -30,6 +30,8 @@ def read_description(path: Path) -> tuple[type[FrontEnd], dict[str, Any]]:
     """A description's preprocessor and options. An option that is a `Path` is relative to the file."""
     if found := _vendor_file(path):
         return found
+    if path.suffix.lower() == ".json":
+        raise InputError("no preprocessor knows this JSON file; give the one with the radar's own settings")
     options = read_toml(path)
     if "base" in options:
         with naming(base := path.parent / str(options.pop("base"))):

@@ -26,7 +26,7 @@ def find_captures(path: Path, options: ReadOptions | None = None) -> list[Path]:
     if not path.is_dir():
         return [path]
     with naming(path):
-        files = files_under(path)
+        files = _without_companions(files_under(path))
         readers = {file: reader for file in files if (reader := reader_for(file, "sea"))}
         if description := (options or NO_OPTIONS).radar_file:
             captures = recordings_among(raw_files_in(readers), description)
@@ -64,6 +64,14 @@ def open_raw_file(path: str | Path, options: ReadOptions | None = None) -> "RawC
 
         check_file(path)
         return open_raw(path, load_radar(description), replace(options, radar_file=description))
+
+
+def _without_companions(files: list[Path]) -> list[Path]:
+    """These files without the logs that a vendor's recorder wrote with any recording among them."""
+    for offer in plugins().offers("preprocessor").values():
+        if (patterns := offer.item.companions) and any(map(offer.item.description_of, files)):
+            files = [file for file in files if not any(map(file.match, patterns))]
+    return files
 
 
 def recordings_among(files: list[Path], description: Path) -> list[Path]:

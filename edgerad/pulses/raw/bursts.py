@@ -14,7 +14,8 @@ _SETTLING_PULSES = 4  # at either end of a burst, where a radar's first pulses o
 class BurstEdges:
     """Takes the first blocks of one stream, cut anywhere."""
 
-    def __init__(self) -> None:
+    def __init__(self, start_remedy: str) -> None:
+        self._start_remedy = start_remedy
         self._changes: dict[int, Array] = {}  # for each burst, the power of each pulse's change from the last
         self._found: list[Finding] | None = None
 
@@ -30,17 +31,17 @@ class BurstEdges:
             own = bursts == burst
             self._changes.setdefault(burst, np.zeros(length))[places[own]] = changes[own]
         if len(self._changes) >= BURSTS:
-            self._found = _jump(np.median([*self._changes.values()], axis=0))
+            self._found = _jump(np.median([*self._changes.values()], axis=0), self._start_remedy)
         return self._found or []
 
 
-def _jump(changes: Array) -> list[Finding]:
+def _jump(changes: Array, start_remedy: str) -> list[Finding]:
     inner = changes[_SETTLING_PULSES:-_SETTLING_PULSES]
     if not len(inner) or not inner.max() > _CLEAR_JUMP * np.percentile(inner, 75) > 0:
         return []
     text = (
         f"the echoes jump at pulse {_SETTLING_PULSES + inner.argmax()} of each burst of {len(changes)}, "
-        "as if another began there; correct the receivers, transmitters or pulses in a burst in the radar's "
-        "description, or set checks = false if the description is right"
+        f"as if another began there; {start_remedy}, or correct the receivers, transmitters or pulses in a "
+        "burst in the radar's description, or set checks = false if all is right"
     )
     return [Finding("bursts", text)]

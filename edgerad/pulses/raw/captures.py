@@ -15,10 +15,11 @@ from edgerad.core import Array, InputError
 from edgerad.pulses.data.capture import Capture, Segment
 from edgerad.pulses.data.samples import Samples
 from edgerad.pulses.raw.bursts import BURSTS, BurstEdges
-from edgerad.pulses.raw.cutting import NO_LEAKAGE, LeakageCutter, probe_pulses
+from edgerad.pulses.raw.cutting import NO_LEAKAGE, LeakageCutter, WatchfulCutter, cutter_for, probe_pulses
 from edgerad.pulses.raw.files import RawFile, open_samples
 from edgerad.pulses.raw.labels import Timeline, spans_in
 from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
+from edgerad.pulses.raw.settling import Settler
 from edgerad.shared.radar import Radar
 from edgerad.shared.read_options import ReadOptions
 
@@ -53,25 +54,28 @@ class _Stretch(NamedTuple):
 
 def open_raw(path: Path, described: Preprocessor, options: ReadOptions) -> RawCapture:
     file = open_samples(path, described, options)
-    preprocessor = described.for_stream(file.stream)
-    size = min(probe_pulses(preprocessor) * preprocessor.pulse_bytes, file.pieces[0].pulse_count)
-    if size >= preprocessor.pulse_bytes:
-        preprocessor = preprocessor.settled(file.read(0, size - size % 16).view(preprocessor.dtype))
+    preprocessor = _settled(file, described.for_stream(file.stream), Settler(str(path)))
     stretches = _back_to_back(file, preprocessor.pulse_bytes)
     if not stretches:
         raise InputError(
             f"it holds no whole pulse of {preprocessor.samples_per_pulse} samples; "
             "copy it again, or correct the radar's description"
         )
-    findings = _findings(file, stretches, preprocessor) + _leftover(file, preprocessor)
-    if preprocessor.range_zero == "leakage":
-        found, slips = _by_leakage(file, preprocessor)
+    probes = _probes(file, stretches, preprocessor)
+    findings, cutter = _findings(probes, preprocessor), cutter_for(preprocessor, probes[0])
+    if isinstance(cutter, LeakageCutter) and (
+        not isinstance(cutter, WatchfulCutter) or any(map(cutter.has_moved, probes[1:]))
+    ):
+        findings = [finding for finding in findings if finding.kind != "start"]
+        found = _by_leakage(file, cutter)
         stretches = found or stretches
         if not found:
             findings.append(Finding("leakage", NO_LEAKAGE))
-        elif slips:
-            text = f"samples were dropped {slips} times, and range 0 found again; lower the sample rate"
+        elif cutter.slips or preprocessor.range_zero is None:
+            text = "samples were dropped, and range 0 was found again; lower the sample rate"
             findings.append(Finding("drops", text, fatal=False))
+    elif not preprocessor.is_continuous:  # a software radio stops anywhere
+        findings += _drop_leftover(file, stretches, preprocessor)
     radar = options.radar(path, **asdict(preprocessor.radar(file.stream.start_utc_s)))
     capture = _capture(str(path), radar, file, stretches, preprocessor)
     rows_per_pulse = preprocessor.samples_per_pulse * preprocessor.turns
@@ -80,7 +84,19 @@ def open_raw(path: Path, described: Preprocessor, options: ReadOptions) -> RawCa
     if file.document:
         capture = replace(capture, spans=spans_in(file.document, capture, timeline))
     example = _pulses(file, stretches[0], 0, 1, preprocessor)[0]
-    return RawCapture(capture, preprocessor, findings + _short_bursts(capture), example, timeline)
+    findings += _short_bursts(capture, preprocessor)
+    return RawCapture(capture, preprocessor, findings, example, timeline)
+
+
+def _settled(file: RawFile, preprocessor: Preprocessor, settler: Settler) -> Preprocessor:
+    """The start comes twice, since what it shows first may change a pulse's size."""
+    for share in (0, *np.linspace(0, 1, _PROBES)):
+        size = preprocessor.pulse_bytes
+        whole = file.pieces[0].pulse_count // size
+        if count := min(probe_pulses(preprocessor), whole):
+            first = int(share * (whole - count))
+            preprocessor = settler.settled(preprocessor, file.read(first * size, (first + count) * size))
+    return preprocessor
 
 
 def _capture(
@@ -119,9 +135,9 @@ def _back_to_back(file: RawFile, pulse_bytes: int) -> list[_Stretch]:
     return stretches
 
 
-def _by_leakage(file: RawFile, preprocessor: Preprocessor) -> tuple[list[_Stretch], int]:
-    """The stretches that a live stream of these samples would give, and how often range 0 moved."""
-    cutter, stretches, stop = LeakageCutter(preprocessor), list[_Stretch](), -1
+def _by_leakage(file: RawFile, cutter: LeakageCutter) -> list[_Stretch]:
+    """The stretches that a live stream of these samples would give."""
+    stretches, stop = list[_Stretch](), -1
     offsets = [offset for _, offset, _ in file.pieces]
     for position, offset, size in file.pieces:
         for start in range(0, size, _READ_BYTES):
@@ -137,39 +153,45 @@ def _by_leakage(file: RawFile, preprocessor: Preprocessor) -> tuple[list[_Stretc
                         _Stretch(run.offset + piece[0] - piece[1], run.first_pulse, len(run.rows))
                     )
                 stop = run.stop
-    return stretches, cutter.slips
+    return stretches
 
 
-def _findings(file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preprocessor) -> list[Finding]:
+def _probes(file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preprocessor) -> list[Array]:
+    """Runs of pulses from the start to the end of the longest stretch."""
     longest = max(stretches, key=lambda stretch: stretch.pulse_count)
     count = min(probe_pulses(preprocessor), longest.pulse_count)
-    probes, last = min(_PROBES, longest.pulse_count // count), longest.pulse_count - count
-    found: list[Finding] = []
-    for first in np.linspace(0, last, probes).astype(int).tolist():
-        found += (here := preprocessor.findings(_pulses(file, longest, first, count, preprocessor)))
-        if here and first == last >= 2 * _PROBES * count:  # what began late has only this place to show in
-            found += preprocessor.findings(_pulses(file, longest, first - 2 * count, count, preprocessor))
-    votes = Counter(finding.kind for finding in found)
-    return [*{each.kind: each for each in found if votes[each.kind] >= min(_LEAST_PROBES, probes)}.values()]
+    last = longest.pulse_count - count
+    firsts = np.linspace(0, last, min(_PROBES, longest.pulse_count // count)).astype(int).tolist()
+    if last >= 2 * _PROBES * count:  # so that what began late has two places to show in
+        firsts.insert(-1, last - 2 * count)
+    return [_pulses(file, longest, first, count, preprocessor) for first in firsts]
 
 
-def _short_bursts(capture: Capture) -> list[Finding]:
+def _findings(probes: Sequence[Array], preprocessor: Preprocessor) -> list[Finding]:
+    found = [finding for pulses in probes for finding in preprocessor.findings(pulses)]
+    votes, least = Counter(finding.kind for finding in found), min(_LEAST_PROBES, len(probes))
+    return [*{each.kind: each for each in found if votes[each.kind] >= least}.values()]
+
+
+def _short_bursts(capture: Capture, preprocessor: Preprocessor) -> list[Finding]:
     if not capture.radar.burst_pulses:
         return []
-    edges, blocks = BurstEdges(), capture.blocks(capture.radar.burst_pulses)
+    edges, blocks = BurstEdges(preprocessor.start_remedy), capture.blocks(capture.radar.burst_pulses)
     return next(filter(None, map(edges.findings, islice(blocks, 2 * BURSTS))), [])
 
 
-def _leftover(file: RawFile, preprocessor: Preprocessor) -> list[Finding]:
-    """A software radio stops anywhere, but a recorder of pulses stores whole ones."""
+def _drop_leftover(file: RawFile, stretches: list[_Stretch], preprocessor: Preprocessor) -> list[Finding]:
+    """Shorten the last stretch to whole bursts, as a recorder may be stopped within one."""
     _, offset, size = file.pieces[-1]
-    whole = preprocessor.pulse_bytes * (preprocessor.burst_pulses or 1)
-    if preprocessor.is_continuous or preprocessor.range_zero == "leakage":
+    pulses, unit = preprocessor.burst_pulses or 1, "burst" if preprocessor.burst_pulses else "pulse"
+    whole = pulses * preprocessor.pulse_bytes
+    if not (rest := (offset + size) % whole):
         return []
-    if not (offset + size) % whole or not size % (preprocessor.packet_bytes or size + 1):
-        return []
-    text = (
-        f"its {size:,} bytes are not whole {'bursts' if preprocessor.burst_pulses else 'pulses'} of "
-        f"{whole:,} bytes, as the radar's description has them; copy it again, or correct the description"
-    )
-    return [Finding("size", text)]
+    _, first, count = last = stretches[-1]
+    if (kept := count - (first + count) % pulses) > 0:
+        stretches[-1] = last._replace(pulse_count=kept)
+    elif len(stretches) == 1:
+        remedy = "copy it again, or correct the radar's description"
+        return [Finding("size", f"its {size:,} bytes are no whole {unit} of {whole:,}; {remedy}")]
+    text = f"its last {unit} is cut short, at {rest:,} of {whole:,} bytes, and is left out"
+    return [Finding("size", text, fatal=False)]

@@ -13,6 +13,8 @@ _GROUP_S, _FEWEST_IN_GROUP, _MOST_GROUP_BYTES = 0.016, 16, 2**23  # the pulses t
 _CLEAR_RATIO = 30.0  # leakage stands this far above the median; the peak of noise reaches about 15
 _KEPT_SHARE = 0.5  # of its power, that leakage must keep at range 0
 _MOST_SEARCHES = 8  # groups in a row without leakage, after which that is a fault
+_WATCHED_PULSES = (2, 16)  # the last of each block: few show a drop at once, and more show weak leakage
+_GONE_SHARE = 0.25  # of its first power, under which leakage has left a sample
 
 
 class Run(NamedTuple):
@@ -96,6 +98,9 @@ class LeakageCutter(Cutter):
 
     def push(self, samples: Samples) -> list[Run]:
         self._add(samples)
+        return self._followed()
+
+    def _followed(self) -> list[Run]:
         ready: list[Run] = []
         while pulses_in(group := self._peek(self._group)) == self._group:
             ready += self._follow(group)
@@ -104,7 +109,7 @@ class LeakageCutter(Cutter):
     def _follow(self, group: list[Run]) -> list[Run]:
         preprocessor = self._preprocessor
         power = preprocessor.leakage(stacked(group).view(preprocessor.dtype))
-        peak, floor = int(power.argmax()), _CLEAR_RATIO * float(np.median(power))
+        peak, floor = int(power.argmax()), _floor(power)
         self._cursor = group[-1].stop
         in_place = power[0] >= _KEPT_SHARE * min(power[peak], self._power or np.inf) and power[0] > floor
         if in_place and (self._power or not peak):
@@ -120,10 +125,53 @@ class LeakageCutter(Cutter):
         return []
 
 
-def cutter_for(preprocessor: Preprocessor) -> Cutter:
+class WatchfulCutter(LeakageCutter):
+    """Pulses lie back to back and go on at once, until their leakage leaves sample 0. It then follows it."""
+
+    def __init__(self, preprocessor: Preprocessor, first_pulses: Array) -> None:
+        super().__init__(preprocessor)
+        self._first_powers = {n: preprocessor.leakage(first_pulses[:n])[0] for n in _WATCHED_PULSES}
+        self._last = np.empty((0, self._pulse_bytes), np.uint8)
+        self.has_slipped = False
+
+    def push(self, samples: Samples) -> list[Run]:
+        self._add(samples)
+        if not self.has_slipped and (runs := self._peek(np.inf)):
+            most = max(_WATCHED_PULSES)
+            self._last = np.concatenate([self._last, runs[-1].rows[-most:]])[-most:]
+            self.has_slipped = self.has_moved(self._last.view(self._preprocessor.dtype))
+            if not self.has_slipped:
+                self._cursor = runs[-1].stop
+                return runs
+        return self._followed()
+
+    def has_moved(self, pulses: Array) -> bool:
+        """Whether the leakage of the last of these pulses is elsewhere, and about as strong as it was."""
+        for count, first in self._first_powers.items():
+            power = self._preprocessor.leakage(pulses[-count:])
+            if power[0] < _GONE_SHARE * first and power.max() > max(_KEPT_SHARE * first, _floor(power)):
+                return True
+        return False
+
+
+def cutter_for(preprocessor: Preprocessor, first_pulses: Array) -> Cutter:
     if preprocessor.range_zero == "leakage":
         return LeakageCutter(preprocessor)
+    is_one_series = not preprocessor.burst_pulses and (
+        preprocessor.receivers == 1 or preprocessor.interleaved
+    )
+    if preprocessor.range_zero is None and preprocessor.hears_leakage and is_one_series:
+        with np.errstate(all="ignore"):  # values of the wrong type are reported by the checks
+            power = preprocessor.leakage(first_pulses)
+        margin = len(power) // 16 + 2  # the leakage's own width
+        rival = power[margin:-margin].max(initial=0) / _GONE_SHARE
+        if not power.argmax() and power[0] > max(rival, _floor(power)):
+            return WatchfulCutter(preprocessor, first_pulses)
     return Cutter(preprocessor.pulse_bytes)
+
+
+def _floor(power: Array) -> float:
+    return _CLEAR_RATIO * float(np.median(power))
 
 
 def pulses_in(runs: Sequence[Run]) -> int:

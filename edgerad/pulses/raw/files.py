@@ -101,6 +101,8 @@ def _array(path: Path, variable: Variable, preprocessor: Preprocessor) -> RawFil
     has_pairs = not variable.is_complex and len(shape) > 1 and shape[-1] == 2
     has_pairs &= not str(preprocessor.datatype).startswith("r")
     sides = shape[:-1] if has_pairs else shape
+    # A row of real numbers, where the radar gives I and Q, is a recorder's words as it stored them.
+    is_stored = len(shape) == 1 and not variable.is_complex and str(preprocessor.datatype).startswith("c")
     if receivers := unstated_receivers(sides, preprocessor):
         log.info("%s: its axis of %d is taken as receivers, of which the first is used", path, receivers)
         preprocessor = replace(preprocessor, receivers=receivers)
@@ -113,8 +115,8 @@ def _array(path: Path, variable: Variable, preprocessor: Preprocessor) -> RawFil
         return np.ascontiguousarray(values, f"<c{2 * part.itemsize}" if values.dtype.kind == "c" else part)
 
     row = read_rows(0, 1)
-    datatype = "rc"[variable.is_complex or has_pairs] + datatype_of(row.real.dtype)[1:]
-    stream = SampleStream(datatype, channels=receivers, is_array=True)
+    datatype = "rc"[variable.is_complex or has_pairs or is_stored] + datatype_of(row.real.dtype)[1:]
+    stream = SampleStream(datatype, channels=receivers, is_array=not is_stored)
     return RawFile(stream, [Segment(0, 0, shape[order[0]] * row.nbytes)], _by_bytes(read_rows, row.nbytes))
 
 

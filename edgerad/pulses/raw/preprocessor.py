@@ -35,7 +35,8 @@ class Preprocessor(FrontEnd):
     (pulse, value), just as they are stored, and remember nothing between calls.
     """
 
-    packet_bytes: ClassVar[int | None] = None  # a recording may end after any whole packet of this size
+    companions: ClassVar[tuple[str, ...]] = ()  # patterns of the other files that its recorder writes
+    start_remedy: ClassVar[str] = "begin the samples with a burst, skipping any header with --header-bytes"
 
     prf_hz: float
     sample_rate_hz: float
@@ -105,12 +106,17 @@ class Preprocessor(FrontEnd):
         """Return float32 (pulse, cell, I/Q), whose phase falls as a target's range grows."""
 
     def settled(self, values: Array) -> Self:
-        """A copy that has taken from a stream's first values what the description leaves open."""
+        """A copy that has taken from a run of pulses what the description leaves open. It is asked again."""
         return self
 
     def findings(self, pulses: Array) -> list[Finding]:
         """What looks wrong in a short run of pulses."""
         return []
+
+    @property
+    def hears_leakage(self) -> bool:
+        """Whether `leakage` can show that samples were dropped."""
+        return False
 
     def leakage(self, pulses: Array) -> Array:
         """(sample,): the power of the transmitter's leakage, were a pulse to begin at that sample."""
@@ -170,7 +176,7 @@ class Preprocessor(FrontEnd):
         return self.pulse_values * self.dtype.itemsize
 
     def radar(self, start_utc_s: float | None = None) -> Radar:
-        """The radar of the compressed pulses. Bursts with no pause between them are one stream."""
+        """The radar of the compressed pulses. Bursts of one pulse, or with no pause, are one stream."""
         start_m, step_m, _ = self.ranges_m
         known = (
             self.prf_hz,
@@ -182,4 +188,6 @@ class Preprocessor(FrontEnd):
             start_utc_s,
         )
         radar = Radar(*known, self.burst_pulses, self.burst_period_s)
+        if self.burst_pulses == 1:
+            return Radar(radar.pulses_per_s, *known[1:])
         return Radar(*known) if math.isclose(radar.pulses_per_s, self.prf_hz, rel_tol=1e-6) else radar

@@ -15,12 +15,14 @@ from edgerad.pulses.raw.cutting import (
     Cutter,
     LeakageCutter,
     Run,
+    WatchfulCutter,
     cutter_for,
     probe_pulses,
     pulses_in,
     stacked,
 )
 from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
+from edgerad.pulses.raw.settling import Settler
 
 log = logging.getLogger("edgerad")
 
@@ -38,6 +40,8 @@ class StreamCompressor:
         self.counts = Counter[str]()  # losses in range cells, which replace the source's in raw samples
         self._warned: set[str] = set()
         self._fault: str | None = None
+        self._cutter: Cutter | None = None
+        self._check_offset = 0.0
 
     def compressed(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Pulses in place of samples, or refusals for as long as the stream is not what was described."""
@@ -53,6 +57,9 @@ class StreamCompressor:
         if self._cutter is None:
             return self._start(samples)
         if samples.stop > self._check_offset and (pulses := self._probe.add_end_of(samples)) is not None:
+            if self._settle(pulses):  # what began with noise alone shows its layout only now
+                self._cutter, self._held_bytes = None, 0
+                return self._start(samples)
             self._check(pulses, samples.stop)
         return self._compress([samples])
 
@@ -62,9 +69,9 @@ class StreamCompressor:
         self._first, self._begun_utc_s = first, time.time()
         self._held: list[Samples] = []
         self._held_bytes = 0
-        self._cutter: Cutter | None = None
-        self._is_settled = False
-        self._edges, self._lasting = BurstEdges(), list[Finding]()  # which only the first bursts can show
+        self._cutter = None
+        self._settler, self._edges = Settler(self._source), BurstEdges(self._preprocessor.start_remedy)
+        self._lasting: list[Finding] = []  # which only the first bursts can show
         self._stop_pulse: int | None = None
 
     def _start(self, samples: Samples) -> list[Pulses]:
@@ -73,9 +80,7 @@ class StreamCompressor:
         while self._held_bytes > _MOST_HELD_BYTES + len(samples.data):
             self._held_bytes -= len(self._held.pop(0).data)
         pulses = self._probe.add(samples)
-        if pulses is not None and not self._is_settled:
-            self._preprocessor, self._is_settled = self._preprocessor.settled(pulses.ravel()), True
-            self._probe = _Probe(self._preprocessor)  # as settling may change a pulse's size
+        while pulses is not None and self._settle(pulses):
             pulses = next((found for found in map(self._probe.add, self._held) if found is not None), None)
         if pulses is None:
             return []
@@ -83,10 +88,17 @@ class StreamCompressor:
         if radar.start_utc_s is None:  # then it is dated by its arrival
             lasted_s = self._first.stop / self._preprocessor.pulse_bytes / radar.pulses_per_s
             self._radar = replace(radar, start_utc_s=round(self._begun_utc_s - lasted_s, 6))
-        self._cutter = cutter_for(self._preprocessor)
+        self._cutter = cutter_for(self._preprocessor, pulses)
         self._check(pulses, samples.stop)
         held, self._held = self._held, []
         return self._compress(held)
+
+    def _settle(self, pulses: Array) -> bool:
+        """Whether these pulses changed how the stream is read, which may change their size."""
+        before, self._preprocessor = self._preprocessor, self._settler.settled(self._preprocessor, pulses)
+        if has_changed := self._preprocessor != before:
+            self._probe = _Probe(self._preprocessor)
+        return has_changed
 
     def _check(self, pulses: Array, offset: int) -> None:
         preprocessor = self._preprocessor
@@ -97,6 +109,8 @@ class StreamCompressor:
 
     def _heed(self, findings: list[Finding]) -> None:
         for kind, text, fatal in findings:
+            if kind == "start" and isinstance(self._cutter, WatchfulCutter):  # which finds range 0 again
+                continue
             if fatal and self._preprocessor.checks:
                 self._fault = self._fault or text
             elif kind not in self._warned:

@@ -1,6 +1,7 @@
 """Vendors' 60 GHz kits, which send bursts of chirps and have files of their own."""
 
 import json
+import math
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ _HARBOUR = {
     "cells": 48,
 }
 _RECEIVER_PHASE = 0.3  # from one receiver to the next, in radians
+_SLOPE_STEP_HZ_S = 2.7e15 * 900 / 2**26  # of a 60 GHz TI chip
 
 
 class MmWave(Fmcw):
@@ -26,6 +28,11 @@ class MmWave(Fmcw):
     burst = (128, 250)
     receivers: ClassVar[int] = 4
     transmitters: ClassVar[int] = 2
+
+    def echoes(self, delays: Array) -> Array:
+        """The chip sweeps at a whole number of its steps, which is a little less than it is told."""
+        steps = self.bandwidth_hz * self.sample_rate_hz / self.length / _SLOPE_STEP_HZ_S
+        return super().echoes(delays * math.trunc(steps) / steps)
 
     def stored(self, samples: Array, rng: np.random.Generator) -> Array:
         channels = np.arange(self.transmitters * self.receivers)

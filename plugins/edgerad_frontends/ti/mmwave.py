@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,26 +14,30 @@ from edgerad import Array, Finding, InputError, SampleStream, UsageError, option
 from edgerad_frontends import checks
 from edgerad_frontends.fmcw import Fmcw
 from edgerad_frontends.ti.config import read_config
+from edgerad_frontends.ti.lanes import Lanes, Layout, sharpness
+from edgerad_frontends.ti.studio import read_studio
+from edgerad_frontends.vendor_json import read_json
 
 PACKET_BYTES = 1456
 _LANES = 4
-_CLEARER_DB = 0.3  # how much sharper one layout's range profiles must be than the other's
+_OVERRULING_LEAD = 2.0  # in sharpness, of another layout over the one that is described
+_CHECKED_PULSES = 32  # enough to show a layout that is plainly wrong
 _ZERO_WORDS = 8  # zeros in a row, which noise rules out
+_OFFSET_ZERO = 2**15  # what the recorder's MSBToggleEnable makes of a zero
 
 
 @dataclass(kw_only=True)
 class MmWave(Fmcw):
-    """Two lanes hold each receiver's chirp in turn, as I I Q Q. Four hold every receiver's I, then every Q.
+    """Two lanes send each receiver's chirp in turn. Of four lanes, each has its own receiver.
 
     Transmitters that take turns are stored in turn, and one of them is used.
     """
 
     name = "ti-mmwave"
-    packet_bytes = PACKET_BYTES
+    start_remedy = "reset the DCA1000 before each start, so that its count begins with a frame"
 
-    lanes: Literal[1, 2, 4] | None = option(
-        None, "LVDS lanes, or 1 for I Q I Q; else 2, unless the samples show 4"
-    )
+    lanes: Literal[1, 2, 4] | None = option(None, "LVDS lanes, or 1 for I Q I Q; else the samples show them")
+    reordered: bool | None = option(None, "TI's recorder reordered the lanes; else the samples show it")
     transmitters: int = option(
         1, "The chirps in a loop, each from another transmitter", minimum=1, maximum=512
     )
@@ -47,14 +52,16 @@ class MmWave(Fmcw):
         super().__post_init__()
         if self.transmitter >= self.transmitters:
             raise UsageError(f"transmitter is {self.transmitter}; give 0 to {self.transmitters - 1}")
-        if self.receivers > _LANES or self.samples_per_pulse % 2:
-            raise UsageError("a chip has up to 4 receivers and an even number of samples; correct the file")
+        if self.receivers > _LANES:
+            raise UsageError(f"receivers is {self.receivers}, but a chip has up to {_LANES}; correct it")
 
     @classmethod
     def read_vendor_file(cls, path: Path) -> dict[str, Any] | None:
         text = path.read_text("utf-8-sig", "replace")
         is_config = path.suffix.lower() == ".cfg" or re.search(r"^\s*profileCfg\s+\d", text, re.MULTILINE)
-        return read_config(text) if is_config else None
+        if is_config:
+            return read_config(text)
+        return read_json(path, "mmWaveDevices", read_studio, "the settings that mmWave Studio exports")
 
     def parts_of(self, recording: Path) -> Sequence[Path]:
         """The card's recorder begins a new file at each gigabyte, in the middle of a chirp."""
@@ -84,62 +91,102 @@ class MmWave(Fmcw):
 
     def for_stream(self, stream: SampleStream) -> Self:
         fitted = super().for_stream(stream)
-        return replace(fitted, lanes=1, adc_bits=16) if stream.is_array else fitted
+        return replace(fitted, lanes=1, reordered=False, adc_bits=16) if stream.is_array else fitted
 
     def settled(self, values: Array) -> Self:
         if values[:4].tobytes() == (1).to_bytes(4, "little") + PACKET_BYTES.to_bytes(4, "little"):
             raise InputError("it still has the packets' headers; run TI's Packet_Reorder_Zerofill on it")
-        if self.lanes is not None:
+        if self.lanes is not None and self.reordered is not None:
             return self
-        two, four = replace(self, lanes=2), replace(self, lanes=4)
-        if self.receivers < _LANES:
-            used = values[: len(values) // _LANES * _LANES].reshape(-1, _LANES).any(axis=0)
-            return four if used.sum() == self.receivers else two
-        return four if four._is_sharper(two, values) else two
+        pulses = values[: len(values) // self.pulse_values * self.pulse_values].reshape(-1, self.pulse_values)
+        if not len(pulses) or not np.ptp(pulses):
+            return self
+        if self.lanes is None and self.receivers < _LANES:  # this decides a pulse's size, so it comes first
+            used = np.ptp(values[: len(values) // (2 * _LANES) * 2 * _LANES].reshape(-1, 2 * _LANES), axis=0)
+            return replace(self, lanes=4 if np.count_nonzero(used) == 2 * self.receivers else 2)
+        scores = self._sharpness_by_layout(pulses)
+        best, *others = (
+            layout
+            for layout in sorted(scores, key=scores.__getitem__, reverse=True)
+            if self.lanes in (None, layout.lanes) and self.reordered in (None, layout.reordered)
+        )
+        is_clear = not others or scores[best] > min(
+            scores[others[0]] + 1, scores[self._layout] + _OVERRULING_LEAD
+        )
+        return replace(self, lanes=best.lanes, reordered=best.reordered) if is_clear else self
 
     def findings(self, pulses: Array) -> list[Finding]:
-        """A stream that begins with noise alone shows its lanes only later."""
-        if self.receivers == _LANES and self.lanes in (2, 4):
-            other = replace(self, lanes=2 if self.lanes == 4 else 4)
-            if other._is_sharper(self, pulses.ravel()):
-                sign = f"echoes are sharper when read from {other.lanes} lanes"
-                return [checks.unlike("lanes", sign, f"set lanes = {other.lanes}")]
+        if self.lanes is not None and self.reordered is not None:  # else `settled` found no better layout
+            scores = self._sharpness_by_layout(pulses[:_CHECKED_PULSES])
+            if scores[best := max(scores, key=scores.__getitem__)] > scores[self._layout] + _OVERRULING_LEAD:
+                remedy = f"set lanes = {best.lanes} and reordered = {str(best.reordered).lower()}"
+                return [checks.unlike("lanes", "echoes are sharper with the lanes in another order", remedy)]
+        if self._straddles(self._layout):
+            text = (
+                f"with {self.samples_per_pulse} samples a chirp, the lanes mix each loop with the next; "
+                f"record with reorderEnable {int(self.is_complex)}, or with a multiple of 4 samples"
+            )
+            return [Finding("lanes", text)]
         return super().findings(pulses)
 
     def compress(self, pulses: Array) -> Array:
         """A pulse that lost a packet, which the recorder fills with zeros, comes out as all zeros."""
-        iq, own = super().compress(pulses), self._own_chirp(pulses)
+        iq = super().compress(pulses)
+        own = pulses.reshape(len(pulses), self.transmitters, -1)[:, self.transmitter]
         width = own.shape[1] - _ZERO_WORDS
         for start in {*range(0, width, PACKET_BYTES // 2 - 2 * _ZERO_WORDS), width}:
-            if len(rows := np.flatnonzero(own[:, start] == 0)):
-                iq[rows[~own[rows, start : start + _ZERO_WORDS].any(axis=1)]] = 0
+            words = own[:, start : start + _ZERO_WORDS]
+            if len(rows := np.flatnonzero((words[:, 0] == 0) | (words[:, 0] == _OFFSET_ZERO))):
+                iq[rows[(words[rows] == words[rows, :1]).all(axis=1)]] = 0
         return iq
 
     def unpack(self, pulses: Array, receiver: int, out: Array) -> None:
-        own = self._own_chirp(pulses)
+        out[:] = self._counts(pulses, self._own_places[receiver])
+
+    @property
+    def _layout(self) -> Layout:
+        return Layout(self.lanes or 2, bool(self.reordered))
+
+    @cached_property
+    def _own_places(self) -> Array:
+        return self._places(self._layout)
+
+    def _places(self, layout: Layout) -> Array:
+        """(receiver, value): where in a pulse the chosen transmitter's values lie."""
+        length, receivers = self.samples_per_pulse, np.arange(self.receivers)[:, None]
+        if layout.lanes == _LANES:
+            lanes = [lane for lane in range(_LANES) if (self.receiver_mask or 0) >> lane & 1]
+            receivers = np.array(lanes)[:, None] if len(lanes) == self.receivers else receivers
+            numbers = (self.transmitter * length + np.arange(length)) * _LANES + receivers
+        else:
+            numbers = (self.transmitter * self.receivers + receivers) * length + np.arange(length)
+        return layout.places(numbers, 1 + self.is_complex).reshape(self.receivers, -1)
+
+    def _counts(self, pulses: Array, places: Array) -> Array:
+        counts = pulses.take(places, axis=1, mode="clip")
         if self.adc_bits < 16:  # the card does not extend the sign
-            own = own << (16 - self.adc_bits)
-        if self.lanes == 4:
-            out[:] = own[:, self._lane_of(receiver) :: _LANES]
-            return
-        own = own.reshape(len(own), self.receivers, -1)[:, receiver]
-        out[:] = own
-        if self.is_complex and self.lanes != 1:
-            out[:, 1::4], out[:, 2::4] = own[:, 2::4], own[:, 1::4]
+            counts <<= 16 - self.adc_bits
+            counts ^= _OFFSET_ZERO * (self.dtype.kind == "u")
+        return counts
 
-    def _own_chirp(self, pulses: Array) -> Array:
-        return pulses.reshape(len(pulses), self.transmitters, -1)[:, self.transmitter]
+    def _straddles(self, layout: Layout) -> bool:
+        """Whether some of a pulse's values are stored among the next pulse's."""
+        return self.is_complex != layout.reordered and self.pulse_values % (2 * layout.lanes) > 0
 
-    def _lane_of(self, receiver: int) -> int:
-        """Of four lanes, each has its own receiver, whether or not the others are on."""
-        lanes = [lane for lane in range(_LANES) if (self.receiver_mask or 0) >> lane & 1]
-        return lanes[receiver] if len(lanes) == self.receivers else receiver
-
-    def _is_sharper(self, other: Self, values: Array) -> bool:
-        pulses = values[: len(values) // self.pulse_values * self.pulse_values].reshape(-1, self.pulse_values)
-        return len(pulses) > 0 and self._level_db(pulses) < other._level_db(pulses) - _CLEARER_DB
-
-    def _level_db(self, pulses: Array) -> float:
-        """The mean of the receivers' range profiles. A wrong layout smears their power, which raises it."""
-        profiles = [np.abs(self.transform(self.samples(pulses, each))) ** 2 for each in range(_LANES)]
-        return float(10 * np.log10(np.mean(profiles, axis=1) + 1e-9).mean())
+    def _sharpness_by_layout(self, pulses: Array) -> dict[Layout, float]:
+        """For each layout whose pulses have this size."""
+        if self.lanes == 1 or self.dtype.kind == "f":
+            return {self._layout: 0.0}
+        lanes: list[Lanes] = [2, 4] if self.receivers == _LANES else [self._layout.lanes]
+        layouts, scores = [Layout(each, reordered) for each in lanes for reordered in (False, True)], {}
+        if any(map(self._straddles, layouts)):
+            pulses = pulses[::4]  # these begin where a group does, if the first does
+        varies = np.ptp(pulses, axis=0) != 0
+        for layout in layouts:
+            places = self._places(layout)
+            if self.receivers < _LANES == layout.lanes:  # a wrong layout reads the empty lanes
+                scores[layout] = 2 * float(np.count_nonzero(varies.take(places, mode="clip")))
+                continue
+            values = self._counts(pulses, places).astype(np.float32) - np.float32(self.zero_count)
+            scores[layout] = sharpness(values.view(np.complex64) if self.is_complex else values)
+        return scores
