@@ -10,11 +10,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgerad
+from edgerad.pulses.raw.streams import StreamCompressor
 from edgerad.pulses.vita.assembly import Assembler
 from edgerad.pulses.vita.samples import VitaSamples
 from edgerad_frontends.gnuradio.messages import MessageStream, split_header
 from edgerad_frontends.ti.dca1000 import Dca1000Packets
-from rawdata import describe
+from rawdata import compressed, describe, fmcw_scene
 
 STREAM = np.random.default_rng(0).bytes(400 * 300)
 # From GNU Radio 3.10.5: two samples, tagged with a tuple, a dict, four vectors and a pair.
@@ -240,3 +241,49 @@ def test_a_loss_just_after_the_first_message_does_not_spoil_the_rest(item_bytes)
     ]
     frames = MessageStream(Counter(), 8).add(messages)
     assert content([frame for frame in frames if frame.stream is frames[-1].stream]) == STREAM[640:1920]
+
+
+def difi(payloads, word, context_flags=0x49E0, rate_hz=128_000, second=1_700_000_000):
+    """As gr-difi sends: a context packet of 108 bytes, and then data with a class and picoseconds."""
+
+    def packet(flags, sample, body):
+        stamp = divmod(sample * 10**12 // rate_hz + (second + 1) * 10**12 - 10**7, 10**12)
+        return struct.pack(">HHIQIQ", flags, 7 + len(body) // 4, 0, 0x006A621E << 32, *stamp) + body
+
+    fields = struct.pack(">II40xq16xI4x", 0xFBB98000, 100, rate_hz << 20, word)
+    data = [packet(0x18E0, 128 * number, row.tobytes()) for number, row in enumerate(payloads)]
+    return [packet(context_flags, 0, fields), *data]
+
+
+@pytest.mark.parametrize(
+    ("word", "dtype", "context_flags"),
+    [
+        (0xA00007CF, "<i2", 0x49E0),
+        (0xA00007CF, ">i2", 0x49E0),
+        (0xA00003CF, "<i2", 0x49E0),
+        (0xA00001CF, "<i2", 0x4900),
+        (0xA00003C7, "i1", 0x49E0),
+        (0xA00001C7, "i1", 0x4900),
+    ],
+)
+def test_each_of_gr_difis_streams_gives_the_cells_of_its_samples(tmp_path, radar, word, dtype, context_flags):
+    counts = (fmcw_scene() / 3)[..., None].view(float).round().astype(dtype)
+    frames = fed(assembler := VitaSamples(radar), difi(counts, word, context_flags))
+    iq = np.concatenate([block.iq for block in StreamCompressor(radar, "test").compressed(frames)])
+    np.testing.assert_array_equal(iq.view(np.complex64)[..., 0], compressed(tmp_path, counts)[1])
+    assert assembler.counts["lost_samples"] == assembler.counts["malformed"] == 0
+
+
+@pytest.mark.parametrize("rate_hz", [250_000_000, 400_000_000, 6_400_000_000])
+def test_utc_times_place_the_samples_of_a_fast_converter(tmp_path, rate_hz):
+    keys = {
+        "sample_rate_hz": rate_hz,
+        "prf_hz": rate_hz / 128,
+        "duration_s": 128 / rate_hz,
+        "bandwidth_hz": 1e8,
+    }
+    rows = np.frombuffer(STREAM, np.uint8)[: 230 * 512].reshape(230, 512)
+    assembler = VitaSamples(edgerad.load_radar(describe(tmp_path, **keys)))
+    frames = fed(assembler, difi(rows, 0xA00003CF, rate_hz=rate_hz))
+    assert (content(frames), assembler.counts["malformed"]) == (rows.tobytes(), 0)
+    assert frames[0].stream.start_utc_s == pytest.approx(1_700_000_000.99999, abs=1e-6)

@@ -16,7 +16,10 @@ _GPS_EPOCH_UTC_S = 315_964_800 - 18  # less the leap seconds since
 _FIELD_WORDS = dict(zip(range(30, 14, -1), (1, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 1, 1, 2, 1, 2), strict=True))
 _CARRIER, _SAMPLE_RATE, _FORMAT = 27, 21, 15
 _FURTHER_INDICATORS = 0b1000_1110  # bits that each add a word of indicators before the fields
-_LARGEST_TIME = 2**59  # in samples, so that a place in bytes fits 64 bits
+_LARGEST_TIME = 2**59  # in samples from the epoch, so that a place in bytes fits 64 bits
+_EPOCH_STEP_S = 2**16
+_DIFI_INDICATORS, _DIFI_FIELD_WORDS = 0x7BB98000, 20  # without the bit that tells of a change
+_STAMP_WORDS = 3
 
 
 class Context(NamedTuple):
@@ -27,6 +30,10 @@ class Context(NamedTuple):
 
     def updated(self, words: Array) -> "Context | None":
         """With the fields of a packet, which may give only those that changed. None if it is cut short."""
+        if len(words) == _STAMP_WORDS + _DIFI_FIELD_WORDS and words[_STAMP_WORDS] % 2**31 == _DIFI_INDICATORS:
+            words = words[
+                _STAMP_WORDS:
+            ]  # an older gr-difi sends a timestamp that its header does not declare
         indicators = int(words[0]) if len(words) else 0
         at, fields = 1 + (indicators & _FURTHER_INDICATORS).bit_count(), {}
         for bit, length in _FIELD_WORDS.items():
@@ -47,7 +54,7 @@ class Context(NamedTuple):
 class Batch(NamedTuple):
     """Data packets whose context is known."""
 
-    times: Array  # in samples at the converter's rate, since the sender's second 0
+    times: Array  # in samples at the converter's rate, since the epoch
     counts: Array  # of samples
     payloads: Array
 
@@ -82,17 +89,25 @@ class Layout(NamedTuple):
         return time_s + _GPS_EPOCH_UTC_S * (self.seconds_type == _GPS) if self.has_seconds else None
 
 
-def batch_of(layout: Layout, rows: Array, bits: int, sample_size: int, rate_hz: float) -> Batch:
+def epoch_of(layout: Layout, rows: Array, rate_hz: float, epoch_s: int) -> int:
+    """The second from which samples are counted: `epoch_s`, unless every packet is too far from it."""
+    seconds = rows[:, layout.seconds].astype(np.int64) * layout.has_seconds
+    if np.abs(seconds - epoch_s).min() * rate_hz < _LARGEST_TIME / 2:
+        return epoch_s
+    return int(seconds[0]) // _EPOCH_STEP_S * _EPOCH_STEP_S
+
+
+def batch_of(layout: Layout, rows: Array, bits: int, sample_size: int, rate_hz: float, epoch_s: int) -> Batch:
     """The sound ones of packets (packet, word). Whole seconds are multiplied exactly, as integers."""
     sizes = 4 * ((rows[:, 0] & 0xFFFF).astype(np.int64) - layout.payload - layout.trailer)
     payloads = rows.view(np.uint8)[:, 4 * layout.payload :]
     if bits % 8:
         payloads, sizes = _unpacked(payloads, bits), 2 * (8 * sizes // bits)
-    seconds = rows[:, layout.seconds].astype(np.int64) * layout.has_seconds
+    seconds = rows[:, layout.seconds].astype(np.int64) * layout.has_seconds - epoch_s
     fraction = (rows[:, layout.fraction].astype(np.int64) & 2**27 - 1) << 32 | rows[:, layout.fraction + 1]
     if layout.fraction_type == _PICOSECONDS:
         fraction = np.rint(np.minimum(fraction * (rate_hz / vita.PICOSECONDS), 2**53)).astype(np.int64)
-    sound = (sizes >= sample_size) & (seconds * rate_hz + fraction < _LARGEST_TIME)
+    sound = (sizes >= sample_size) & (np.abs(seconds) * rate_hz + fraction < _LARGEST_TIME)
     times = seconds * int(rate_hz) + np.rint(seconds * (rate_hz % 1)).astype(np.int64) + fraction
     return Batch(times[sound], sizes[sound] // sample_size, payloads[sound])
 
@@ -100,6 +115,8 @@ def batch_of(layout: Layout, rows: Array, bits: int, sample_size: int, rate_hz: 
 def _format(word: int) -> tuple[str | None, int]:
     """The datatype that samples have once they are unpacked, and their bits on the wire."""
     kind, item, bits, field_bits = word >> 29 & 3, word >> 24 & 31, (word & 63) + 1, (word >> 6 & 63) + 1
+    if word >> 31 and bits in (8, 16) and (field_bits < bits or (kind == 1 and field_bits == 2 * bits)):
+        field_bits = bits  # gr-difi counts I and Q as one field, and once stated 8 bits for 16
     name = {(0, 8): "i8", (0, 32): "i32_be", (14, 32): "f32_be"}.get((item, field_bits))
     if item == 0 and (field_bits == 16 or (4 <= bits == field_bits < 16 and word >> 31)):
         name = name or "i16_be"

@@ -12,7 +12,7 @@ from edgerad.pulses.raw.packets import LEAST_RESTART_S, SampleAssembler, SampleP
 from edgerad.pulses.raw.preprocessor import Preprocessor
 from edgerad.pulses.vita.backlog import BACKLOG_S
 from edgerad.pulses.vita.gating import SLACK_SAMPLES, Gate
-from edgerad.pulses.vita.plain import CONTEXT, DATA, DATA_WITH_ID, Batch, Context, Layout, batch_of
+from edgerad.pulses.vita.plain import CONTEXT, DATA, DATA_WITH_ID, Batch, Context, Layout, batch_of, epoch_of
 from edgerad.pulses.vita.sequencing import MAX_HELD_BYTES
 from edgerad.shared import vita
 
@@ -35,6 +35,7 @@ class VitaSamples(SampleAssembler):
     def __init__(self, radar: Preprocessor) -> None:
         super().__init__(radar)
         self._contexts: dict[int, Context] = {}
+        self._epochs_s: dict[object, int] = {}  # as a fast converter's samples since 1970 overflow 64 bits
         self._gates: dict[object, Gate | list[Batch]] = {}  # each sender's, or what it will be learnt from
         self._waiting: deque[tuple[float, Layout, int, Array]] = deque()  # for their context
         self._misfits = self._last_time = 0
@@ -96,11 +97,13 @@ class VitaSamples(SampleAssembler):
             return []
         rate_hz = context.sample_rate_hz or self.radar.sample_rate_hz
         size = sample_bytes(context.datatype) * self.radar.receivers
-        batches = [batch_of(layout, rows, context.bits, size, rate_hz)]
+        epoch_s = epoch_of(layout, rows, rate_hz, self._epochs_s.get((stream_id, layout), 0))
+        _remember(self._epochs_s, (stream_id, layout), epoch_s)
+        batches = [batch_of(layout, rows, context.bits, size, rate_hz, epoch_s)]
         self.counts["malformed"] += len(rows) - len(batches[0].times)
         if not len(batches[0].times):
             return []
-        sender = stream_id, layout, context
+        sender = stream_id, layout, context, epoch_s
         if isinstance(gate := self._gates.get(sender, []), list):
             batches = [*gate[-_MOST_LEARNING_BATCHES:], *batches]
             times, counts = (np.concatenate([batch[column] for batch in batches]) for column in (0, 1))
@@ -109,7 +112,7 @@ class VitaSamples(SampleAssembler):
             if learnt is None:
                 return []
             gate = learnt
-        start_utc_s = layout.utc_s(gate.origin / rate_hz)
+        start_utc_s = layout.utc_s(epoch_s + gate.origin / rate_hz)
         stream = SampleStream(context.datatype, context.sample_rate_hz, context.carrier_hz, start_utc_s)
         placed = []
         for times, counts, payloads in batches:
