@@ -250,10 +250,18 @@ def test_a_ship_that_comes_into_view_and_leaves_it_keeps_its_number_and_its_spee
     assert track[-1]["event"] == "end"
 
 
-def test_a_buoy_is_kept_while_a_ship_hides_it():
-    buoy, ship = sorted(follow(60, (30, 0, 1, 10), (42, -6, 10, 30)), key=lambda track: track[0]["cell"])
+@pytest.mark.parametrize("speed_m_s", [-6, -2])
+def test_a_buoy_is_kept_while_a_ship_hides_it(speed_m_s):
+    buoy, ship = follow(-360 / speed_m_s, (30, 0, 1, 10), (42, speed_m_s, 10, 30))
     assert {event["cell"] for event in buoy} == {30}
     assert (buoy[-1]["event"], ship[-1]["cell"]) == ("update", pytest.approx(18, abs=1))
+
+
+def test_a_plugins_infinite_measurements_count_as_unknown():
+    detected = scene(5, (20, 0, 0, 5))
+    endless = np.full(detected.shape, -np.inf)
+    found = RangeTracker().update(verdicts(detected, doppler_m_s=endless, strength_db=endless))
+    assert all(event["cell"] == 20 and event["length_m"] is None for event in found)
 
 
 def test_batching_and_snapshots_change_nothing_with_doppler():

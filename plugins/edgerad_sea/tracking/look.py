@@ -10,6 +10,7 @@ import numpy as np
 from edgerad import Array, WindowVerdicts
 
 ASSUMED_CELL_M = 15.0  # scales the motion model where a source gives no geometry
+NO_WRAP_M_S = 1000.0  # where it gives no carrier, a Doppler is taken as it is
 FARTHEST_PART_M, FARTHEST_PART_CELLS = 50.0, 8  # from one bright part of a ship to the next: the shorter
 SAME_SPEED_M_S = 0.6  # parts whose Dopplers differ by less, beyond the radar's resolution, move as one
 UNDER_WAY_M_S = 0.9  # slower echoes all share one Doppler, so it says nothing of what belongs together
@@ -46,16 +47,14 @@ class Looks:
     def __init__(self, verdicts: WindowVerdicts, detected: Array) -> None:
         self.grid, self._columns = grid, columns = verdicts.grid, verdicts.columns
         self.hop_s, self.cell_m = grid.hop_s, grid.radar.range_step_m or ASSUMED_CELL_M
-        self.span_m_s = 2 * (grid.radar.max_speed_m_s or math.inf)  # Doppler repeats at this interval
+        self.span_m_s = 2 * (grid.radar.max_speed_m_s or NO_WRAP_M_S)  # Doppler repeats at this interval
         # A burst limits the dwell, and so the resolution. Without bursts it is finer than a target rocks.
-        bursts = grid.radar.burst_pulses and grid.radar.carrier_hz
-        self.resolution_m_s = self.span_m_s / (grid.radar.burst_pulses or 1) if bursts else 0.0
+        self.resolution_m_s = self.span_m_s / (grid.radar.burst_pulses or math.inf)
         self.part_cells = max(min(int(FARTHEST_PART_M / self.cell_m), FARTHEST_PART_CELLS), 1)
         flat = np.flatnonzero(detected)
-        doppler_m_s, strength_db, score, threshold = (
-            columns[name].take(flat) if name in columns else np.full(len(flat), np.nan)
-            for name in ("doppler_m_s", "strength_db", "score", "threshold")
-        )
+        names, unknown = ("doppler_m_s", "strength_db", "score", "threshold"), flat * np.nan
+        values = np.array([columns[name].take(flat) if name in columns else unknown for name in names], float)
+        doppler_m_s, strength_db, score, threshold = np.where(np.isfinite(values), values, np.nan)
         fresh = ~np.isnan(strength_db) | ("strength_db" not in columns)
         fields = flat % grid.cell_count, doppler_m_s, strength_db, score, score - threshold, fresh
         self._detections = list(map(Detection, *(field.tolist() for field in fields)))

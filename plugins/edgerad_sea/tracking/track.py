@@ -20,6 +20,8 @@ PLOT_CORRELATION_S = 0.5  # plots closer in time than this repeat one error, so 
 DOPPLER_ERROR_M_S = 0.3  # of one plot's Doppler: a target rocks
 DOPPLER_CORRELATION_S = 0.1  # as PLOT_CORRELATION_S, for Doppler
 DOPPLER_GATE = 3.5  # standard deviations by which a plot's Doppler may differ from its track's
+WIDEST_DOPPLER_M_S = 0.7  # bounds that deviation, or a hidden track would come to fit any plot
+CROSSING_M_S = 1.0  # two tracks in one place are two targets if their Dopplers differ by this much
 ACCELERATION_S = 1.0  # the Doppler's corrections are averaged over this long, and taken to go on
 TURN_DOUBT_S = 0.5  # a turn may stop at any time: its variance grows by acceleration squared times this
 FIRST_DRIFT_M_S = 10.0  # the standard deviation of a new track's drift
@@ -92,14 +94,10 @@ class Track:
 
     def crosses(self, other: "Track") -> bool:
         """Whether the two speeds differ too much to be one target's."""
-        apart_m_s, variance = (
-            self.doppler_m_s - other.doppler_m_s,
-            self.doppler_variance + other.doppler_variance,
-        )
-        if variance < math.inf and math.remainder(apart_m_s, self.span_m_s) ** 2 > 9 * variance + 0.25:
-            return True
-        apart_m_s += self.drift_m_s - other.drift_m_s
-        return apart_m_s**2 > 9 * (self.drift_variance + other.drift_variance) + (variance < math.inf)
+        apart_m_s, variance = self.doppler_m_s - other.doppler_m_s, self.drift_variance + other.drift_variance
+        if self.doppler_variance + other.doppler_variance < math.inf:
+            return abs(math.remainder(apart_m_s, self.span_m_s)) > CROSSING_M_S
+        return (apart_m_s + self.drift_m_s - other.drift_m_s) ** 2 > 9 * variance
 
     def predict(self, time_s: float, manoeuvre_m_s: float) -> None:
         """Move on to `time_s`. The rate's variance grows by the square of `manoeuvre_m_s` each second."""
@@ -116,12 +114,14 @@ class Track:
         self.drift_variance += growth
 
     def cost(self, plot: Plot, looks: Looks) -> float:
-        """The squared distance to a plot, in standard deviations. Infinite outside the Doppler gate."""
-        cost = self._doppler_miss(plot) ** 2 / (self.doppler_variance + _doppler_noise(looks))
-        if cost > DOPPLER_GATE**2:
-            return math.inf
-        miss = self._range_miss(plot, looks)
-        return (cost if cost > 0 else 0.0) + miss**2 / (self.cell_variance + self._range_noise(plot))
+        """Minus twice the log likelihood that a plot is this target's. Infinite outside the Doppler gate."""
+        cost = 0.0
+        if self.doppler_variance < math.inf and not math.isnan(miss := self._doppler_miss(plot)):
+            variance = min(self.doppler_variance, WIDEST_DOPPLER_M_S**2) + _doppler_noise(looks)
+            if (cost := miss**2 / variance) > DOPPLER_GATE**2:
+                return math.inf
+        variance = self.cell_variance + self._range_noise(plot)
+        return cost + self._range_miss(plot, looks) ** 2 / variance + math.log(variance)
 
     def correct(self, plot: Plot, looks: Looks) -> None:
         miss = self._range_miss(plot, looks)

@@ -19,6 +19,7 @@ PROBATION_S = 1.5  # a track that starts near another is numbered after showing 
 TENTATIVE_LIFE_S = 0.5  # how long it outlasts its detections until then
 # Costs in the assignment, in units of a squared standard deviation.
 NO_PLOT_COST = 40.0  # of leaving a track without a plot
+PART_COST = 2.0  # a plot on a long ship is the ship's if it fits another track worse by this much
 STALE_COST = 8.0  # of a plot that rests on the detector's memory alone
 TENTATIVE_COST = 15.0  # of giving a plot to a track that has no number yet
 
@@ -128,30 +129,19 @@ class RangeTracker(Tracker):
 
     def _follow(self, looks: Looks, window: int, plots: list[Plot], gated: list[list[int]]) -> dict[int, int]:
         """Share out the plots, of which `gated` are near each track. Return each one's track."""
-        costs = [
-            {
-                number: cost + STALE_COST * (not plots[number].fresh) + TENTATIVE_COST * (not track.number)
-                for number in numbers
-                if (cost := track.cost(plots[number], looks)) < math.inf
-            }
-            for track, numbers in zip(self._tracks, gated, strict=True)
-        ]
+        costs = self._costs(looks, plots, gated)
         owners = assign(costs, NO_PLOT_COST)
         own = {index: plots[number] for number, index in owners.items()}
-        hidden, blended = self._meet(plots, gated, costs, owners, looks.hop_s)
+        hidden, blended = self._meet(plots, gated, owners, looks.hop_s)
         for index, track in enumerate(self._tracks):
             if (plot := own.get(index)) is None:
                 if index not in hidden:
                     track.life_s -= looks.hop_s * (1 if looks.sees(window, track.cell) else BLIND_MISS)
                 continue
             for number in costs[index]:  # the other parts of a ship whose middle has faded
-                if (
-                    number not in owners
-                    and plot.fresh
-                    and plots[number].fresh
-                    and track.touches(plots[number])
-                ):
-                    owners[number], plot = index, looks.measure([*plot.detections, *plots[number].detections])
+                part = plots[number]
+                if number not in owners and plot.fresh and part.fresh and track.touches(part):
+                    owners[number], plot = index, looks.measure([*plot.detections, *part.detections])
             if index not in blended:
                 track.correct(plot, looks)
             track.score, track.shown_s = plot.score, track.shown_s + looks.hop_s * plot.fresh
@@ -159,13 +149,21 @@ class RangeTracker(Tracker):
             track.life_s = min(track.life_s + (MISSES_A_HIT - 1) * looks.hop_s, longest_s)
         return owners
 
+    def _costs(self, looks: Looks, plots: list[Plot], gated: list[list[int]]) -> list[dict[int, float]]:
+        """Each track's cost of each plot, but for those that are plainly a part of another target."""
+        costs: list[dict[int, float]] = [{} for _ in gated]
+        limits = [NO_PLOT_COST] * len(plots)
+        for track, numbers, own in zip(self._tracks, gated, costs, strict=True):
+            for number in numbers:
+                plot = plots[number]
+                cost = track.cost(plot, looks) + STALE_COST * (not plot.fresh)
+                own[number] = cost + TENTATIVE_COST * (not track.number)
+                if track.reach > 1 and track.touches(plot):
+                    limits[number] = min(limits[number], own[number] + PART_COST)
+        return [{number: cost for number, cost in own.items() if cost < limits[number]} for own in costs]
+
     def _meet(
-        self,
-        plots: list[Plot],
-        gated: list[list[int]],
-        costs: list[dict[int, float]],
-        owners: dict[int, int],
-        hop_s: float,
+        self, plots: list[Plot], gated: list[list[int]], owners: dict[int, int], hop_s: float
     ) -> tuple[set[int], set[int]]:
         """Where a track lies under another's plot, it is hidden there, or the two are on one target.
 
@@ -183,7 +181,7 @@ class RangeTracker(Tracker):
                     track.life_s = -math.inf
                 elif track.crosses(self._tracks[owner]):
                     hidden.add(index)
-                    if number in costs[index]:
+                    if math.isnan(plots[number].doppler_m_s):
                         blended.add(owner)
                 else:
                     elder, younger = sorted((index, owner), key=lambda k: self._tracks[k].number or math.inf)
