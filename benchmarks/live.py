@@ -134,11 +134,11 @@ def latency(model, seconds):
 
     with running(model, "--all") as run:
         load = run.send(timed(pulse_bursts(looped_sea(256, seconds), Link())))
-        time.sleep(0.1)
+        time.sleep(0.3)
         run.stop()
     loaded = edgerad.load_model(model)
     came_s = np.repeat([at_s for at_s, _ in run.chunks], [chunk.count(b"\n") for _, chunk in run.chunks])
-    sent_s = due_s[loaded.window - 1 :: loaded.hop]
+    sent_s = due_s[loaded.expects["window"] - 1 :: loaded.expects["hop"]]
     ms = 1e3 * (came_s[255::256] - sent_s)
     median, slow, worst = np.percentile(ms, [50, 99, 100])
     return (
@@ -175,7 +175,9 @@ def swaps(model, seconds):
         sender.join()
         status = run.stop()
     found = [(record["pulse"], record["cell"], record["fault"]) for record in run.records()]
-    expected = 1024 * ((status["pulses"] + status["shed_pulses"] - loaded.window) // loaded.hop + 1)
+    expected = 1024 * (
+        (status["pulses"] + status["shed_pulses"] - loaded.expects["window"]) // loaded.expects["hop"] + 1
+    )
     distinct = len({place[:2] for place in found})
     unscored = sum(bool(fault) for pulse, _, fault in found if pulse > 2 * PRF_HZ)
     return (

@@ -24,7 +24,7 @@ def shares_of_a_core(cells, link):
     bursts = list(with_faults(pulse_bursts(capture, link), link))
     packing_s, assembling_s = time.process_time() - start, 0
     assembler = Assembler()
-    batch_s = gather_s(0, sum(len(burst.packets) for burst in bursts) / SECONDS)
+    batch_s = gather_s(sum(len(burst.packets) for burst in bursts) / SECONDS)
     for tick, batch in itertools.groupby(bursts, lambda burst: burst.time_s // batch_s):
         packets = [packet for burst in batch for packet in burst.packets]
         data = np.frombuffer(b"".join(packet.ljust(ROW_BYTES) for packet in packets), np.uint8)

@@ -28,7 +28,7 @@ from edgerad.core.sinks.senders import TcpSender, UdpSender, open_sender
 from edgerad.core.sinks.status import Counting
 from edgerad.core.sources.description import load_radar, write_description
 from edgerad.core.sources.finding import files_under, is_hidden, reader_for
-from edgerad.core.sources.udp import DEFAULT_PORT, DEFAULT_SOURCE, USUAL_GATHER_S, UdpSource, udp_address
+from edgerad.core.sources.udp import DEFAULT_PORT, DEFAULT_SOURCE, UdpSource, gather_s, udp_address
 from edgerad.core.support.addresses import Address, parse_address
 from edgerad.core.support.files import claimed, is_claimed, replacing
 from edgerad.core.support.flags import flag_field, with_flags
@@ -44,7 +44,6 @@ __all__ = [
     "DEFAULT_SOURCE",
     "MARK",
     "RADAR_HELP",
-    "USUAL_GATHER_S",
     "Address",
     "Array",
     "Classifier",
@@ -100,6 +99,7 @@ __all__ = [
     "expanded",
     "files_under",
     "flag_field",
+    "gather_s",
     "hookimpl",
     "infer",
     "is_claimed",

@@ -228,9 +228,9 @@ def test_stuck_and_failing_sinks_hold_nothing_up(toy_model, monkeypatch, caplog)
     assert caplog.text.count("the cable is out") == 1
 
 
-def test_a_slow_board_reads_less_often_unless_packets_would_pile_up():
-    cases = [(1e-4, 1_000), (1e-3, 1_000), (1e-2, 1_000), (1e-3, 8_000), (1e-4, 50_000)]
-    assert [gather_s(*case) for case in cases] == pytest.approx([0.01, 0.01, 0.02, 0.008, 0.004])
+def test_packets_gather_for_a_tenth_of_a_second_unless_they_would_fill_a_batch_or_the_buffer():
+    cases = [(1_000,), (12_000,), (100_000,), (1_000, 1_024, 425_984), (1_000, 9_000, 425_984)]
+    assert [gather_s(*case) for case in cases] == pytest.approx([0.1, 0.016, 0.004, 0.069, 0.011], abs=5e-4)
 
 
 def test_systemd_hears_of_readiness_and_life(toy_model, monkeypatch, tmp_path):

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from edgerad.core.data.arrays import Array
 from edgerad.core.data.frames import Frame
 from edgerad.core.roles.source import Source
 from edgerad.core.sources.datagrams import BATCH, DatagramReader
@@ -17,17 +18,18 @@ from edgerad.core.support.addresses import LOOPBACK, listening_socket, parse_add
 DEFAULT_PORT = 4991
 DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
 SOCKET_BYTES = 32 * 2**20
-SHORTEST_GATHER_S, USUAL_GATHER_S, LONGEST_GATHER_S = 0.004, 0.01, 0.02
-_GATHERED_PACKETS = 64  # what the smallest socket buffer holds with room to spare
+SHORTEST_GATHER_S, LONGEST_GATHER_S = 0.004, 0.1
+_GATHER_GROWTH = 1.2  # from one read to the next, so that a sender's bursts are met before the pause is long
 _AMPLE_SOCKET_BYTES = 4 * 2**20  # below this, a report of loss advises a larger buffer
 _POLL_S = 0.2
 _LAST_READS = 128  # enough to empty the largest socket buffer, and bounded in case packets keep coming
 
 
-def gather_s(read_cost_s: float, packets_per_s: float) -> float:
-    """How long packets collect between reads. A read's cost is mostly fixed, so reads are kept few."""
-    wanted_s = max(USUAL_GATHER_S, 10 * read_cost_s)
-    return max(SHORTEST_GATHER_S, min(wanted_s, _GATHERED_PACKETS / packets_per_s, LONGEST_GATHER_S))
+def gather_s(packets_per_s: float, packet_bytes: int = 1_472, socket_bytes: int = SOCKET_BYTES) -> float:
+    """How long packets may collect between reads. Most of a read's cost is in waking, so reads are few."""
+    # Linux may charge a packet twice its size, and some. Half the buffer is left for a read that comes late.
+    most_packets = min(socket_bytes / 2 / (2 * packet_bytes + 1_024), 0.75 * BATCH)
+    return max(SHORTEST_GATHER_S, min(most_packets / packets_per_s, LONGEST_GATHER_S))
 
 
 @dataclass(kw_only=True)
@@ -55,32 +57,34 @@ class UdpSource(Source):
         self._reader, self._waiter = DatagramReader(self._udp), select.poll()
         self._assembler = self.new_assembler()
         self._waiter.register(self._udp, select.POLLIN)
-        self.counts, self._cost_s, self._pause_s = self._assembler.counts, 0.0, SHORTEST_GATHER_S
+        self.counts, self._socket_bytes, self._pause_s = self._assembler.counts, size, SHORTEST_GATHER_S
 
     def read(self) -> Iterator[Frame]:
         pending = self._assembler.pending
         if self._waiter.poll(1000 * (self._assembler.hold_s if pending else _POLL_S)):
-            start_s, (count, frames) = time.thread_time(), self._batch()
+            sizes, frames = self._batch()
             yield from frames
-            self._cost_s += (time.thread_time() - start_s - self._cost_s) / 32
-            self._pause_s = gather_s(self._cost_s, max(count, 1) / self._pause_s)
-            if count < BATCH // 2:
+            allowed_s = gather_s(max(len(sizes), 1) / self._pause_s, sizes.max(initial=0), self._socket_bytes)
+            self._pause_s = min(allowed_s, _GATHER_GROWTH * self._pause_s)
+            if len(sizes) < BATCH:
                 time.sleep(self._pause_s)
         elif pending:
             yield from self._assembler.flush(time.monotonic())
+        else:  # a stream that begins again may be much faster
+            self._pause_s = SHORTEST_GATHER_S
 
     def close(self) -> Iterator[Frame]:
         with self._udp:
             for _ in range(_LAST_READS):
-                count, frames = self._batch()
+                sizes, frames = self._batch()
                 yield from frames
-                if count < BATCH:
+                if len(sizes) < BATCH:
                     break
         yield from self._assembler.flush(math.inf)
 
-    def _batch(self) -> tuple[int, Iterable[Frame]]:
+    def _batch(self) -> tuple[Array, Iterable[Frame]]:
         rows, sizes = self._reader.read()
-        return len(sizes), self._assembler.feed(rows, sizes, time.monotonic()) if len(sizes) else ()
+        return sizes, self._assembler.feed(rows, sizes, time.monotonic()) if len(sizes) else ()
 
 
 def _enlarged_buffer(udp: socket.socket) -> int:

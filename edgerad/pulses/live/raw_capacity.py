@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from edgerad.core import (
-    USUAL_GATHER_S,
     Model,
     Source,
     Table,
+    gather_s,
     hookimpl,
     load_radar,
     plugins,
@@ -39,7 +39,7 @@ class _Noise(Source):
 
     def read(self) -> Iterator[Samples]:
         self._start_s = self._start_s or time.monotonic()
-        time.sleep(USUAL_GATHER_S)
+        time.sleep(gather_s(self._pulses_per_s * self._pulse_bytes / 1_472))  # as if from full packets
         due = int((time.monotonic() - self._start_s) * self._pulses_per_s) * self._pulse_bytes
         while self._sent < due:
             data = self._noise[self._rng.integers(NOISE_VALUES // 2) :].view(np.uint8)[: due - self._sent]

@@ -1,7 +1,6 @@
 """Cuts a stream of pulses into windows, the same ones however the stream arrives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -85,7 +84,7 @@ class Windower(Framer):
         seams = (-((pulses.first_pulse - seam) // self.hop) for seam in self.seams)
         edges.update(seam for seam in seams if 0 < seam < count)
         if pulses.lost is not None:
-            lossy = np.flatnonzero(self._sliding(np.asarray(pulses.lost.any(1))).any(-1))
+            lossy = np.flatnonzero(self._sliding(np.asarray(pulses.lost.any(1))).any(1))
             edges.update(lossy.tolist(), (lossy + 1).tolist())
         return pairwise(sorted(edges))
 
@@ -102,21 +101,24 @@ class Windower(Framer):
                 iq = np.where(unusable[..., None], 0, iq)
             if lost is not None and lost_share.any():
                 iq = fill_lost(iq, lost & ~too_lossy)
-            faults = sensor_faults(np.moveaxis(self._sliding(iq), -1, 1))
+            faults = sensor_faults(self._sliding(iq))
             if unusable is not None:
                 arrived_unusable = unusable if lost is None else unusable & ~lost
-                faults[self._sliding(arrived_unusable).any(-1)] = Fault.NOT_FINITE
+                faults[self._sliding(arrived_unusable).any(1)] = Fault.NOT_FINITE
         faults[too_lossy] = Fault.LOST_PULSES
         return Windows(pulses.radar, pulses.first_pulse, self.length, self.hop, faults, lost_share, iq)
 
     def _sliding(self, span: Array) -> Array:
-        """(pulse, ...) -> (window, ..., pulse)."""
-        return np.lib.stride_tricks.sliding_window_view(span, self.length, axis=0)[:: self.hop]
+        """(pulse, ...) -> (window, pulse, ...). NumPy's own helpers cost a live stream more than its use."""
+        span, count = np.ascontiguousarray(span), (len(span) - self.length) // self.hop + 1
+        strides = span.strides[0] * self.hop, *span.strides
+        return np.ndarray((count, self.length, *span.shape[1:]), span.dtype, span, strides=strides)
 
 
 def _copy(block: Pulses) -> Pulses:
     """A source may fill its buffer again, so what is held over is copied."""
-    return replace(block, iq=block.iq.copy(), lost=None if block.lost is None else block.lost.copy())
+    lost = None if block.lost is None else block.lost.copy()
+    return Pulses(block.iq.copy(), block.first_pulse, block.radar, lost)
 
 
 def _joined(blocks: list[Pulses]) -> Pulses:
