@@ -3,7 +3,9 @@
 import logging
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -84,6 +86,9 @@ class ReadOptions:
     )
     scale: Scale | None = flag_field("--scale", None, "What the pixels of a SAR image are.", *_IMAGES)  # noqa: RUF009
     shadow: Shadow | None = flag_field("--shadow", None, "Where shadows point in a SAR image.", *_IMAGES)  # noqa: RUF009
+    time: str | None = flag_field(
+        "--time", "TIME", "When a scene that omits it was seen, in UTC, as 2022-06-12T17:33:29.", *_IMAGES
+    )
 
     def __post_init__(self) -> None:
         if self.polarisation is not None:
@@ -100,10 +105,20 @@ class ReadOptions:
                 raise UsageError(f"{self.flag(name)} is {word!r}; give one of {', '.join(choices)}")
         if (self.header_bytes or 0) < 0:
             raise UsageError(f"--header-bytes is {self.header_bytes}; give 0 or more")
+        self.utc_s()
 
     @classmethod
     def flag(cls, name: str) -> str:
         return cls.__dataclass_fields__[name].metadata["flag"]
+
+    def utc_s(self) -> float | None:
+        """`time` as POSIX time."""
+        if self.time is None:
+            return None
+        with suppress(ValueError, OverflowError):
+            if len(self.time) > len("2022-06-12"):  # a date alone would pass for its midnight
+                return posix_time(self.time)
+        raise UsageError(f"--time is {self.time!r}; give a date and a time in UTC, as 2022-06-12T17:33:29")
 
     def geometry(self) -> dict[str, Any]:
         """What these options state of SAR images, by the fields of `Chip`."""
@@ -165,6 +180,12 @@ class ReadOptions:
             if not math.isclose(used := getattr(radar, name), given[name], rel_tol=1e-4):
                 log.warning("%s: it states %s %g, so %s is not used", source, name, used, self.flag(name))
         return radar
+
+
+def posix_time(text: str) -> float:
+    """Of a date and time in ISO 8601, which is in UTC unless it names its zone."""
+    time = datetime.fromisoformat(text.strip())
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 with_read_options = with_flags("read_options", ReadOptions)

@@ -9,16 +9,19 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.core import Array, Frame, InputError
+from edgerad.images.data.coverage import Coverage
+from edgerad.images.data.earth import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, east_north_up, vectors_of
 from edgerad.shared.read_options import Scale, Shadow
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
 TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
 WIDE_TILE_SIDE = 1216  # for complex and 64-bit pixels, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
-EQUATOR_RADIUS_M, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999e-3  # of WGS 84
+NEARBY_PIXELS = 5000  # how far beyond a scene's edge a place is still given a pixel
 
 ReadWindow = Callable[[slice, slice], Array]  # rows and columns within the scene, to those pixels
 Locate = Callable[[Array], Array]  # (..., column/row) from the top left corner, to (..., longitude/latitude)
+Orbit = Callable[[Array], Array]  # POSIX times, to the radar's (time, position/velocity, x/y/z) as in `earth`
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,10 @@ class Scene(Frame):
     depression_deg: float | None = None
     is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
     tile_side: int | None = None
+    start_utc_s: float | None = None  # the POSIX time at which its first row was seen
+    row_step_s: float = 0.0  # from one row's time to the next
+    orbit: Orbit | None = None
+    coverage: Coverage | None = None  # that `read` keeps up to date
 
     def __post_init__(self) -> None:
         self.check_size(*self.shape)
@@ -80,6 +87,50 @@ class Scene(Frame):
             return self.spacing_m
         across_m, down_m = np.hypot(*steps_m[0].T).tolist()
         return down_m, across_m
+
+    def times_s(self, rows: Array) -> Array:
+        """The POSIX time at which each row was seen, or NaN if the scene does not say."""
+        return (np.nan if self.start_utc_s is None else self.start_utc_s) + rows * self.row_step_s
+
+    def pixels_of(self, places: Array) -> Array:
+        """(place, column/row) of each (place, longitude/latitude). NaN for a place far from the scene."""
+        if self.locate is None:
+            return np.full(places.shape, np.nan)
+        size, wanted = np.array(self.shape[::-1]), vectors_of(places)
+        middle, *beside = vectors_of(self.locate(size / 2 + [[0, 0], [1, 0], [0, 1]]))
+        pixels_per_m = np.linalg.pinv(beside - middle)
+        pixels, misses_m = size / 2, wanted - middle
+        for _ in range(8):  # Newton's method, with the slope at the middle
+            pixels = np.nan_to_num(pixels + misses_m @ pixels_per_m).clip(
+                -NEARBY_PIXELS, size + NEARBY_PIXELS
+            )
+            misses_m = wanted - vectors_of(self.locate(pixels))
+        is_found = np.linalg.norm(misses_m, axis=1) < np.linalg.norm(beside[0] - middle)
+        return np.where(is_found[:, None], pixels, np.nan)
+
+    def shifts_m(self, places: Array, velocities_m_s: Array) -> Array:
+        """(place, east/north): how far from where it is the image shows a thing that moves (east, north).
+
+        What recedes at v along a line of sight of length R is shown v R / V back along the track, where V
+        is the radar's speed. With no `orbit` the shift is not known, and is given as 0.
+        """
+        if self.orbit is None:
+            return np.zeros(places.shape)
+        times_s = self.times_s(np.nan_to_num(self.pixels_of(places)[:, 1]))
+        radar_m, radar_m_s = np.moveaxis(self.orbit(times_s), 1, 0)
+        east_north = east_north_up(places)[:, :2]
+        sight_m, track_m_s = (
+            np.einsum("pex,px->pe", east_north, v) for v in (vectors_of(places) - radar_m, radar_m_s)
+        )
+        early_s = (velocities_m_s * sight_m).sum(1) / (radar_m_s**2).sum(1)
+        return -early_s[:, None] * track_m_s
+
+    def searched(self) -> Coverage:
+        """Where it holds data. Once the scene has been judged, this reads nothing."""
+        coverage, columns = self.coverage or Coverage(self.shape, self.has_data), slice(0, self.shape[1])
+        for rows in coverage.unread_rows():
+            coverage.note(rows, columns, self.read(rows, columns))
+        return coverage
 
     def has_data(self, pixels: Array) -> Array:
         """False for the stated value, for NaN and infinity, and for 0, with which products are padded."""

@@ -10,7 +10,7 @@ from edgerad.core import Array, Verdicts, with_nulls
 from edgerad.images.data.scenes import Scene, Tile
 
 CORNERS = ("left", "top", "right", "bottom")
-DECIMALS = {"latitude_deg": 6, "longitude_deg": 6, "length_m": 1, "width_m": 1, "heading_deg": 1}
+DECIMALS = {"latitude_deg": 6, "longitude_deg": 6, "length_m": 1, "width_m": 1, "heading_deg": 1, "utc_s": 3}
 BODY_LEVEL = 0.5  # of the way from a box's darkest pixels to its brightest: what is above is the target
 LEAST_ELONGATION = 1.3  # of length to width, for a heading to be known
 _NO_FEATURES = np.empty(0, np.float32)  # a tile's are too large to keep
@@ -45,7 +45,7 @@ class Targets(Verdicts):
         sizes[:, 2] = sizes[:, 2] if scene.locate else np.nan
         found = {name: column[kept] for name, column in columns.items()}
         found |= zip(CORNERS, boxes[kept].round(2).T, strict=True)
-        found |= zip(DECIMALS, (*places.T[::-1], *sizes.T), strict=True)
+        found |= zip(DECIMALS, (*places.T[::-1], *sizes.T, scene.times_s(centres[kept, 1])), strict=True)
         return cls(model, found, _NO_FEATURES, scene)
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgerad.core import Array, InputError, files_under, naming, reader_for, reading
+from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, ReadWindow, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
 from edgerad.images.scene_files.land import land_under
@@ -41,12 +42,18 @@ def scene_files(folder: Path) -> list[Path]:
 def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
     """Open a scene in any format that a reader knows. Its pixels are read as they are needed."""
     scene: Scene = read_file(path, "scene", options)
-    return with_options(replace(scene, read=partial(_read, path, scene.read)), options or ReadOptions())
+    coverage = Coverage(scene.shape, scene.has_data) if scene.locate else None
+    scene = replace(scene, read=partial(_read, path, scene.read, coverage), coverage=coverage)
+    return with_options(scene, options or ReadOptions())
 
 
 def with_options(scene: Scene, options: ReadOptions) -> Scene:
     """The scene, with what the user says for all that it does not state."""
-    given: dict[str, Any] = {**options.geometry(), "tile_side": options.tile_side}
+    given: dict[str, Any] = {
+        **options.geometry(),
+        "tile_side": options.tile_side,
+        "start_utc_s": options.utc_s(),
+    }
     if spacing_m := given.pop("pixel_spacing_m", None):
         given["spacing_m"] = (spacing_m, spacing_m)
     if options.land:
@@ -66,6 +73,11 @@ def open_labelled(entry: SceneEntry, options: ReadOptions | None = None) -> Labe
     return LabelledScene(scene, corners, labels, crowds=crowds, crowd_labels=crowd_labels)
 
 
-def _read(path: str | Path, read: ReadWindow, rows: slice, columns: slice) -> Array:
+def _read(
+    path: str | Path, read: ReadWindow, coverage: Coverage | None, rows: slice, columns: slice
+) -> Array:
     with reading(path):
-        return read(rows, columns)
+        pixels = read(rows, columns)
+    if coverage:
+        coverage.note(rows, columns, pixels)
+    return pixels
