@@ -73,14 +73,15 @@ class Assembler:
         self.counts["malformed"] += len(sizes) - int(np.count_nonzero(sound))
 
         frames: list[Frame] = []
-        for row in np.flatnonzero(sound & ~is_data):
-            self._has_profile |= kinds[row] in (vita.RADAR_CONTEXT, *self._collectors)
-            self._has_signal_context |= bool(data[row, 0] >> 4 == plain.CONTEXT)
-            if collector := self._collectors.get(int(kinds[row])):
+        for row in (sound ^ is_data).nonzero()[0].tolist():
+            kind = kinds.item(row)
+            self._has_profile |= kind in (vita.RADAR_CONTEXT, *self._collectors)
+            self._has_signal_context |= data.item(row, 0) >> 4 == plain.CONTEXT
+            if collector := self._collectors.get(kind):
                 frames += collector.add(headers[row], data[row, start : sizes[row]].tobytes(), now_s)
-            elif kinds[row] == vita.RADAR_CONTEXT:
+            elif kind == vita.RADAR_CONTEXT:
                 frames += self._take_context(headers[row], data[row, start : sizes[row]].tobytes())
-            elif kinds[row] != vita.SIGNAL_CONTEXT:
+            elif kind != vita.SIGNAL_CONTEXT:
                 self.counts["unknown"] += 1
         if is_data.any():
             payloads = data[: len(sizes), start : sizes[is_data].max()]

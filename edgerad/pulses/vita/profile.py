@@ -5,6 +5,7 @@ import struct
 import time
 import zlib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -100,6 +101,7 @@ class Setup:
         return fields + zlib.crc32(fields).to_bytes(4)
 
     @classmethod
+    @lru_cache(maxsize=4)  # a front-end repeats one context ten times a second
     def from_bytes(cls, payload: bytes) -> Self:
         fields, checksum = payload[:-4], int.from_bytes(payload[-4:])
         if len(fields) != RADAR_FIELDS.size or zlib.crc32(fields) != checksum:
