@@ -29,6 +29,7 @@ from edgerad.core import (
     Reader,
     Records,
     Refusal,
+    Rule,
     Sink,
     Source,
     Table,
@@ -52,6 +53,7 @@ from edgerad.core import (
     parse_address,
     plugins,
     progress,
+    reading,
     replacing,
     train,
     with_flags,
@@ -61,6 +63,7 @@ from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.data.scenes import LabelledScene, Scene, Tile
 from edgerad.images.data.training import ChipSet, SceneSet
 from edgerad.images.scene_files.finding import open_scene
+from edgerad.images.scene_files.gdal import from_degrees
 from edgerad.pulses.captures.finding import find_captures, open_capture
 from edgerad.pulses.captures.matrices import read_matrix
 from edgerad.pulses.captures.sigmf_writing import write_capture
@@ -115,6 +118,7 @@ __all__ = [
     "Reader",
     "Records",
     "Refusal",
+    "Rule",
     "SampleStream",
     "Samples",
     "Scene",
@@ -140,6 +144,7 @@ __all__ = [
     "find_captures",
     "find_chips",
     "flag_field",
+    "from_degrees",
     "holding",
     "hookimpl",
     "infer",
@@ -158,6 +163,7 @@ __all__ = [
     "progress",
     "read_matrix",
     "read_variables",
+    "reading",
     "replacing",
     "sample_bytes",
     "train",

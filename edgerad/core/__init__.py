@@ -13,6 +13,7 @@ from edgerad.core.model.loading import Model, load_model
 from edgerad.core.model.scorer import OnnxScorer
 from edgerad.core.pipeline.inference import Inference, Results, expanded
 from edgerad.core.pipeline.pipeline import Pipeline
+from edgerad.core.pipeline.rules import Rules
 from edgerad.core.pipeline.tracking import Tracking
 from edgerad.core.registry import plugins
 from edgerad.core.roles.classifier import Classifier, Diagnostics
@@ -20,6 +21,7 @@ from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
 from edgerad.core.roles.front_end import FrontEnd, RawStream
 from edgerad.core.roles.reader import RADAR_HELP, Reader, StrayFileError, WrongTaskError, named
+from edgerad.core.roles.rule import Rule
 from edgerad.core.roles.sink import FileSink, Sink
 from edgerad.core.roles.source import InputFile, Source
 from edgerad.core.roles.task import Expects, Framer, RecipeOptions, Task
@@ -75,6 +77,8 @@ __all__ = [
     "Records",
     "Refusal",
     "Results",
+    "Rule",
+    "Rules",
     "SheddingQueue",
     "Sink",
     "Source",

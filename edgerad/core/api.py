@@ -1,6 +1,7 @@
 """The two calls that most programs need: `train` and `infer`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from edgerad.core.errors import EdgeradError, naming
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.pipeline.inference import Inference
+from edgerad.core.pipeline.rules import Rules, Tables, rule_tables
 from edgerad.core.support.files import check_writable, replacing
 from edgerad.core.support.workers import Workers
 
@@ -48,18 +50,21 @@ def infer(
     *inputs: Any,
     everything: bool = False,
     tracker: Mapping[str, Any] | None = None,
+    rules: str | PathLike[str] | Tables | None = None,
     read_options: Any = None,
     workers: Workers | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield the records of `edgerad infer`, for paths or inputs in memory.
 
     `everything` is `--all`. With `tracker`, the tracker's options, it yields track events instead.
+    `rules` is a TOML file of rules, or a dict for each.
 
     >>> [record["range_m"] for record in infer("sea", "pier.sigmf-meta")]
     """
     loaded = model if isinstance(model, Model) else load_model(model)
-    inference = Inference(loaded, read_options, workers or Workers(), everything, tracker)
-    for result in inference.records(inputs):
-        if isinstance(result, EdgeradError):
-            raise result
-        yield from result
+    with closing(Rules(rule_tables(rules))) as opened:
+        inference = Inference(loaded, read_options, workers or Workers(), everything, tracker, rules=opened)
+        for result in inference.records(inputs):
+            if isinstance(result, EdgeradError):
+                raise result
+            yield from result

@@ -12,6 +12,7 @@ from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
 from edgerad.core.roles.front_end import FrontEnd
 from edgerad.core.roles.reader import Reader
+from edgerad.core.roles.rule import Rule
 from edgerad.core.roles.sink import Sink
 from edgerad.core.roles.source import Source
 from edgerad.core.roles.task import Task
@@ -57,6 +58,11 @@ def register_decisions() -> Iterable[type[Decision[Any]]]:
 @hookspec
 def register_trackers() -> Iterable[type[Tracker]]:
     """Return classes that join detections into targets."""
+
+
+@hookspec
+def register_rules() -> Iterable[type[Rule]]:
+    """Return classes that drop records, add columns to them or raise alarms."""
 
 
 @hookspec

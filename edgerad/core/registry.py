@@ -19,6 +19,7 @@ from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
 from edgerad.core.roles.front_end import FrontEnd
 from edgerad.core.roles.reader import Reader
+from edgerad.core.roles.rule import Rule
 from edgerad.core.roles.sink import Sink
 from edgerad.core.roles.source import Source
 from edgerad.core.roles.task import Task
@@ -34,6 +35,7 @@ ROLES: dict[str, type] = {
     "classifier": Classifier,
     "decision": Decision,
     "tracker": Tracker,
+    "rule": Rule,
     "reader": Reader,
     "sink": Sink,
     "recipe": Path,

@@ -61,7 +61,7 @@ def save_picture(targets: Targets, path: Path, everything: bool = False) -> None
         picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
         scale = zoom
     picture = picture.convert("RGB")
-    pen, records = ImageDraw.Draw(picture), targets.records("", everything=everything)
+    pen, records = ImageDraw.Draw(picture), targets.kept(everything=everything)
     for record in records:
         left, top, right, bottom = (record[name] * scale for name in ("left", "top", "right", "bottom"))
         colour = WEAK if not record.get("detected", True) else NAMED if record["label"] else UNKNOWN

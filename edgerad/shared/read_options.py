@@ -124,6 +124,10 @@ class ReadOptions:
         """What these options state of SAR images, by the fields of `Chip`."""
         return {name: value for name in GEOMETRY if (value := getattr(self, name)) is not None}
 
+    def rules(self) -> list[dict[str, Any]]:
+        """The rules that these options stand for."""
+        return [{"name": "land", "path": str(self.land)}] if self.land else []
+
     def choose_polarisation(self, source: object, held: Sequence[str]) -> str:
         """Of those that the file `source` holds, the one asked for, or else HH before VV."""
         chosen = self.polarisation or min(held, key=_POLARISATIONS.index)

@@ -24,6 +24,12 @@ Format = Annotated[
 Everything = Annotated[
     bool, typer.Option("--all", help="Print all that was scored, and not only what was detected.")
 ]
+RulesFile = Annotated[
+    str | None,
+    typer.Option(
+        "--rules", metavar="FILE.toml", help="Rules that drop records, add to them or raise alarms."
+    ),
+]
 Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate to ask for, such as 0.001.")]
 Settings = Annotated[
     list[str] | None,

@@ -11,6 +11,7 @@ from edgerad.core.cli.common import (
     Jobs,
     ModelName,
     Pfa,
+    RulesFile,
     Scheduler,
     Settings,
     decision_options,
@@ -19,6 +20,7 @@ from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.errors import UsageError
 from edgerad.core.model.loading import load_model
 from edgerad.core.pipeline.inference import Inference
+from edgerad.core.pipeline.rules import Rules, rule_tables
 from edgerad.core.registry import plugins
 from edgerad.core.support.workers import Workers
 
@@ -35,6 +37,7 @@ def infer(
         bool,
         typer.Option("--tracks", help="Print tracks, not detections; --set tracker.KEY=VALUE tunes them."),
     ] = False,
+    rules_file: RulesFile = None,
     pfa: Pfa = None,
     settings: Settings = None,
     jobs: Jobs = 1,
@@ -58,11 +61,14 @@ def infer(
     workers = Workers(jobs, scheduler)
     flags.check(task := plugins().task(loaded.task))
     read_options, tracker = flags.options(task, "read"), tracking if tracks else None
-    inference = Inference(loaded, read_options, workers, everything, tracker, flags.options(task, "infer"))
-    results = inference.records(inputs)
     sink, failures = plugins().create("sink", output_format, {}), Failures()
-    sink.open()
-    with closing(sink):
-        for records in failures.sifted(results):
-            sink.write(records)
+    with closing(Rules(rule_tables(rules_file))) as rules:
+        options = flags.options(task, "infer")
+        results = Inference(loaded, read_options, workers, everything, tracker, options, rules).records(
+            inputs
+        )
+        sink.open()
+        with closing(sink):
+            for records in failures.sifted(results):
+                sink.write(records)
     failures.exit()

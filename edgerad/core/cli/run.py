@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from edgerad.core.cli.common import Everything, Pfa, Settings, log
+from edgerad.core.cli.common import Everything, Pfa, RulesFile, Settings, log
 from edgerad.core.errors import UsageError, naming
+from edgerad.core.pipeline.rules import rule_tables
 from edgerad.core.roles.reader import RADAR_HELP
 from edgerad.core.sinks import parse_sink
 from edgerad.core.sinks.status import countings
@@ -54,6 +55,7 @@ def run(
             metavar="NAME=WHERE[,KEY=VALUE]", help="Send records there, as jsonl=FILE or mqtt=HOST."
         ),
     ] = None,
+    rules_file: RulesFile = None,
     pfa: Pfa = None,
     settings: Settings = None,
     clips: Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep a clip of each alarm.")] = None,
@@ -77,6 +79,7 @@ def run(
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
     given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
     given["radar"] = radar and str(radar)
+    given["rules"] = rules_file and rule_tables(rules_file)
     given["view"] = view_at or view or None
     given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
     changes = _with_settings(

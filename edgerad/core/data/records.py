@@ -1,7 +1,8 @@
 """Records: the plain values that sinks write."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,14 @@ class Records:
     def with_input(self, name: str) -> Self:
         """The same records, led by an `input` column that names their source."""
         return type(self)(self.kind, {"input": [name] * len(self), **self.columns})
+
+    def with_columns(self, **columns: list[Any]) -> Self:
+        return type(self)(self.kind, {**self.columns, **columns})
+
+    def where(self, kept: Iterable[Any]) -> Self:
+        """Those for which `kept` is true."""
+        kept = list(kept)
+        return type(self)(self.kind, {name: [*compress(own, kept)] for name, own in self.columns.items()})
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -21,6 +21,8 @@ class Verdicts:
     columns: Mapping[str, Array]
     features: Array
     kind: str = field(kw_only=True)  # of its records
+    # What rules made of its records. It stays empty where no rule takes them.
+    ruled: list[Records] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def size(self) -> int:
@@ -45,6 +47,12 @@ class Verdicts:
         return Records(
             self.kind, {"input": names, **self._values(chosen), "model": [self.model] * len(names)}
         )
+
+    def kept(self, *, everything: bool = False) -> list[dict[str, Any]]:
+        """Its records as any rules left them, for a picture."""
+        batches = self.ruled or [self.records("", everything=everything)]
+        own = (record for records in batches if records.kind == self.kind for record in records)
+        return [record for record in own if everything or record.get("detected", True)]
 
     def _values(self, chosen: Array) -> dict[str, list[Any]]:
         return {name: plain_values(column[chosen]) for name, column in self.columns.items()}

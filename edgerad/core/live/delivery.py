@@ -10,6 +10,7 @@ from edgerad.core.data.frames import Frame
 from edgerad.core.data.records import Records
 from edgerad.core.data.verdicts import Verdicts
 from edgerad.core.live.sink_thread import Parcel, SinkThread
+from edgerad.core.pipeline.rules import Rules
 
 log = logging.getLogger("edgerad")
 
@@ -29,7 +30,7 @@ class Delivery:
             "sink_errors": sum(thread.errors for thread in self.sinks),
         }
 
-    def deliver(self, verdicts: Verdicts, frame: Frame, name: str | None = None) -> None:
+    def deliver(self, verdicts: Verdicts, frame: Frame, rules: Rules, name: str | None = None) -> None:
         @cache
         def records(everything: bool) -> Records:
             made = verdicts.records(name or self.source, everything=everything)
@@ -37,6 +38,13 @@ class Delivery:
                 return made
             return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})
 
+        if rules.take(verdicts.kind):
+            everything = any(thread.everything for thread in self.sinks if verdicts.kind in thread.kinds)
+            for ruled in rules.on_verdicts(verdicts, records(everything)):
+                reported = ruled.where(ruled.columns["detected"]) if "detected" in ruled.columns else ruled
+                for thread in self.sinks:
+                    thread.offer(Parcel.of(ruled if thread.everything else reported))
+            return
         for thread in (thread for thread in self.sinks if verdicts.kind in thread.kinds):
             if thread.everything:
                 thread.offer(Parcel.deferred(verdicts.kind, verdicts.size, partial(records, True)))
@@ -44,13 +52,14 @@ class Delivery:
                 thread.offer(Parcel.of(records(False)))
 
     def deliver_tracks(self, batches: list[Records]) -> bool:
-        """Send track events, and say whether one of them began a track."""
+        """Send track events and what rules made of them, and say whether a track began."""
         before = self._tracks
         for events in batches:
-            self._tracks += events.columns["event"].count("new")
             self.publish(events)
-            if self.show_tracks is not None:
-                self.show_tracks(events)
+            if events.kind == "track":
+                self._tracks += events.columns["event"].count("new")
+                if self.show_tracks is not None:
+                    self.show_tracks(events)
         return self._tracks > before
 
     def publish(self, records: Records) -> None:

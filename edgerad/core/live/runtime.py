@@ -27,6 +27,7 @@ from edgerad.core.live.swapping import Swapper
 from edgerad.core.live.watch import FileWatch
 from edgerad.core.model.loading import Model, load_model, model_path
 from edgerad.core.pipeline.pipeline import Pipeline
+from edgerad.core.pipeline.rules import Rules
 from edgerad.core.pipeline.tracking import Tracking, trackers_for
 from edgerad.core.registry import plugins
 from edgerad.core.roles.sink import Sink
@@ -68,6 +69,7 @@ class Runtime:
             self._receiver = Receiver(settings.source, settings.radar)
             self.source = self._receiver.source.address
             self._delivery = Delivery(self.source)
+            self._rules = Rules()
             stack.callback(self._stop)
             path = model_path(settings.model)
             watch = FileWatch(path, partial(self.swap, path))
@@ -126,6 +128,8 @@ class Runtime:
         # Where the task has no tracker, one is kept ready for a model of another task.
         if tracker != {"name": "none"} and (tracker or trackers_for(None)):
             self._tracking = Tracking(tracker, task.name if trackers_for(task.name) else None)
+        self._rules = Rules(settings.rules, is_live=True)
+        self._rules.check(task, [*task.kinds(), *["track"] * bool(self._tracking)])
         if settings.clips:
             if "clips" not in task.parts:
                 raise UsageError(f"there are no clips of {task.takes}; use `edgerad record`")
@@ -180,7 +184,7 @@ class Runtime:
     def _judge(self, frame: Any) -> None:
         self._swapper.saw(frame)
         hot_swap = self._hot_swap
-        self._pass_on(hot_swap, frame, hot_swap.push(frame))
+        self._pass_on(hot_swap, frame, hot_swap.push(frame), self._rules)
 
     def _judge_file(self, file: Any) -> None:
         """A bad file is logged and counted, but does not change the state."""
@@ -192,7 +196,9 @@ class Runtime:
                 opened = hot_swap.open(file)
                 if not isinstance(opened, Frame):
                     raise InputError(f"a folder gives no {task.takes}; use `edgerad infer`")
-                self._pass_on(hot_swap, opened, list(task.run(pipeline, opened)), str(file.path))
+                rules = self._rules.for_input(opened)
+                self._pass_on(hot_swap, opened, list(task.run(pipeline, opened)), rules, str(file.path))
+                self._delivery.deliver_tracks(rules.finish())
             self._health.heard(opened)
         except EdgeradError as error:
             self._health.counts["refused_frames"] += 1
@@ -203,14 +209,16 @@ class Runtime:
             raise InputError("the run was stopped before it was finished; give it to `edgerad infer`")
         self._report_if_due()
 
-    def _pass_on(self, hot_swap: HotSwap, frame: Any, batches: list[Any], name: str | None = None) -> None:
-        if self._feed is not None:
-            self._feed.show(frame, batches)
+    def _pass_on(
+        self, hot_swap: HotSwap, frame: Any, batches: list[Any], rules: Rules, name: str | None = None
+    ) -> None:
         coverage = Counter[str]()
         for verdicts in batches:
-            self._delivery.deliver(verdicts, frame, name)
+            self._delivery.deliver(verdicts, frame, rules, name)
             self._health.counts.update(verdicts.counts())
             coverage.update(verdicts.coverage())
+        if self._feed is not None:
+            self._feed.show(frame, batches)
         self._health.judged(coverage, hot_swap.warm_up_s)
         began_track = self._deliver_tracks()
         if self._clips is not None:
@@ -220,7 +228,12 @@ class Runtime:
         """Send the tracker's events, and say whether a track began. With `end`, the open ones are ended."""
         if self._tracking and end:
             self._tracking.finish()
-        return self._delivery.deliver_tracks(self._tracking.take(self.source) if self._tracking else [])
+        try:
+            batches = self._rules.on_tracks(self._tracking, self.source) if self._tracking else []
+            return self._delivery.deliver_tracks(batches + (self._rules.finish() if end else []))
+        except Exception as error:  # a plugin's fault must not end the run
+            self._health.refused(f"a rule failed with {error!r}; tell its plugin's author")
+            return False
 
     def _report_if_due(self) -> None:
         if time.monotonic() < self._report_s:
@@ -243,7 +256,7 @@ class Runtime:
         }
 
     def _output_fault(self) -> str | None:
-        faults = [thread.fault for thread in self._delivery.sinks]
+        faults = [thread.fault for thread in self._delivery.sinks] + [self._rules.fault]
         return next(filter(None, faults), self._clips.fault if self._clips else None)
 
     def _stop(self) -> None:
@@ -254,4 +267,5 @@ class Runtime:
             self._thread.join(deadline_s - time.monotonic())
         if self._clips is not None:
             self._clips.close(deadline_s)
+        self._rules.close()
         self._delivery.close(deadline_s)

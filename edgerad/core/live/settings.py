@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from edgerad.core.errors import UsageError, naming
 from edgerad.core.live.receiver import new_source
+from edgerad.core.pipeline.rules import anchored, rule_kinds
 from edgerad.core.registry import plugins
 from edgerad.core.sources.udp import DEFAULT_SOURCE
 from edgerad.core.support.files import read_toml
@@ -15,7 +16,7 @@ from edgerad.core.support.options import Configurable, option
 
 
 def record_kinds() -> list[str]:
-    return [*(task.kind for task in plugins().tasks()), "track", "status"]
+    return [*(task.kind for task in plugins().tasks()), *rule_kinds(), "track", "status"]
 
 
 @dataclass(kw_only=True)
@@ -41,6 +42,7 @@ class RunSettings(Configurable):
     pfa: float | None = option(None, "The false-alarm rate to ask for")
     decision: dict[str, Any] = option({}, "Changes to the options of the model's decision")  # noqa: RUF009
     tracker: dict[str, Any] = option({}, "The tracker's name and options")  # noqa: RUF009
+    rules: list[dict[str, Any]] = option([], "Each rule's name and options, in order")  # noqa: RUF009
     sinks: list[dict[str, Any]] = option([], "Each sink's name and options")  # noqa: RUF009
     clips: dict[str, Any] = option({}, "Where and when clips of alarms are kept")  # noqa: RUF009
     view: str | bool | None = option(None, "Serve the live view: at this address, or on loopback")
@@ -66,6 +68,7 @@ class RunSettings(Configurable):
             if "model" in changes:
                 table["model"] = changes["model"]
             saved = cls.from_options(table)  # checked by itself, so that no change hides its mistakes
+            table["rules"] = saved.rules = [anchored(rule, path.parent) for rule in saved.rules]
             for key, value in changes.items():
                 old = getattr(saved, key)
                 if type(old) is type(value) and isinstance(value, dict | list):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from edgerad.core.data.records import Records
 from edgerad.core.live.settings import record_kinds
 from edgerad.core.live.warning import Warnings
+from edgerad.core.pipeline.rules import rule_kinds
 from edgerad.core.roles.sink import FileSink, Sink
 from edgerad.core.sinks.status import labelled_kinds
 from edgerad.core.support.shedding import SheddingQueue
@@ -113,4 +114,4 @@ def _usual_kinds(sink: Sink, everything: bool) -> Collection[str]:
         return record_kinds()
     if everything or _prints(sink):
         return {*record_kinds()} - {"status", "track"}
-    return {*labelled_kinds(), "track"}
+    return {*labelled_kinds(), *rule_kinds(), "track"}

@@ -12,6 +12,7 @@ from edgerad.core.data.verdicts import Verdicts
 from edgerad.core.errors import EdgeradError, UsageError, naming
 from edgerad.core.model.loading import Model
 from edgerad.core.pipeline.pipeline import Pipeline
+from edgerad.core.pipeline.rules import Rules
 from edgerad.core.pipeline.tracking import Tracking, trackers_for
 from edgerad.core.registry import plugins
 from edgerad.core.roles.task import Task, new_options
@@ -31,6 +32,7 @@ class Inference:
     everything: bool = False
     tracker: Mapping[str, Any] | None = None
     options: Any = None  # and those for "infer"
+    rules: Rules = field(default_factory=Rules)
 
     def __post_init__(self) -> None:
         for name, purpose in (("read_options", "read"), ("options", "infer")):
@@ -49,6 +51,7 @@ class Inference:
                 raise UsageError(f"the model {self.model.id} takes {task.takes}, which have no tracks")
             model, tracker = self.model.with_input_options(self.tracker)
             inference = replace(self, model=model, tracker=tracker)
+        self.rules.check(task, ["track"] if self.tracker is not None else task.kinds())
         return task.infer(inference, expanded(inputs, lambda path: task.find(path, self.read_options)))
 
     def one_by_one(self, items: Sequence[Any], run: Run) -> Results:
@@ -74,18 +77,23 @@ class Inference:
 
     def judge(self, opened: Any, name: str, run: Run, tracking: Tracking | None = None) -> Results:
         """The records of one opened input, which end with its error if it has one."""
+        rules = self.rules
         try:
             with naming(name):
+                rules = rules.for_input(opened)
                 for verdicts in run(Pipeline(self.model, tracking), opened):
                     if tracking:
-                        yield from tracking.take(name)
+                        yield from rules.on_tracks(tracking, name)
                     else:
-                        yield verdicts.records(name, everything=self.everything)
+                        yield from rules.on_verdicts(
+                            verdicts, verdicts.records(name, everything=self.everything)
+                        )
         except EdgeradError as error:
             yield error
         if tracking:
             tracking.finish()
-            yield from tracking.take(name)
+            yield from rules.on_tracks(tracking, name)
+        yield from rules.finish()
 
     def _open_and_judge(self, run: Run, tracking: Tracking | None, item: Any) -> Results:
         try:

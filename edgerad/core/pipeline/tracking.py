@@ -23,16 +23,22 @@ class Tracking:
     def __init__(self, options: Mapping[str, Any], task: str | None = None) -> None:
         own, usual = dict(options), next(iter(trackers_for(task)), "")
         self.tracker: Tracker = plugins().create("tracker", str(own.pop("name", usual)), own)
-        self._events: list[Records] = []
+        self._events: list[tuple[Records, Any]] = []
+        self._latest: Any = None
 
     def update(self, verdicts: Any) -> None:
-        self._events.append(self.tracker.update(verdicts))
+        self._latest = verdicts
+        self._events.append((self.tracker.update(verdicts), verdicts))
 
     def finish(self) -> None:
         """End the open tracks."""
-        self._events.append(self.tracker.finish())
+        self._events.append((self.tracker.finish(), self._latest))
 
     def take(self, name: str) -> list[Records]:
         """The events since the last call, with `name` as their input."""
+        return [records for records, _ in self.take_with_verdicts(name)]
+
+    def take_with_verdicts(self, name: str) -> list[tuple[Records, Any]]:
+        """As `take`, each with the verdicts that the tracker had seen last."""
         events, self._events = self._events, []
-        return [records.with_input(name) for records in events if len(records)]
+        return [(records.with_input(name), verdicts) for records, verdicts in events if len(records)]

@@ -58,6 +58,10 @@ class Task(ABC):
             )
         return pkgutil.resolve_name(self.parts[key]) if key in self.parts else default
 
+    def kinds(self) -> list[str]:
+        """The kinds of record that its verdicts may have."""
+        return [self.kind]
+
     @abstractmethod
     def self_check_frame(self, values: Array, expects: Expects) -> Frame:
         """The frame that holds the values which a model file carries for its self-check."""

@@ -70,6 +70,9 @@ class SarTask(Task):
     def self_check_frame(self, values: Array, expects: Expects) -> Chip:
         return Chip(values)
 
+    def kinds(self) -> list[str]:
+        return [self.kind, "target"]
+
     def find(self, path: Path, options: ReadOptions) -> list[Any]:
         return find_chips(path, options=options)
 
@@ -192,7 +195,8 @@ def _records(inference: Inference, drawing: Drawing, numbered: Sequence[tuple[in
             inference.name(items[at].path if isinstance(items[at], ChipEntry) else items[at]) for at in batch
         ]
         verdicts = pipeline.classify([*batch.values()])
-        yield (records := verdicts.records(names))
+        yield from inference.rules.on_verdicts(verdicts, records := verdicts.records(names))
+        yield from inference.rules.finish()
         if inference.options.explain and isinstance(verdicts, ChipVerdicts):
             from edgerad.images.chips.explaining import explain
 

@@ -37,7 +37,7 @@ class Scene(Frame):
     spacing_m: tuple[float, float] | None = None  # from row to row, and from column to column
     shadow: Shadow | None = None
     depression_deg: float | None = None
-    is_land: Callable[[Array], Array] | None = None  # of (place, longitude/latitude)
+    rules: list[dict[str, Any]] | None = None  # those that its options for reading stand for
     tile_side: int | None = None
     start_utc_s: float | None = None  # the POSIX time at which its first row was seen
     row_step_s: float = 0.0  # from one row's time to the next

@@ -1,12 +1,12 @@
 """The targets found in a scene: their boxes, and their place, size and heading on the ground."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from edgerad.core import Array, Verdicts, with_nulls
+from edgerad.core import Array, Rules, Verdicts, with_nulls
 from edgerad.images.data.scenes import Scene, Tile
 
 CORNERS = ("left", "top", "right", "bottom")
@@ -25,7 +25,7 @@ class Targets(Verdicts):
 
     @classmethod
     def of_tile(cls, model: str, columns: Mapping[str, Array], tile: Tile, brightness: Array) -> Self:
-        """The rows, with boxes in the tile's pixels, that are this tile's to report and are not on land.
+        """The rows, with boxes in the tile's pixels, that are this tile's to report.
 
         `brightness` is the tile as a picture, in which each target is measured.
         """
@@ -34,9 +34,6 @@ class Targets(Verdicts):
         centres = (boxes[:, :2] + boxes[:, 2:]) / 2
         kept = np.flatnonzero(tile.owns(*centres.T))
         places = scene.locate(centres[kept]) if scene.locate else np.full((len(kept), 2), np.nan)
-        if scene.is_land:
-            at_sea = ~scene.is_land(places)
-            kept, places = kept[at_sea], places[at_sea]
         sizes = np.full((len(kept), 3), np.nan)
         if (steps_m := scene.steps_m(centres[kept])) is not None:
             boxes_in_tile = (boxes[kept] - offset).round().astype(int).clip(0)
@@ -56,6 +53,13 @@ class Targets(Verdicts):
         order = np.lexsort([columns[name] for name in ("score", "left", "top")])
         return cls(first.model, {name: c[order] for name, c in columns.items()}, _NO_FEATURES, first.scene)
 
+    def left_by(self, rules: Rules) -> Self:
+        """Without the rows that these rules drop."""
+        numbered = self.records("", everything=True).with_columns(row=[*range(self.size)])
+        rules.on_verdicts(self, numbered)
+        rows = [record["row"] for record in self.kept(everything=True)] if self.ruled else slice(None)
+        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
+
     @property
     def boxes(self) -> Array:
         return np.stack([self.columns[name] for name in CORNERS], 1)
@@ -65,7 +69,7 @@ class Targets(Verdicts):
         return self.columns.get("detected", np.ones(self.size, bool))
 
     def counts(self) -> dict[str, int]:
-        return {"targets": int(self.detected.sum())}
+        return {"targets": len(self.kept())}
 
     def _values(self, chosen: Array) -> dict[str, list[Any]]:
         exact = {name: with_nulls(self.columns[name][chosen].round(n)) for name, n in DECIMALS.items()}

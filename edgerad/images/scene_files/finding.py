@@ -12,7 +12,6 @@ from edgerad.core import Array, InputError, files_under, naming, reader_for, rea
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, ReadWindow, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
-from edgerad.images.scene_files.land import land_under
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import read_file
 
@@ -56,9 +55,7 @@ def with_options(scene: Scene, options: ReadOptions) -> Scene:
     }
     if spacing_m := given.pop("pixel_spacing_m", None):
         given["spacing_m"] = (spacing_m, spacing_m)
-    if options.land:
-        with naming(scene.name):
-            given["is_land"] = land_under(scene, options.land)
+    given["rules"] = options.rules() or None
     return replace(scene, **{name: value for name, value in given.items() if getattr(scene, name) is None})
 
 

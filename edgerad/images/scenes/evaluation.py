@@ -3,13 +3,25 @@
 import logging
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from edgerad.core import Array, EdgeradError, Inference, Model, Pipeline, Table, batches, naming, progress
+from edgerad.core import (
+    Array,
+    EdgeradError,
+    Inference,
+    Model,
+    Pipeline,
+    Rules,
+    Table,
+    batches,
+    naming,
+    progress,
+)
 from edgerad.core.offline import Evaluation, block_rate
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.data.targets import CORNERS
@@ -181,7 +193,9 @@ def _outcomes(model: Model, entries: Sequence[object]) -> Iterator[SceneOutcome 
 
 def _outcome(model: Model, truth: LabelledScene) -> SceneOutcome:
     scene, started_s = truth.scene, time.process_time()
-    (found,) = Pipeline(model).run(scene)
+    with closing(Rules(scene.rules or ())) as rules:
+        (found,) = Pipeline(model).run(scene)
+        found = found.left_by(rules)
     seconds = time.process_time() - started_s
     labels, crowd_labels = (
         np.array([_spelt(label, model.classes) for label in part], object)

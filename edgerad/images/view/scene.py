@@ -20,7 +20,7 @@ class ShownScene(NamedTuple):
     @classmethod
     def of(cls, targets: Targets) -> Self:
         scene, names = targets.scene, (*CORNERS, "score", "label", *DECIMALS)
-        records = sorted(targets.records(""), key=lambda record: -record["score"])
+        records = sorted(targets.kept(), key=lambda record: -record["score"])
         about = {
             "name": Path(scene.name).name,
             "rows": scene.shape[0],

@@ -103,7 +103,7 @@ class Feed:
         if isinstance(frame, Pulses):
             self.add_pulses(frame, batches)
         elif isinstance(batches[0], Targets):
-            self.add_scene(Targets.joined(batches))
+            self.add_scene(batches[0])
         else:
             self.add_chip(frame, *batches[0].records(""))
 

@@ -2,19 +2,35 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array, InputError, needs_extra, reading
-from edgerad.images.data.scenes import Scene
-from edgerad.images.scene_files.gdal import from_degrees
+from edgerad import Array, InputError, Records, Rule, Scene, from_degrees, needs_extra, reading
 
 Polygon = list[Array]  # its rings, each (corner, x/y); a ring inside another is a hole
 RIM_STEPS = 17  # points along each side of a scene, whose places bound it
 _WGS_84 = ("CRS84", "4326")  # the endings of its names
+
+
+@dataclass(kw_only=True)
+class Land(Rule):
+    """Drops a scene's targets that lie on land."""
+
+    name = "land"
+    tasks = ("scene", "sar")
+
+    path: str
+
+    def takes(self, kind: str) -> bool:
+        return kind == "target"
+
+    def apply(self, records: Records, verdicts: Any) -> list[Records]:
+        places = np.array([records.columns["longitude_deg"], records.columns["latitude_deg"]], float).T
+        return [records.where(~land_under(verdicts.scene, Path(self.path))(places))]
 
 
 def land_under(scene: Scene, path: Path) -> Callable[[Array], Array]:
