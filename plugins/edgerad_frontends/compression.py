@@ -90,10 +90,6 @@ class Compression(Preprocessor):
         return zero - reach / 2, zero + (reach if self.leakage_m is None else self.leakage_m / self.bin_m)
 
     @property
-    def hears_leakage(self) -> bool:
-        return self.leakage_bins[1] > 0
-
-    @property
     def guard_bins(self) -> float:
         """How far past the leakage the gate begins. Any nearer, echoes would go with its sidelobes."""
         return max(half_width(self.taper), _LEAST_GUARD_CELLS) * self.resolution_bins

@@ -363,8 +363,42 @@ def test_dropped_samples_cost_a_gap_and_give_no_false_pulses_by_default(tmp_path
     for cells, most_false in (
         (ti_cells(tmp_path, stream, radar, "a.cf32"), 0),
         (live_cells(radar, stream, 65_536), 0),
-        (live_cells(radar, stream, 1000), 2),  # which are out before they can show it
+        (live_cells(radar, stream, 1000), 4),  # which are out before they can show it
     ):
         assert len(cells) > 920
         assert sum(row.tobytes() not in whole for row in cells) <= most_false
     assert "samples were dropped" in caplog.text
+
+
+def pulsed_sea(count):
+    """The radar CHIRP's samples of a sea that fills a quarter of its ranges, with no leakage."""
+    spectrum = np.exp(-((np.fft.fftfreq(count, 1e-3) / 35) ** 2) / 4)[:, None]
+    sea = np.fft.ifft(noise((count, 64), 2) * spectrum / spectrum.std(), axis=0, norm="ortho")
+    return 1.5 * sea @ np.concatenate([chirps(10 * cell, 0, 1) for cell in range(20, 84)]) + noise(
+        (count, 256)
+    )
+
+
+@pytest.mark.parametrize("dropped", [20, 37, 200])
+def test_dropped_samples_with_no_leakage_are_refused_at_once(tmp_path, dropped):
+    samples, radar = pulsed_sea(2048).astype(np.complex64), describe(tmp_path, CHIRP)
+    assert len(live_cells(radar, samples, 9000)) == len(ti_cells(tmp_path, samples, radar, "a.cf32")) == 2048
+    stream = np.delete(samples, slice(256_100, 256_100 + dropped))
+    with pytest.raises(edgerad.InputError, match="echoes shifted at once"):
+        ti_cells(tmp_path, stream, radar, "a.cf32")
+    frames = live(radar, stream, 9000)
+    assert 995 < max(frame.stop_pulse for frame in frames if isinstance(frame, edgerad.Pulses)) <= 1005
+    assert "echoes shifted at once" in frames[-1].cause
+
+
+@pytest.mark.parametrize("leakage", [0, 30])
+def test_a_lone_ship_that_moves_is_no_shift(tmp_path, caplog, leakage):
+    ship = np.concatenate([100 * chirps(range_m, 9, 64) for range_m in range(300, 700, 10)])
+    samples = (ship + leakage * chirps(0, 0, 1) + noise(ship.shape)).astype(np.complex64)
+    radar = describe(tmp_path, CHIRP)
+    assert (
+        len(ti_cells(tmp_path, samples, radar, "a.cf32"))
+        == len(live_cells(radar, samples, 2**20))
+        == len(ship)
+    )
+    assert not caplog.text

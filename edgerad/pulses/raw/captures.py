@@ -15,7 +15,7 @@ from edgerad.core import Array, InputError
 from edgerad.pulses.data.capture import Capture, Segment
 from edgerad.pulses.data.samples import Samples
 from edgerad.pulses.raw.bursts import BURSTS, BurstEdges
-from edgerad.pulses.raw.cutting import NO_LEAKAGE, LeakageCutter, WatchfulCutter, cutter_for, probe_pulses
+from edgerad.pulses.raw.cutting import NO_LEAKAGE, Cutter, WatchfulCutter, cutter_for, probe_pulses
 from edgerad.pulses.raw.files import RawFile, open_samples
 from edgerad.pulses.raw.labels import Timeline, spans_in
 from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
@@ -27,6 +27,7 @@ log = logging.getLogger("edgerad")
 
 _PROBES, _LEAST_PROBES = 5, 2  # places that are checked, and how many must show a fault
 _READ_BYTES = 2**20
+_DROPPED = Finding("drops", "samples were dropped, and range 0 found again; lower the sample rate", False)
 
 
 class RawCapture(NamedTuple):
@@ -63,17 +64,16 @@ def open_raw(path: Path, described: Preprocessor, options: ReadOptions) -> RawCa
         )
     probes = _probes(file, stretches, preprocessor)
     findings, cutter = _findings(probes, preprocessor), cutter_for(preprocessor, probes[0])
-    if isinstance(cutter, LeakageCutter) and (
-        not isinstance(cutter, WatchfulCutter) or any(map(cutter.has_moved, probes[1:]))
+    if preprocessor.range_zero == "leakage" or (
+        isinstance(cutter, WatchfulCutter) and any(map(cutter.has_moved, probes[1:]))
     ):
-        findings = [finding for finding in findings if finding.kind != "start"]
-        found = _by_leakage(file, cutter)
-        stretches = found or stretches
-        if not found:
-            findings.append(Finding("leakage", NO_LEAKAGE))
-        elif cutter.slips or preprocessor.range_zero is None:
-            text = "samples were dropped, and range 0 was found again; lower the sample rate"
-            findings.append(Finding("drops", text, fatal=False))
+        try:
+            stretches = _by_leakage(file, cutter_for(preprocessor, probes[0]))
+        except InputError as error:  # which is the cause of whatever the start does not show
+            findings = [*preprocessor.findings(probes[0]), Finding("drops", str(error))]
+        else:
+            if len(stretches) > len(file.pieces):
+                findings = [each for each in findings if each.kind != "start"] + [_DROPPED]
     elif not preprocessor.is_continuous:  # a software radio stops anywhere
         findings += _drop_leftover(file, stretches, preprocessor)
     radar = options.radar(path, **asdict(preprocessor.radar(file.stream.start_utc_s)))
@@ -135,7 +135,7 @@ def _back_to_back(file: RawFile, pulse_bytes: int) -> list[_Stretch]:
     return stretches
 
 
-def _by_leakage(file: RawFile, cutter: LeakageCutter) -> list[_Stretch]:
+def _by_leakage(file: RawFile, cutter: Cutter) -> list[_Stretch]:
     """The stretches that a live stream of these samples would give."""
     stretches, stop = list[_Stretch](), -1
     offsets = [offset for _, offset, _ in file.pieces]
@@ -153,6 +153,8 @@ def _by_leakage(file: RawFile, cutter: LeakageCutter) -> list[_Stretch]:
                         _Stretch(run.offset + piece[0] - piece[1], run.first_pulse, len(run.rows))
                     )
                 stop = run.stop
+    if not stretches:
+        raise InputError(NO_LEAKAGE)
     return stretches
 
 

@@ -1,11 +1,12 @@
 """Cuts a stream of bytes into raw pulses, the same ones however the stream arrives."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, InputError
+from edgerad.core import Array, InputError, UsageError
 from edgerad.pulses.data.samples import Samples
 from edgerad.pulses.raw.preprocessor import Preprocessor
 
@@ -13,8 +14,11 @@ _GROUP_S, _FEWEST_IN_GROUP, _MOST_GROUP_BYTES = 0.016, 16, 2**23  # the pulses t
 _CLEAR_RATIO = 30.0  # leakage stands this far above the median; the peak of noise reaches about 15
 _KEPT_SHARE = 0.5  # of its power, that leakage must keep at range 0
 _MOST_SEARCHES = 8  # groups in a row without leakage, after which that is a fault
-_WATCHED_PULSES = (2, 16)  # the last of each block: few show a drop at once, and more show weak leakage
-_GONE_SHARE = 0.25  # of its first power, under which leakage has left a sample
+_WATCHED_PULSES = 4  # the last of each block, whose echoes are set beside the earlier blocks'
+_NEWEST_SHARE = 0.1  # of the pattern of echoes that is remembered
+_ALIKE, _WORSE = 0.6, 0.75  # the correlation of a shifted pattern, and the share of it left with no shift
+_LEAST_CLUTTER = 16  # samples that stand out; fewer may be one target, which moves by itself
+_GONE_SHARE = 0.25  # of its first power, under which leakage has left sample 0
 
 
 class Run(NamedTuple):
@@ -90,7 +94,6 @@ class LeakageCutter(Cutter):
         self._waiting: list[Run] = []
         self._power: float | None = None  # the leakage's, while it is in place
         self._searches = 0
-        self.slips = 0
 
     @property
     def is_lost(self) -> bool:
@@ -119,55 +122,71 @@ class LeakageCutter(Cutter):
         self._searches += 1
         if self._power:
             self._power, self._waiting = None, []
-            self.slips += 1
         elif power[peak] > floor:
             self._cursor = group[0].offset + peak * self._pulse_bytes // len(power)
         return []
 
 
 class WatchfulCutter(LeakageCutter):
-    """Pulses lie back to back and go on at once, until their leakage leaves sample 0. It then follows it."""
+    """Pulses lie back to back and go on at once, until all their echoes shift, as samples were dropped.
+
+    If the stream began with leakage at sample 0, that is followed from then on. Else it is a fault.
+    """
 
     def __init__(self, preprocessor: Preprocessor, first_pulses: Array) -> None:
         super().__init__(preprocessor)
-        self._first_powers = {n: preprocessor.leakage(first_pulses[:n])[0] for n in _WATCHED_PULSES}
-        self._last = np.empty((0, self._pulse_bytes), np.uint8)
-        self.has_slipped = False
+        self._last = first_pulses[:_WATCHED_PULSES]
+        power = preprocessor.leakage(self._last)
+        width = len(power) // 16 + 2  # the leakage's own
+        least = max(power[width:-width].max(initial=0) / _GONE_SHARE, _floor(power))
+        self.first_leakage = float(power[0]) if not power.argmax() and power[0] > least else 0.0
+        self._pattern, self.has_slipped = _pattern(power), False
 
     def push(self, samples: Samples) -> list[Run]:
         self._add(samples)
-        if not self.has_slipped and (runs := self._peek(np.inf)):
-            most = max(_WATCHED_PULSES)
-            self._last = np.concatenate([self._last, runs[-1].rows[-most:]])[-most:]
-            self.has_slipped = self.has_moved(self._last.view(self._preprocessor.dtype))
-            if not self.has_slipped:
+        if not (self.has_slipped and self.first_leakage) and (runs := self._peek(np.inf)):
+            newest = runs[-1].rows[-_WATCHED_PULSES:].view(self._preprocessor.dtype)
+            self._last = np.concatenate([self._last, newest])[-_WATCHED_PULSES:]
+            self.has_slipped = self.has_moved(self._last)
+            if not (self.has_slipped and self.first_leakage):
                 self._cursor = runs[-1].stop
+                if self.has_slipped:
+                    raise InputError(SHIFTED)
                 return runs
         return self._followed()
 
     def has_moved(self, pulses: Array) -> bool:
-        """Whether the leakage of the last of these pulses is elsewhere, and about as strong as it was."""
-        for count, first in self._first_powers.items():
-            power = self._preprocessor.leakage(pulses[-count:])
-            if power[0] < _GONE_SHARE * first and power.max() > max(_KEPT_SHARE * first, _floor(power)):
-                return True
+        """Whether the echoes of the last of these pulses are those that came before, shifted."""
+        with np.errstate(all="ignore"):
+            power = self._preprocessor.leakage(pulses[-_WATCHED_PULSES:])
+            pattern = _pattern(power)
+            now, before = pattern - pattern.mean(), self._pattern - self._pattern.mean()
+            alike = np.fft.irfft(np.fft.rfft(now) * np.fft.rfft(before).conj(), len(now))
+            alike /= max(np.linalg.norm(now), np.linalg.norm(before) / 2) * np.linalg.norm(before)
+        if self.has_slipped:
+            return not alike[0] > max(_ALIKE, _WORSE * alike.max())
+        is_sure = np.count_nonzero(pattern > 1) >= _LEAST_CLUTTER and self._preprocessor.checks
+        if self.first_leakage:
+            is_sure = power[0] < _GONE_SHARE * self.first_leakage
+        if is_sure and alike.max() > max(_ALIKE, alike[0] / _WORSE):
+            return True
+        self._pattern += _NEWEST_SHARE * (pattern - self._pattern)
         return False
 
 
 def cutter_for(preprocessor: Preprocessor, first_pulses: Array) -> Cutter:
     if preprocessor.range_zero == "leakage":
         return LeakageCutter(preprocessor)
-    is_one_series = not preprocessor.burst_pulses and (
-        preprocessor.receivers == 1 or preprocessor.interleaved
-    )
-    if preprocessor.range_zero is None and preprocessor.hears_leakage and is_one_series:
-        with np.errstate(all="ignore"):  # values of the wrong type are reported by the checks
-            power = preprocessor.leakage(first_pulses)
-        margin = len(power) // 16 + 2  # the leakage's own width
-        rival = power[margin:-margin].max(initial=0) / _GONE_SHARE
-        if not power.argmax() and power[0] > max(rival, _floor(power)):
+    if preprocessor.range_zero is None and preprocessor.is_one_series:
+        with suppress(UsageError), np.errstate(all="ignore"):  # a waveform need not know its leakage
             return WatchfulCutter(preprocessor, first_pulses)
     return Cutter(preprocessor.pulse_bytes)
+
+
+def _pattern(power: Array) -> Array:
+    """The logarithm of how far each sample stands above the noise, which the weakest fifth shows."""
+    noise = 20 * np.partition(power, len(power) // 5)[len(power) // 5]
+    return np.nan_to_num(np.log(np.maximum(power / noise, 1)), posinf=0)
 
 
 def _floor(power: Array) -> float:
@@ -202,4 +221,8 @@ def probe_pulses(preprocessor: Preprocessor) -> int:
 NO_LEAKAGE = (
     "no steady leakage from the transmitter shows where pulses begin; "
     'check that it is on, or set range_zero = "first"'
+)
+SHIFTED = (
+    "all its echoes shifted at once, as when samples are dropped, and no leakage shows where pulses begin; "
+    'start it again at a lower sample rate, or set range_zero = "first" if none were dropped'
 )

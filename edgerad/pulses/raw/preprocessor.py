@@ -113,11 +113,6 @@ class Preprocessor(FrontEnd):
         """What looks wrong in a short run of pulses."""
         return []
 
-    @property
-    def hears_leakage(self) -> bool:
-        """Whether `leakage` can show that samples were dropped."""
-        return False
-
     def leakage(self, pulses: Array) -> Array:
         """(sample,): the power of the transmitter's leakage, were a pulse to begin at that sample."""
         raise UsageError(f'the waveform {self.name} cannot find its leakage; set range_zero = "first"')
@@ -161,6 +156,11 @@ class Preprocessor(FrontEnd):
     def is_continuous(self) -> bool:
         """Whether every sample is stored, as a software radio does."""
         return not self.burst_pulses and abs(self.sample_rate_hz / self.prf_hz - self.samples_per_pulse) < 0.5
+
+    @property
+    def is_one_series(self) -> bool:
+        """Whether nothing but the place within a pulse is lost when samples are dropped."""
+        return not self.burst_pulses and (self.receivers == 1 or self.interleaved)
 
     @property
     def turns(self) -> int:

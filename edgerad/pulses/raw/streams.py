@@ -109,8 +109,8 @@ class StreamCompressor:
 
     def _heed(self, findings: list[Finding]) -> None:
         for kind, text, fatal in findings:
-            if kind == "start" and isinstance(self._cutter, WatchfulCutter):  # which finds range 0 again
-                continue
+            if kind == "start" and isinstance(self._cutter, WatchfulCutter) and self._cutter.first_leakage:
+                continue  # the cutter finds range 0 again
             if fatal and self._preprocessor.checks:
                 self._fault = self._fault or text
             elif kind not in self._warned:
@@ -119,10 +119,12 @@ class StreamCompressor:
 
     def _compress(self, blocks: list[Samples]) -> list[Pulses]:
         assert self._cutter is not None
+        # A drop is the cause of whatever else looks wrong, unless that came first.
+        was_wrong = self._fault and self._stop_pulse is None
+        runs = [] if was_wrong else [run for samples in blocks for run in self._cutter.push(samples)]
         if self._fault:
             self._stop_pulse = None
             raise InputError(self._fault)
-        runs = [run for samples in blocks for run in self._cutter.push(samples)]
         if not runs:
             if isinstance(self._cutter, LeakageCutter) and self._cutter.is_lost:
                 raise InputError(NO_LEAKAGE)
