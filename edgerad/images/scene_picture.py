@@ -1,6 +1,7 @@
 """A scene as a picture that fits a screen, with its targets drawn on it."""
 
 import itertools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,13 @@ def _real(pixels: Array) -> Array:
     return (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32)
 
 
-def overview(scene: Scene, longest: int = LONGEST_SIDE) -> tuple[Any, float]:
-    """The scene as a grey Pillow image, and the picture's pixels to each of the scene's."""
+def overview(
+    scene: Scene, longest: int = LONGEST_SIDE, seen: Callable[[Array, int, int], None] | None = None
+) -> tuple[Any, float]:
+    """The scene as a grey Pillow image, and the picture's pixels to each of the scene's.
+
+    `seen` is given each window that is read, with its top and its left.
+    """
     from PIL import Image
 
     rows, columns = scene.shape
@@ -48,6 +54,8 @@ def overview(scene: Scene, longest: int = LONGEST_SIDE) -> tuple[Any, float]:
     side = -(-WINDOW_SIDE // factor) * factor
     for top, left in itertools.product(range(0, rows, side), range(0, columns, side)):
         pixels = scene.read(slice(top, min(top + side, rows)), slice(left, min(left + side, columns)))
+        if seen:
+            seen(pixels, top, left)
         part = Image.fromarray(greys(scene, pixels[::skip, ::skip])).reduce(factor // skip)
         picture.paste(part, (left // factor, top // factor))
     return picture, 1 / factor

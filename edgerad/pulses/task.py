@@ -55,6 +55,7 @@ class SeaTask(Task):
         "writer": "edgerad.pulses.live.recording:PulseWriter",
         "clips": "edgerad.pulses.live.clips:PulseClips",
         "counting": "edgerad.pulses.live.counting:PulseCounting",
+        "panel": "edgerad.pulses.view.panel:PulsePanel",
         "describe": "edgerad.pulses.commands.inspection:describe",
         "draw": "edgerad.pulses.commands.pictures:draw_file",
         "capacity": "edgerad.pulses.live.capacity:sea_capacity",

@@ -174,7 +174,7 @@ def test_it_is_read_only_and_answers_only_to_its_own_name(toy_model):
             assert get(runtime, path, Host="pier.example")[0] == 403
             assert get(runtime, path, Origin="http://pier.example")[0] == 403
             assert get(runtime, path, "POST")[0] == 405
-        assert get(runtime, "/../server.py")[0] == get(runtime, "/chips/1.png")[0] == 404
+        assert get(runtime, "/../server.py")[0] == get(runtime, "/images/data/1.png")[0] == 404
         assert get(runtime, "/news?cell=x")[0] == 400
 
 
@@ -187,3 +187,50 @@ def test_stalled_browsers_cost_no_window_and_shut_nobody_out(toy_model):
         feed(runtime, packets_of(toys.capture(1024)))
         until(lambda: len(runtime.collected.of("window")) == 8 * 6)
         assert get(runtime, "/news")[0] == 200
+
+
+def test_the_range_box_is_left_alone_while_it_has_the_focus(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, two_boats())
+        until(lambda: text(browser, "track-count") == "2 open, 0 ended")
+        box = browser.find_element("id", "range")
+        box.send_keys(Keys.CONTROL, "a")
+        browser.execute_script("arguments[0].value = ''; dispatchEvent(new Event('resize'))", box)  # redraws
+        box.send_keys("2105")
+        assert box.get_property("value") == "2105"
+
+
+def test_an_ended_track_cannot_be_picked_and_tiles_fade_with_the_connection(browser, toy_model):
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        for _ in range(2):
+            feed(runtime, packets_of(toys.capture(400, cells=8)))
+            until(lambda: not text(browser, "track-count").startswith("2 open"))
+            feed(runtime, two_boats())
+            until(lambda: text(browser, "track-count").startswith("2 open"))
+        until(lambda: text(browser, "track-count") == "2 open, 2 ended")
+        ActionChains(browser).click(browser.find_element("id", "picture")).perform()
+        browser.find_element("css selector", "#tracks tr.ended").click()
+        assert not browser.find_element("id", "follow").is_selected()
+        assert browser.find_elements("css selector", "#tracks tr.chosen") == []
+        assert browser.find_element("id", "health").value_of_css_property("opacity") == "1"
+    until(lambda: text(browser, "state") == "no connection")
+    assert browser.find_element("id", "health").value_of_css_property("opacity") == "0.5"
+
+
+def test_a_model_of_another_task_brings_its_own_panel_and_header(browser, toy_model):
+    (look, *_) = sar_chips(1, seed=5)
+    with running(toy_model, view=ANY_PORT, silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        feed(runtime, two_boats(400))
+        until(lambda: "16 cells" in text(browser, "source"))
+        feed(runtime, chip_packets(look.chip, 1.7e9))
+        until(lambda: runtime.status()["refused_frames"])
+        runtime.swap("sar-demo")
+        feed(runtime, chip_packets(look.chip, 1.8e9))
+        caption = until(lambda: browser.find_elements("css selector", "figcaption > *"))
+        assert (text(browser, "source"), text(browser, "sea")) == (runtime.source, "")
+        resize(browser, PHONE)
+        assert all(part.get_property("scrollWidth") <= part.get_property("clientWidth") for part in caption)
+        resize(browser, DESKTOP)

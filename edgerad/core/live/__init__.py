@@ -7,12 +7,16 @@ from edgerad.core.live.recorder import Writer, claim_file
 from edgerad.core.live.runtime import Runtime
 from edgerad.core.live.service import stop_signals
 from edgerad.core.live.settings import RunSettings
+from edgerad.core.live.view.feed import Item, Log, Panel
 from edgerad.core.live.warning import Warnings
 
 __all__ = [
     "USABLE_LOAD",
     "WARM_UP_S",
     "HotSwap",
+    "Item",
+    "Log",
+    "Panel",
     "Quota",
     "RunSettings",
     "Runtime",

@@ -150,7 +150,7 @@ class Runtime:
         server = open_view(address, self.status, lambda: self._hot_swap.model)
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
-        self._delivery.show_tracks = server.feed.add_tracks
+        self._delivery.show_tracks = server.feed.add_records
 
     def _detect(self) -> None:
         frames = self._receiver.frames
@@ -218,7 +218,7 @@ class Runtime:
             self._health.counts.update(verdicts.counts())
             coverage.update(verdicts.coverage())
         if self._feed is not None:
-            self._feed.show(frame, batches)
+            self._feed.show(hot_swap.model.task, frame, batches)
         self._health.judged(coverage, hot_swap.warm_up_s)
         began_track = self._deliver_tracks()
         if self._clips is not None:

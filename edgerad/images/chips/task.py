@@ -62,6 +62,7 @@ class SarTask(Task):
         "hot_swap": "edgerad.images.chips.live:ChipHotSwap",
         "packets": "edgerad.images.chips.wire:ChipCollector",
         "counting": "edgerad.images.counting:ChipCounting",
+        "panel": "edgerad.images.view.panel:ImagePanel",
         "describe_any": "edgerad.images.chips.inspection:describe",
         "draw": "edgerad.images.chips.inspection:draw_file",
         "capacity": "edgerad.images.chips.capacity:sar_capacity",

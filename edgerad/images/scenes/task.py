@@ -38,6 +38,7 @@ class SceneTask(Task):
     parts = {  # noqa: RUF012
         "offline": "edgerad.images.scenes.offline:OfflineScene",
         "counting": "edgerad.images.counting:SceneCounting",
+        "panel": "edgerad.images.view.panel:ImagePanel",
         "describe": "edgerad.images.scenes.inspection:describe",
         "draw": "edgerad.images.scenes.inspection:draw_file",
         "capacity": "edgerad.images.scenes.capacity:scene_capacity",

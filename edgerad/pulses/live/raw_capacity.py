@@ -9,16 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from edgerad.core import (
-    Model,
-    Source,
-    Table,
-    gather_s,
-    hookimpl,
-    load_radar,
-    plugins,
-    write_description,
-)
+from edgerad.core import Model, Source, Table, gather_s, hookimpl, load_radar, plugins, write_description
 from edgerad.core.live import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.pulses.data.samples import Samples, SampleStream
 

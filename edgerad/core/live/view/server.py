@@ -1,20 +1,18 @@
 """Serves the page and its data with Tornado, in a thread of its own. It answers GET and nothing else."""
 
 import asyncio
-import io
 import ipaddress
 import logging
+import mimetypes
 import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tornado.httpserver import HTTPServer
 from tornado.web import Application, HTTPError, RequestHandler, StaticFileHandler
 
-from edgerad.core.data.arrays import Array
 from edgerad.core.live.view.feed import Feed
 from edgerad.core.model.loading import Model
 from edgerad.core.support.addresses import LOOPBACK, Address, listening_socket
@@ -65,9 +63,13 @@ class ViewServer:
     async def _serve(self, listener: socket.socket) -> None:
         routes: list[Any] = [
             ("/news", _News),
-            (r"/chips/(\d{1,18})\.png", _ChipImage),
-            (r"/scenes/(\w{1,32})\.(jpg|json)", _Scene),
-            (r"/([\w.-]*)", _Page, {"path": str(PAGE), "default_filename": "index.html"}),
+            ("/", _Index),
+            (r"/(\w+)/data/([\w.-]+)", _Data),
+            (r"/([\w.-]+)", _Page, {"path": str(PAGE)}),
+            *(
+                (rf"/{name}/([\w.-]+)", _Page, {"path": str(p.folder)})
+                for name, p in self.feed.panels.items()
+            ),
         ]
         application = Application(routes, view=self, log_function=lambda handler: None)
         limits = dict.fromkeys(("idle_connection_timeout", "body_timeout"), _TIMEOUT_S)
@@ -113,42 +115,33 @@ class _Page(_Guarded, StaticFileHandler):
     pass
 
 
+class _Index(_Guarded):
+    def get(self) -> None:
+        panels = self.view.feed.panels.items()
+        self.render(str(PAGE / "index.html"), panels={name: p.folder / "panel.html" for name, p in panels})
+
+
 class _News(_Guarded):
     def get(self) -> None:
+        feed, model = self.view.feed, self.view.model()
+        known = {name: self.get_argument(name) for name in self.request.arguments}
+        panel = feed.of_task.get(model.task)
         try:
-            known = {name: int(self.get_argument(name, "-1")) for name in ("row", "event", "chip", "cell")}
+            news = panel.news(known) if panel else {}
         except ValueError:
             raise HTTPError(400) from None
-        model = self.view.model()
-        about = {"task": model.task, "pfa": getattr(model.new_decision(), "pfa", None)}
-        news = self.view.feed.news(self.get_argument("stream", ""), **known)
-        self.write({"status": self.view.status(), **about, **news})
+        about = {"runtime": feed.name, "task": model.task, "panel": panel and panel.name}
+        pfa = getattr(model.new_decision(), "pfa", None)
+        self.write({"status": self.view.status(), "pfa": pfa, **about, **news})
 
     def compute_etag(self) -> None:
         return None
 
 
-class _ChipImage(_Guarded):
-    def get(self, number: str) -> None:
-        if (pixels := self.view.feed.pixels.get(int(number))) is None:
+class _Data(_Guarded):
+    def get(self, panel: str, name: str) -> None:
+        panels = self.view.feed.panels
+        if panel not in panels or (content := panels[panel].file(name)) is None:
             raise HTTPError(404)
-        self.set_header("Content-Type", "image/png")
-        self.write(_png(pixels))
-
-
-class _Scene(_Guarded):
-    def get(self, name: str, kind: str) -> None:
-        if (scene := self.view.feed.scene) is None or scene.id != name:
-            raise HTTPError(404)
-        self.set_header("Content-Type", "image/jpeg")
-        self.write(scene.jpeg if kind == "jpg" else scene.about)  # a dict goes as JSON
-
-
-def _png(pixels: Array) -> bytes:
-    """The square root of the magnitude, which shows both the bright scatterers and the shadow."""
-    from PIL import Image
-
-    level = np.sqrt(np.abs(np.nan_to_num(pixels.astype(np.float32))))
-    grey = (255 * (level / (np.quantile(level, 0.997) or 1)).clip(0, 1)).astype(np.uint8)
-    Image.fromarray(grey).save(content := io.BytesIO(), "PNG", compress_level=1)
-    return content.getvalue()
+        self.set_header("Content-Type", mimetypes.guess_type(name)[0] or "application/octet-stream")
+        self.write(content)  # a dict goes as JSON

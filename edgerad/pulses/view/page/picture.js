@@ -1,6 +1,6 @@
 // The range-time picture: echo power, with detections and tracks over it. The newest row is at the top.
 
-import { Plot, colour } from "./plot.js";
+import { Plot, colour } from "../plot.js";
 
 export const LONGEST_S = 60;
 const SHORTEST_S = 10;
@@ -109,7 +109,7 @@ export function drawPicture(canvas, { radar, rows, tracks, cell, stream }) {
   plot.trace([[rangeOf(radar, cell), -spanS], [rangeOf(radar, cell), 0]]);
   plot.stroke(`${colour("text")}99`, 1);
   plot.pen.setLineDash([]);
-  for (const events of tracks.values()) if (stream.endsWith(events[0].picture)) drawTrack(plot, nowS, events);
+  for (const events of tracks.values()) if (stream === events[0].picture) drawTrack(plot, nowS, events);
   return {
     spanDb: (scale[1] - scale[0]) / 10,
     cellAt: (x) => Math.floor(((x - plot.left) / plot.width) * radar.cells),

@@ -1,6 +1,6 @@
 // The Doppler spectrum of the chosen cell.
 
-import { Plot, colour, speed } from "./plot.js";
+import { Plot, colour, speed } from "../plot.js";
 
 const SPEED_OF_LIGHT_M_S = 299792458;
 const STEP_DB = 10;
