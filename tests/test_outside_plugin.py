@@ -20,11 +20,30 @@ extractor.name = "tone-spectrum"
 classifier.name = "tone-templates"
 decision.name = "tone-loudest"
 """
+WITHOUT_BUILT_INS = """
+import sys
+from importlib.metadata import distribution
+
+import edgerad
+from edgerad.core.cli.main import main
+
+for point in distribution("edgerad").entry_points.select(group="edgerad"):
+    edgerad.plugins().unregister(point.name)
+try:
+    main()
+finally:
+    assert [name for name in sys.modules if name.startswith("edgerad.") and name.endswith("s.task")] == [
+        "edgerad.core.roles.task"
+    ]
+"""
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """Starts `edgerad WORDS` in a folder that has the plugin, tones of two pitches and a model of them."""
+    """Starts `edgerad WORDS` in a folder that has the plugin, tones of two pitches and a model of them.
+
+    Every built-in task and plugin is blocked, unless the command names the model `sea`.
+    """
     folder = tmp_path_factory.mktemp("outside")
     shutil.copytree(Path(__file__).with_name("outside"), folder / "source")
     pip = [sys.executable, "-m", "pip", "install", "--target", folder / "packages", folder / "source"]
@@ -36,7 +55,8 @@ def installed(tmp_path_factory):
     (folder / "tones.toml").write_text(RECIPE)
 
     def start(*words):
-        command = [sys.executable, "-m", "edgerad", *map(str, words)]
+        program = ["-m", "edgerad"] if "sea" in words else ["-c", WITHOUT_BUILT_INS]
+        command = [sys.executable, *program, *map(str, words)]
         environment = os.environ | {"PYTHONPATH": str(folder / "packages")}
         return subprocess.Popen(command, cwd=folder, env=environment, text=True, stdout=-1, stderr=-1)
 
@@ -59,6 +79,18 @@ def test_a_third_task_runs_through_infer_and_eval(installed, tmp_path):
     assert err == f"edgerad: {tmp_path / 'short.txt'}: it has 5 samples; give 64\n"
     measured = ended(installed("eval", "tones.onnx", "tones", "--format", "jsonl"))
     assert measured == ([{"table": "Pitch", "right": 1.0}], "")
+
+
+def test_a_third_task_brings_its_own_flags(installed, tmp_path):
+    np.savetxt(tmp_path / "titled.txt", np.sin(2.0 * np.arange(64)), header="A tone", comments="")
+    (record,), _ = ended(
+        installed("infer", "tones.onnx", tmp_path / "titled.txt", "--title-lines", 1, "--format", "jsonl")
+    )
+    assert record["pitch"] == "high"
+    assert "For tones:\n  --title-lines N" in (shown := installed("infer", "--help").communicate()[0])
+    assert "--prf" not in shown
+    _, err = ended(installed("infer", "sea", "any", "--title-lines", 1), 2)
+    assert err == "edgerad: --title-lines is not for captures of pulses; leave it out\n"
 
 
 def test_a_third_task_runs_live_from_its_own_source(installed):

@@ -17,15 +17,21 @@ class Tone(edgerad.Frame):
     samples: np.ndarray
 
 
+@dataclass(frozen=True)
+class ToneOptions:
+    title_lines: int | None = edgerad.flag_field("--title-lines", "N", "The lines to skip in each file.")
+
+
 class Tones(edgerad.Task):
     """Short recordings of one tone each."""
 
     name, takes, kind = "tones", "tones", "tone"
     types = (Tone,)
+    options = {"read": ToneOptions}  # noqa: RUF012
     parts = {"offline": "edgerad_tones_offline:OfflineTones"}  # noqa: RUF012
 
     def open(self, path, options):
-        return Tone(np.loadtxt(path))
+        return Tone(np.loadtxt(path, skiprows=options.title_lines or 0))
 
     def check(self, frame, expects, extractor):
         if len(frame.samples) != LENGTH:

@@ -11,7 +11,7 @@ from edgerad.offline import Evaluation, OfflineTask
 
 
 def files_in(data):
-    return [path for folder in data for path in Tones().find(Path(folder), edgerad.ReadOptions())]
+    return [path for folder in data for path in Tones().find(Path(folder), None)]
 
 
 class ToneEvaluation(Evaluation):

@@ -1,1 +1,1 @@
-"""What flows: pulses, windows, chips, scenes, verdicts, records and training sets."""
+"""What flows: frames, verdicts, records and training sets."""
