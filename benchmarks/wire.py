@@ -9,8 +9,8 @@ import time
 import numpy as np
 
 from edgerad import Capture, Radar
-from edgerad.core.sources.udp import gather_s
 from edgerad.live import Assembler
+from edgerad.shared.udp import gather_s
 from edgerad_sim.link import Link
 from edgerad_sim.sender import pulse_bursts, with_faults
 

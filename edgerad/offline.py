@@ -6,8 +6,6 @@ from edgerad.core.offline import (
     Comparison,
     Evaluation,
     Graph,
-    IntegerLayer,
-    Levels,
     OfflineTask,
     Recipe,
     Skill,
@@ -23,8 +21,9 @@ from edgerad.core.offline import (
     make_splits,
     read_outside_model,
     recipe_of,
-    training_device,
 )
+from edgerad.shared.networks.device import training_device
+from edgerad.shared.networks.integers import IntegerLayer, Levels
 
 __all__ = [
     "IR_VERSION",

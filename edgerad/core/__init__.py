@@ -23,15 +23,13 @@ from edgerad.core.roles.front_end import FrontEnd, RawStream
 from edgerad.core.roles.reader import RADAR_HELP, Reader, StrayFileError, WrongTaskError, named
 from edgerad.core.roles.rule import Rule
 from edgerad.core.roles.sink import FileSink, Sink
-from edgerad.core.roles.source import InputFile, Source
+from edgerad.core.roles.source import DEFAULT_PORT, DEFAULT_SOURCE, InputFile, Source
 from edgerad.core.roles.task import Expects, Framer, RecipeOptions, Task
 from edgerad.core.roles.tracker import Tracker
-from edgerad.core.sinks.senders import TcpSender, UdpSender, open_sender
 from edgerad.core.sinks.status import Counting
 from edgerad.core.sources.description import load_radar, write_description
 from edgerad.core.sources.finding import files_under, is_hidden, reader_for
-from edgerad.core.sources.udp import DEFAULT_PORT, DEFAULT_SOURCE, UdpSource, gather_s, udp_address
-from edgerad.core.support.addresses import Address, parse_address
+from edgerad.core.support.addresses import Address, listening_socket, parse_address
 from edgerad.core.support.files import claimed, is_claimed, replacing
 from edgerad.core.support.flags import flag_field, with_flags
 from edgerad.core.support.options import Configurable, option
@@ -85,12 +83,9 @@ __all__ = [
     "StrayFileError",
     "Table",
     "Task",
-    "TcpSender",
     "Tracker",
     "Tracking",
     "TrainingSet",
-    "UdpSender",
-    "UdpSource",
     "UsageError",
     "Verdicts",
     "Workers",
@@ -103,18 +98,17 @@ __all__ = [
     "expanded",
     "files_under",
     "flag_field",
-    "gather_s",
     "hookimpl",
     "infer",
     "is_claimed",
     "is_hidden",
     "joined_float32",
+    "listening_socket",
     "load_model",
     "load_radar",
     "named",
     "naming",
     "needs_extra",
-    "open_sender",
     "option",
     "parse_address",
     "plain_values",
@@ -124,7 +118,6 @@ __all__ = [
     "reading",
     "replacing",
     "train",
-    "udp_address",
     "with_flags",
     "with_nulls",
     "write_description",

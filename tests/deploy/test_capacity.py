@@ -5,8 +5,8 @@ import pytest
 
 import edgerad
 import toys
-from edgerad.core.live.capacity import STEPS, trial
 from edgerad.pulses.live import capacity
+from edgerad.shared.capacity import STEPS, trial
 from streams import until
 
 

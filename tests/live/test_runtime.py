@@ -9,8 +9,8 @@ import pytest
 import edgerad
 import toys
 from edgerad import EdgeradError, ModelError
-from edgerad.core.sources.udp import gather_s
 from edgerad.live import DEFAULT_SOURCE, PulsePacker, chip_packets, udp_address
+from edgerad.shared.udp import gather_s
 from edgerad_sim.sar import sar_chips
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import Collector, comparable, feed, packets_of, running, send, until
@@ -30,7 +30,7 @@ def settled(runtime, pulses):
 def test_a_stream_gives_the_records_of_its_file(toy_model, monkeypatch, platform):
     capture = toys.capture(1000, cells=400, target=2)
     with running(toy_model) as runtime:
-        monkeypatch.setattr("edgerad.core.sources.datagrams.sys", type("sys", (), {"platform": platform}))
+        monkeypatch.setattr("edgerad.shared.datagrams.sys", type("sys", (), {"platform": platform}))
         feed(runtime, packets_of(capture))
     found = runtime.collected.of("window")
     assert comparable(found) == comparable(edgerad.infer(toy_model, capture, everything=True))

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pynmeagps import VALCKSUM, NMEAReader
 
 import edgerad
-from edgerad.core.sinks.senders import MAX_CLIENTS
 from edgerad.pulses.sinks.nmea import NmeaSink
+from edgerad.pulses.sinks.senders import MAX_CLIENTS
 from samples import MIDNIGHT_S, status, track
 
 

@@ -25,7 +25,7 @@ def record(
     """
     from edgerad.core.live.recorder import Recorder
     from edgerad.core.live.service import stop_signals
-    from edgerad.core.sources.udp import DEFAULT_SOURCE
+    from edgerad.core.roles.source import DEFAULT_SOURCE
 
     recorder = Recorder(folder, quota_mb, seconds or math.inf)
     with stop_signals() as caught:

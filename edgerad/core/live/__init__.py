@@ -1,6 +1,5 @@
 """The live loop, and the bases of a task's live parts."""
 
-from edgerad.core.live.capacity import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.core.live.hot_swap import HotSwap
 from edgerad.core.live.quota import Quota
 from edgerad.core.live.recorder import Writer, claim_file
@@ -11,8 +10,6 @@ from edgerad.core.live.view.feed import Item, Log, Panel
 from edgerad.core.live.warning import Warnings
 
 __all__ = [
-    "USABLE_LOAD",
-    "WARM_UP_S",
     "HotSwap",
     "Item",
     "Log",
@@ -23,7 +20,5 @@ __all__ = [
     "Warnings",
     "Writer",
     "claim_file",
-    "cpu_s_for_each",
     "stop_signals",
-    "trial",
 ]

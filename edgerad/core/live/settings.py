@@ -10,7 +10,7 @@ from edgerad.core.errors import UsageError, naming
 from edgerad.core.live.receiver import new_source
 from edgerad.core.pipeline.rules import anchored, rule_kinds
 from edgerad.core.registry import plugins
-from edgerad.core.sources.udp import DEFAULT_SOURCE
+from edgerad.core.roles.source import DEFAULT_SOURCE
 from edgerad.core.support.files import read_toml
 from edgerad.core.support.options import Configurable, option
 

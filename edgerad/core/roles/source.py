@@ -8,7 +8,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from edgerad.core.data.frames import Frame
+from edgerad.core.support.addresses import LOOPBACK
 from edgerad.core.support.options import Configurable, option
+
+DEFAULT_PORT = 4991
+DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Finds files and their readers, listens for datagrams, and reads the description of a radar."""
+"""Finds files and their readers, and reads the description of a radar."""

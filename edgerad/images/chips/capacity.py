@@ -8,10 +8,10 @@ from itertools import cycle
 import numpy as np
 
 from edgerad.core import Array, Model, Pipeline, Table
-from edgerad.core.live import USABLE_LOAD, cpu_s_for_each, trial
 from edgerad.images.chips.task import CHIP_BATCH
 from edgerad.images.chips.wire import chip_packets
 from edgerad.images.data.chips import Chip
+from edgerad.shared.capacity import USABLE_LOAD, cpu_s_for_each, trial
 
 SHORTEST_INTERVAL_S, LINK_PIXELS_A_SECOND = 0.02, 1e6  # live chips are sent slowly enough to arrive singly
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from edgerad.core import Model, Pipeline, Table, UsageError, naming, progress
-from edgerad.core.live import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.pulses.data.pulses import MAX_CELLS, Pulses
 from edgerad.pulses.live.raw_capacity import raw_capacity
 from edgerad.pulses.vita.profile import PulsePacker
+from edgerad.shared.capacity import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
 from edgerad.shared.radar import Radar
 
 CELL_COUNTS = (64, 256, 1024, 4096, MAX_CELLS)

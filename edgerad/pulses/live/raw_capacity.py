@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from edgerad.core import Model, Source, Table, gather_s, hookimpl, load_radar, plugins, write_description
-from edgerad.core.live import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
+from edgerad.core import Model, Source, Table, hookimpl, load_radar, plugins, write_description
 from edgerad.pulses.data.samples import Samples, SampleStream
+from edgerad.shared.capacity import USABLE_LOAD, WARM_UP_S, cpu_s_for_each, trial
+from edgerad.shared.udp import gather_s
 
 NOISE_VALUES = 2**22  # made once, and sent again from random places
 

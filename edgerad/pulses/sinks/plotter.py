@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from edgerad.core import InputError, Records, Sink, TcpSender, UdpSender, open_sender, option, parse_address
+from edgerad.core import InputError, Records, Sink, option, parse_address
+from edgerad.pulses.sinks.senders import TcpSender, UdpSender, open_sender
 
 NAUTICAL_MILE_M = 1852.0
 DAY_S = 86_400

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from edgerad.core import DEFAULT_PORT, UdpSource
+from edgerad.core import DEFAULT_PORT
 from edgerad.pulses.vita.assembly import Assembler
 from edgerad.pulses.vita.samples import VitaSamples
+from edgerad.shared.udp import UdpSource
 
 
 @dataclass(kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from edgerad import Chip, InputError, Pulses, Radar
-from edgerad.core.sources.udp import DEFAULT_PORT
+from edgerad.core.roles.source import DEFAULT_PORT
 from edgerad.images.chips.wire import chip_packets
 from edgerad.live import RunSettings, Runtime
 from edgerad.pulses.vita.profile import PulsePacker

@@ -9,14 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from edgerad.core.data.arrays import Array
-from edgerad.core.data.frames import Frame
-from edgerad.core.roles.source import Source
-from edgerad.core.sources.datagrams import BATCH, DatagramReader
-from edgerad.core.support.addresses import LOOPBACK, listening_socket, parse_address
+from edgerad.core import DEFAULT_PORT, Array, Frame, Source, listening_socket, parse_address
+from edgerad.shared.datagrams import BATCH, DatagramReader
 
-DEFAULT_PORT = 4991
-DEFAULT_SOURCE = f"udp://{LOOPBACK}:{DEFAULT_PORT}"
 SOCKET_BYTES = 32 * 2**20
 SHORTEST_GATHER_S, LONGEST_GATHER_S = 0.004, 0.1
 _GATHER_GROWTH = 1.2  # from one read to the next, so that a sender's bursts are met before the pause is long

@@ -11,12 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from edgerad.core.errors import EdgeradError
-from edgerad.core.live.runtime import Runtime
-from edgerad.core.live.settings import RunSettings
-from edgerad.core.model.loading import Model
-from edgerad.core.registry import plugins
-from edgerad.core.sources.udp import udp_address
+from edgerad.core import EdgeradError, Model, plugins
+from edgerad.core.live import RunSettings, Runtime
+from edgerad.shared.udp import udp_address
 
 log = logging.getLogger("edgerad")
 

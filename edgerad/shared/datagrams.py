@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from edgerad.core.data.arrays import Array
+from edgerad.core import Array
 
 BATCH = 256
 ROW_BYTES = 9_216  # more than a jumbo frame, so that an overlong datagram shows as one

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from edgerad.core.data.arrays import Array
-from edgerad.core.offline.graph import Graph
+from edgerad.core import Array
+from edgerad.core.offline import Graph
 
 MOST_WEIGHT = 63  # 7 bits: with 8, x86 processors without VNNI overflow when they add two products
 CLIPPED_SHARE = 2e-5  # of a layer's values may lie beyond each end of its 256 levels

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
-from edgerad.core.support.addresses import Address, listening_socket
+from edgerad.core import Address, listening_socket
 
 MAX_CLIENTS = 32
 

@@ -1,0 +1,1 @@
+"""What helps a plugin to train a network and to write it for a board."""
