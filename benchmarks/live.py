@@ -22,7 +22,7 @@ from pathlib import Path
 import numpy as np
 
 import edgerad
-from edgerad.core.live.control import request_swap
+from edgerad.core.live.control import request
 from edgerad_sim.link import Link
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from edgerad_sim.sender import pulse_bursts, send, with_faults
@@ -167,7 +167,8 @@ def swaps(model, seconds):
             time.sleep(max(0, start_s + seconds * (number + 1) / 100 - time.monotonic()))
             content = loaded.content[:-9] if number % 5 == 4 else loaded.content
             try:  # a change of pfa leaves the decision's memory behind, and so needs the full warm-up
-                request_swap(run.folder / "control", "m", content, {"pfa": [0.01, 0.02][number // 2 % 2]})
+                options = {"pfa": [0.01, 0.02][number // 2 % 2]}
+                request(str(run.folder / "control"), "swap", content, name="m", options=options)
             except edgerad.ModelError:
                 refused += 1
             memory_mb.append(run.memory_mb())

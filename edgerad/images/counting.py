@@ -1,18 +1,21 @@
 """What the tasks `sar` and `scene` add to status records."""
 
-from collections import Counter
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from edgerad.core import Counting
+from edgerad.images.data.chips import Chip
 
 
 class ChipCounting(Counting):
-    counters: ClassVar = {"chips": "Chips classified", "lost_chips": "Chips that never arrived whole"}
-    totals, lost, loses_whole_frames = ("chips",), "lost_chips", True
+    counters: ClassVar = {
+        "chips": "Chips classified",
+        "arrived_chips": "Chips that the link delivered",
+        "lost_chips": "Chips that never arrived whole",
+    }
+    totals, lost, arrived, loses_whole_frames = ("chips",), "lost_chips", "arrived_chips", True
 
-    def kept(self, counts: Counter[str], gauges: Mapping[str, Any]) -> int:
-        return counts["chips"]
+    def amount(self, frame: Any) -> int:
+        return isinstance(frame, Chip)
 
 
 class SceneCounting(Counting):

@@ -39,7 +39,7 @@ def trial(model: Model, bursts: Bursts | None = None, **settings: Any) -> Iterat
         }
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.ERROR)
-        settings = {"source": "udp://:0", "sinks": [sink], "control": False, **settings}
+        settings = {"source": "udp://:0", "sinks": [sink], "control": False, "state": False, **settings}
         runtime = stack.enter_context(Runtime(RunSettings(model=str(path), **settings)))
         if bursts is not None:
             work = bursts, udp_address(runtime.source), os.getpid()

@@ -64,7 +64,13 @@ def run_demo(
 
     page = ANY_PORT if in_browser else None
     settings = partial(
-        RunSettings, model=model, source=f"udp://{ANY_PORT}", view=page, control=False, watch=False
+        RunSettings,
+        model=model,
+        source=f"udp://{ANY_PORT}",
+        view=page,
+        control=False,
+        watch=False,
+        state=False,
     )
     simulator = ("raw", front_end) if front_end else (task,)
     with (

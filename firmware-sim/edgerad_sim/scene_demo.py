@@ -34,7 +34,7 @@ def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser
     with tempfile.TemporaryDirectory(prefix="edgerad-demo-") as folder, stop_signals() as caught:
         page = ANY_PORT if in_browser else None
         settings = RunSettings(
-            model=model, source=f"folder://{folder}", view=page, control=False, watch=False
+            model=model, source=f"folder://{folder}", view=page, control=False, watch=False, state=False
         )
         with Runtime(settings, [Handover(put=arrivals.put)]) as runtime:
             print("Simulated scenes appear in a watched folder.\n")

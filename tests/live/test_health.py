@@ -43,6 +43,16 @@ def test_heavy_loss_is_blindness_until_the_link_recovers(toy_model):
             feed(runtime, packets_of(capture, (first := next(starts)), first + 128, packer))
 
 
+def test_a_link_that_loses_nearly_everything_does_not_report_no_loss(toy_model):
+    capture = toys.capture(200_000)
+    packer, starts = PulsePacker(capture.radar, 6, np.int16), iter(range(256, 200_000, 1000))
+    with running(toy_model) as runtime:
+        feed(runtime, packets_of(capture, 0, 256, packer))
+        while runtime.status()["uptime_s"] < 2 or not runtime.status()["stray"]:
+            feed(runtime, thinned(packets_of(capture, (first := next(starts)), first + 1000, packer), 0.95))
+        assert max(status["loss_rate"] for status in runtime.collected.of("status")[-3:]) > 0.9
+
+
 @pytest.mark.parametrize(
     ("cells", "value", "state", "cause"),
     [

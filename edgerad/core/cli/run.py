@@ -23,7 +23,9 @@ Source = Annotated[
     ),
 ]
 RadarFile = Annotated[Path | None, typer.Option("--radar", metavar="FILE", help=RADAR_HELP)]
-Control = Annotated[str | None, typer.Option(metavar="PATH", help="The socket between `run` and `swap`.")]
+Control = Annotated[
+    str | None, typer.Option(metavar="PATH", help="The socket at which `run` takes commands.")
+]
 _POLL_S = 0.1
 
 
@@ -64,6 +66,9 @@ def run(
         str | None, typer.Option(metavar="HOST:PORT", help="Serve the view at this address.")
     ] = None,
     control: Control = None,
+    unit: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This unit's name, for records, topics and metrics.")
+    ] = None,
 ) -> None:
     """Run a model on a live stream, until SIGTERM or Ctrl-C.
 
@@ -77,7 +82,7 @@ def run(
         config, model = Path(model), None
     if model is None and config is None:
         raise UsageError("there is no model to run; give MODEL or --config FILE.toml")
-    given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control}
+    given: dict[str, Any] = {"model": model, "source": source, "pfa": pfa, "control": control, "unit": unit}
     given["radar"] = radar and str(radar)
     given["rules"] = rules_file and rule_tables(rules_file)
     given["view"] = view_at or view or None

@@ -1,13 +1,10 @@
 """`edgerad swap`."""
 
-from pathlib import Path
-
 from edgerad.core.cli.common import ModelName, Pfa, Settings, decision_options, log
 from edgerad.core.cli.run import Control
 from edgerad.core.errors import naming
 from edgerad.core.model import modelfile
 from edgerad.core.model.loading import model_path
-from edgerad.core.support.systems import require_live_system
 
 
 def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: Settings = None) -> None:
@@ -17,10 +14,9 @@ def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: S
 
     Example: edgerad swap pier.onnx --pfa 0.001
     """
-    from edgerad.core.live.control import find_control_path, request_swap
+    from edgerad.core.live.control import request
 
-    require_live_system()
     with naming(model):
         content = modelfile.read_bytes(model_path(model))
-    path = find_control_path() if control is None else Path(control)
-    log.info("the model is now %s", request_swap(path, model, content, decision_options(pfa, settings)))
+    reply = request(control, "swap", content, name=model, options=decision_options(pfa, settings))
+    log.info("the model is now %s", reply["model"])

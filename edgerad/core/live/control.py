@@ -1,6 +1,6 @@
-"""The local socket through which `edgerad swap` hands a model to a running runtime.
+"""The local socket through which `edgerad status`, `swap` and `rollback` reach a running runtime.
 
-A request is one line of JSON, then the model's bytes; the reply is one JSON object. The bytes travel, not
+A request is one line of JSON, then any model's bytes; the reply is one JSON object. The bytes travel, not
 the path, as a service without privileges cannot read its operator's files.
 """
 
@@ -18,10 +18,13 @@ from typing import Any
 
 from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, naming
 from edgerad.core.model import modelfile
+from edgerad.core.support.systems import require_live_system
 
 SERVICE_FOLDER = Path("/run/edgerad")
 _REQUEST_S, _REPLY_S = 5.0, 60.0  # timeouts: of the runtime reading a request, and of `swap` waiting
 _HEADER_BYTES = 2**16
+
+Command = Callable[[Mapping[str, Any], bytes], Mapping[str, Any]]  # from a request and its bytes, the reply
 
 
 def default_control_path(source: str) -> Path:
@@ -49,13 +52,15 @@ def find_control_path() -> Path:
     return paths[0]
 
 
-def request_swap(path: Path, name: str, content: bytes, options: Mapping[str, Any]) -> str:
-    """Offer a model to the runtime at `path`, and return its id once it has been accepted."""
+def request(control: str | None, command: str, content: bytes = b"", **details: Any) -> dict[str, Any]:
+    """The reply of the runtime at `control`, or else of the only one that is running."""
+    require_live_system()
+    path = find_control_path() if control is None else Path(control)
     try:
         with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as stream:
             link.settimeout(_REPLY_S)
             link.connect(str(path))
-            link.sendall(json.dumps({"name": name, "options": options}, default=str).encode() + b"\n")
+            link.sendall(json.dumps({"command": command, **details}, default=str).encode() + b"\n")
             link.sendall(content)
             link.shutdown(socket.SHUT_WR)
             reply = json.load(stream)
@@ -65,14 +70,14 @@ def request_swap(path: Path, name: str, content: bytes, options: Mapping[str, An
         ) from error
     if "error" in reply:
         raise ModelError(reply["error"])
-    return reply["model"]
+    return reply
 
 
 class ControlSocket:
-    """Serves requests one at a time. `swap(name, content, options)` returns the new model's id."""
+    """Serves requests one at a time."""
 
-    def __init__(self, path: Path, swap: Callable[[str, bytes, Mapping[str, Any]], str]) -> None:
-        self.path, self._swap = path, swap
+    def __init__(self, path: Path, commands: Mapping[str, Command]) -> None:
+        self.path, self._commands = path, commands
         self._closed = False
         with naming(path):
             if path.is_socket() and not _answers(path):
@@ -101,12 +106,12 @@ class ControlSocket:
     def _answer(self, link: socket.socket) -> None:
         link.settimeout(_REQUEST_S)
         with link, link.makefile("rb") as stream:
-            request = json.loads(stream.readline(_HEADER_BYTES))
+            asked = json.loads(stream.readline(_HEADER_BYTES))
             content = bytearray()
             while len(content) <= modelfile.MAX_BYTES and (part := stream.read(2**16)):
                 content += part
             try:
-                reply = {"model": self._swap(request["name"], bytes(content), request["options"])}
+                reply = self._commands[asked["command"]](asked, bytes(content))
             except EdgeradError as error:
                 reply = {"error": str(error)}
             link.sendall(json.dumps(reply).encode())

@@ -42,6 +42,8 @@ class Health:
         self._samples = deque([(self._started_s, Counter({"cpu_ms": _cpu_ms()}))])  # of all the counts
         self._coverage: deque[tuple[float, Mapping[str, int]]] = deque()
         self._blind_from_s = math.inf  # unless something is scored before then
+        self._judged_s = -math.inf
+        self._deafness: str | None = None
         self._logged, self._loss_warnings = "waiting", Warnings(_LOSS_LOG_INTERVAL_S)
 
     def heard(self, frame: Frame) -> None:
@@ -52,14 +54,20 @@ class Health:
             self._coverage.clear()
         self._heard_s = time.monotonic()
 
-    def judged(self, coverage: Mapping[str, int], warm_up_s: float) -> None:
+    def judged(self, coverage: Mapping[str, int], warm_up_s: float, deafness: str | None = None) -> None:
         """Take the `coverage` of one frame's verdicts. The first score may take `warm_up_s` to come."""
         now_s = self._heard_s = time.monotonic()  # judging one large frame can outlast a silence
+        self._judged_s, self._deafness = now_s, deafness
         self._blind_from_s = math.inf if coverage.get("") else min(self._blind_from_s, now_s + warm_up_s)
         if any(coverage.values()):
             self._coverage.append((now_s, coverage))
             while self._coverage[0][0] < now_s - LATELY_S:
                 self._coverage.popleft()
+
+    @property
+    def is_judging(self) -> bool:
+        """Whether any frame reached the model lately, even if others were refused."""
+        return time.monotonic() - self._judged_s < min(LATELY_S, self._silence_s)
 
     def refused(self, cause: str) -> None:
         self.counts["refused_frames"] += 1
@@ -119,8 +127,9 @@ class Health:
         lately = self._growth(LATELY_S)[1]
         for counting in self._countings:
             if lost := lately[counting.lost]:
-                return lost / (lost + counting.kept(lately, self._gauges))
-        return 0.0
+                return lost / (lost + lately[counting.arrived])
+        # Past about 90% loss no packet has the neighbours that would place it, so nothing gets through.
+        return float(bool(lately["stray"]) and not any(lately[each.arrived] for each in self._countings))
 
     def _is_silent(self) -> bool:
         return time.monotonic() - (self._heard_s or self._started_s) > self._silence_s
@@ -138,6 +147,8 @@ class Health:
             return "blind", f"{'next to ' * (share < 1)}nothing is scored, as {cause}"
         if now_s > self._blind_from_s:
             return "blind", "nothing is scored; the stream keeps starting afresh, or has too few sound cells"
+        if self._deafness:
+            return "deaf", self._deafness
         if share >= DEGRADED_SHARE:
             return "degraded", f"{share:.0%} of the stream is not scored, as {cause}"
         if output_fault:
@@ -160,7 +171,7 @@ class Health:
         lately = self._growth(LATELY_S)[1]
         for counting in self._countings:
             if counting.loses_whole_frames and (lost := lately[counting.lost]):
-                coverage = Counter({"": counting.kept(lately, self._gauges), _LOSS: lost})
+                coverage = Counter({"": lately[counting.arrived], _LOSS: lost})
         scored = coverage.pop("", 0)
         if not coverage.total():
             return 0.0, ""

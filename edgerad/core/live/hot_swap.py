@@ -19,6 +19,8 @@ class HotSwap:
     A task whose frames form a stream has a subclass. With `tape_s`, its clips can reach that far back.
     """
 
+    deafness: str | None = None  # why the frames hold nothing, where the task can tell that they should
+
     def __init__(self, model: Model, tracking: Tracking | None = None, tape_s: float | None = None) -> None:
         self.model = model  # the one that was accepted last
         self._tracking = tracking if tracking and model.task in tracking.tracker.tasks else None

@@ -10,7 +10,7 @@ from edgerad.core.data.frames import Frame
 from edgerad.core.errors import EdgeradError, UsageError
 from edgerad.core.registry import plugins
 from edgerad.core.roles.source import Source
-from edgerad.core.sinks.status import all_counters
+from edgerad.core.sinks.status import all_counters, countings
 from edgerad.core.sources.description import load_radar
 from edgerad.core.support.shedding import SheddingQueue
 from edgerad.core.support.systems import require_live_system
@@ -42,13 +42,14 @@ class Receiver:
         # An overflow sheds the whole backlog. Thinning it instead would leave no window complete.
         self.frames: SheddingQueue[Frame] = SheddingQueue(BACKLOG_BYTES, kept_bytes=0)
         self._shed, self._counters, self._stopping = Counter[str](), all_counters(), False
+        self._countings = [counting for counting in countings() if counting.lost]
+        self._arrived, self._link = Counter[str](), dict[str, int]()
         self._thread = threading.Thread(target=self._receive, name="receiver", daemon=True)
         self._thread.start()
 
     @property
     def counts(self) -> Counter[str]:
-        compressed = self._compressor.counts.copy() if self._compressor else {}
-        return Counter({**self.source.counts.copy(), **compressed, **self._shed.copy()})
+        return Counter({**self._source_counts(), **self._link, **self._shed.copy()})
 
     def stop(self) -> None:
         """Queue all that has arrived, then close `frames`."""
@@ -59,6 +60,9 @@ class Receiver:
         for frame in frames:
             shed = {f"shed_{name}": count for name, count in frame.counts().items()}
             self._shed.update({name: shed[name] for name in shed if name in self._counters}, shed_blocks=1)
+
+    def _source_counts(self) -> dict[str, int]:
+        return {**self.source.counts.copy(), **(self._compressor.counts.copy() if self._compressor else {})}
 
     def _receive(self) -> None:
         try:
@@ -78,3 +82,8 @@ class Receiver:
             while self.source.can_wait and not self._stopping and self.frames.size_bytes > BACKLOG_BYTES // 8:
                 time.sleep(_WAIT_S)
             self.count_shed(self.frames.put(frame, frame.nbytes))
+            for counting in self._countings:
+                self._arrived[counting.arrived] += counting.amount(frame)
+        # What was lost and what arrived are given out together, so that their ratio is right at any moment.
+        counts = self._source_counts()
+        self._link = {**self._arrived, **{each.lost: counts.get(each.lost, 0) for each in self._countings}}

@@ -15,17 +15,18 @@ from typing import TYPE_CHECKING, Any, Self
 from edgerad.core.data.frames import Frame, Refusal
 from edgerad.core.data.records import Records
 from edgerad.core.errors import EdgeradError, InputError, UsageError, naming
-from edgerad.core.live.control import ControlSocket, default_control_path
+from edgerad.core.live.control import Command, ControlSocket, default_control_path
 from edgerad.core.live.delivery import Delivery
 from edgerad.core.live.health import Health
 from edgerad.core.live.hot_swap import Clips, HotSwap, new_hot_swap
+from edgerad.core.live.kept_models import KeptModels
 from edgerad.core.live.receiver import Receiver
 from edgerad.core.live.service import notify_systemd
 from edgerad.core.live.settings import RunSettings, split_sink
 from edgerad.core.live.sink_thread import SinkThread
 from edgerad.core.live.swapping import Swapper
 from edgerad.core.live.watch import FileWatch
-from edgerad.core.model.loading import Model, load_model, model_path
+from edgerad.core.model.loading import Model, load_model
 from edgerad.core.pipeline.pipeline import Pipeline
 from edgerad.core.pipeline.rules import Rules
 from edgerad.core.pipeline.tracking import Tracking, trackers_for
@@ -71,15 +72,18 @@ class Runtime:
             self._delivery = Delivery(self.source)
             self._rules = Rules()
             stack.callback(self._stop)
-            path = model_path(settings.model)
-            watch = FileWatch(path, partial(self.swap, path))
-            self._prepare(load_model(settings.model, **settings.decision_options))
+            path = Path(settings.model)
+            is_bundled = settings.model in plugins().offers("model") and not path.is_file()
+            self._kept = KeptModels(path, None if is_bundled else settings.state_folder)
+            watch = FileWatch(path, lambda: self._swapper.take_file())
+            self._kept.start(partial(load_model, **settings.decision_options), self._prepare)
+            self._open_sinks()
             if control := settings.control:
                 self.control = default_control_path(self.source) if control is True else Path(control)
-                stack.callback(ControlSocket(self.control, self._swapper.swap).close)
+                stack.callback(ControlSocket(self.control, self._commands()).close)
             if settings.view:
                 self._open_view(settings.view, stack)
-            if settings.watch:
+            if settings.watch and not is_bundled:
                 stack.callback(watch.close)
                 watch.start()
             self._cleanup = stack.pop_all()
@@ -112,18 +116,32 @@ class Runtime:
     def status(self) -> dict[str, Any]:
         """The status record as of now."""
         backlog_s = self._receiver.frames.oldest_age_s
-        return self._health.status(self._hot_swap.model.id, backlog_s, self._counts(), self._output_fault())
+        status = self._health.status(self._hot_swap.model.id, backlog_s, self._counts(), self._output_fault())
+        return {"unit": self.settings.unit, **status} if self.settings.unit else status
 
     def swap(self, model: str | PathLike[str], **decision_options: Any) -> str:
         """Load, check and warm a model beside the old one, and return its id. A bad one raises."""
         return self._swapper.swap(str(model), None, decision_options)
+
+    def roll_back(self) -> str:
+        """Return to the model before, and give its id. The next start keeps to it too."""
+        return self._swapper.roll_back()
+
+    def _commands(self) -> dict[str, Command]:
+        return {
+            "swap": lambda asked, model: {
+                "model": self._swapper.swap(asked["name"], model, asked["options"])
+            },
+            "rollback": lambda *_: {"model": self.roll_back()},
+            "status": lambda *_: self.status(),
+        }
 
     @property
     def _hot_swap(self) -> HotSwap:
         return self._swapper.current
 
     def _prepare(self, model: Model) -> None:
-        settings, delivery = self.settings, self._delivery
+        settings = self.settings
         task, (model, tracker) = plugins().task(model.task), model.with_input_options(settings.tracker)
         # Where the task has no tracker, one is kept ready for a model of another task.
         if tracker != {"name": "none"} and (tracker or trackers_for(None)):
@@ -135,14 +153,19 @@ class Runtime:
                 raise UsageError(f"there are no clips of {task.takes}; use `edgerad record`")
             self._clips = task.part("clips")(settings.clips, self._tracking)
         tape_s = self._clips.before_s if self._clips else None
-        self._swapper = Swapper(model, partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s))
+        self._swapper = Swapper(
+            model, partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s), self._kept
+        )
         source = self._receiver.source
         self._health = Health(
             self.source, settings.silence_s if source.is_steady else math.inf, source.loss_advice
         )
-        delivery.sinks += (SinkThread(sink, None, self._everything) for sink in self._given_sinks)
+
+    def _open_sinks(self) -> None:
+        settings, delivery = self.settings, self._delivery
+        delivery.sinks += (SinkThread(sink, settings, None, self._everything) for sink in self._given_sinks)
         for routing, table in map(split_sink, settings.sinks):
-            delivery.sinks.append(SinkThread(new_sink(table), routing.records, routing.all))
+            delivery.sinks.append(SinkThread(new_sink(table), settings, routing.records, routing.all))
 
     def _open_view(self, address: str | bool, stack: ExitStack) -> None:
         from edgerad.core.live.view import open_view
@@ -219,7 +242,7 @@ class Runtime:
             coverage.update(verdicts.coverage())
         if self._feed is not None:
             self._feed.show(hot_swap.model.task, frame, batches)
-        self._health.judged(coverage, hot_swap.warm_up_s)
+        self._health.judged(coverage, hot_swap.warm_up_s, hot_swap.deafness)
         began_track = self._deliver_tracks()
         if self._clips is not None:
             self._clips.follow(frame, hot_swap, batches, began_track)
@@ -240,7 +263,7 @@ class Runtime:
             return
         self._report_s = time.monotonic() + STATUS_INTERVAL_S
         state, fault = self._health.tick(self._counts(), self._output_fault())
-        if state == "silent":
+        if state in ("silent", "refused") and not self._health.is_judging:
             self._deliver_tracks(end=True)
             if self._clips is not None:
                 self._clips.end()
@@ -256,8 +279,9 @@ class Runtime:
         }
 
     def _output_fault(self) -> str | None:
-        faults = [thread.fault for thread in self._delivery.sinks] + [self._rules.fault]
-        return next(filter(None, faults), self._clips.fault if self._clips else None)
+        faults = [thread.fault for thread in self._delivery.sinks]
+        faults += (part.fault for part in (self._rules, self._clips, self._kept) if part)
+        return "; also ".join(filter(None, faults)) or None
 
     def _stop(self) -> None:
         self._stop_s = min(self._stop_s, time.monotonic())

@@ -1,6 +1,7 @@
 """Everything that `edgerad run` can be told, from options or from one TOML file."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,13 +47,21 @@ class RunSettings(Configurable):
     sinks: list[dict[str, Any]] = option([], "Each sink's name and options")  # noqa: RUF009
     clips: dict[str, Any] = option({}, "Where and when clips of alarms are kept")  # noqa: RUF009
     view: str | bool | None = option(None, "Serve the live view: at this address, or on loopback")
-    control: str | bool = option(True, "The socket for `edgerad swap`: a path, the usual place, or none")
+    control: str | bool = option(True, "The socket for commands: a path, the usual place, or none")
+    state: str | bool = option(True, "The folder for what outlasts a run: a path, the usual place, or none")
+    unit: str | None = option(None, "This unit's name, which its records, topics and metrics carry")
     watch: bool = option(True, "Swap when the model's file is replaced")
     silence_s: float = option(5.0, "Silence for longer than this is a fault", minimum=0.1, maximum=1e6)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         new_source(self.source)
+        if self.unit is not None and not re.fullmatch(r"\w[\w .-]{0,63}", self.unit):
+            raise UsageError(f"option unit is {self.unit!r}; give up to 64 letters, digits, spaces, . and -")
+
+    @property
+    def state_folder(self) -> Path | None:
+        return usual_state_folder() if self.state is True else Path(self.state) if self.state else None
 
     @property
     def decision_options(self) -> dict[str, Any]:
@@ -77,6 +86,12 @@ class RunSettings(Configurable):
             return cls.from_options(table)
 
 
+def usual_state_folder() -> Path:
+    """The one that systemd gives a service, or else the user's own."""
+    own = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    return Path(os.environ.get("STATE_DIRECTORY") or Path(own, "edgerad"))
+
+
 def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
     """A [[sinks]] table as its routing and the rest."""
     own = dict(table)
@@ -90,8 +105,11 @@ def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
 
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     sinks = table.get("sinks")
-    places = [(table, "control"), (table, "radar"), (table.get("clips"), "folder")]
-    places += [(sink, "path") for sink in sinks] if isinstance(sinks, list) else []
+    places = [(table, "control"), (table, "state"), (table, "radar"), (table.get("clips"), "folder")]
+    if isinstance(sinks, list):
+        places += [
+            (sink, key) for sink in sinks for key in ("path", "password_file", "ca_file", "address_file")
+        ]
     if not str(table.get("model")).replace("-", "_").isidentifier():  # a bare name is a bundled model
         places.append((table, "model"))
     for holder, key in places:

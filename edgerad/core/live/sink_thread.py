@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from edgerad.core.data.records import Records
-from edgerad.core.live.settings import record_kinds
+from edgerad.core.live.settings import RunSettings, record_kinds
 from edgerad.core.live.warning import Warnings
 from edgerad.core.pipeline.rules import rule_kinds
 from edgerad.core.roles.sink import FileSink, Sink
@@ -39,7 +39,10 @@ class Parcel(NamedTuple):
 class SinkThread:
     """A sink with the kinds of record that it gets. With `everything`, it gets more than detections."""
 
-    def __init__(self, sink: Sink, kinds: Collection[str] | None = None, everything: bool = False) -> None:
+    def __init__(
+        self, sink: Sink, settings: RunSettings, kinds: Collection[str] | None, everything: bool
+    ) -> None:
+        sink.unit = settings.unit
         sink.open()
         self.sink, self.everything = sink, everything
         self.kinds = {*filter(sink.carries, _usual_kinds(sink, everything) if kinds is None else kinds)}
@@ -83,7 +86,7 @@ class SinkThread:
         while (parcel := self._queue.get()) is not None:
             self._writing_since_s = time.monotonic()
             try:
-                self.sink.write(parcel.make())
+                self._write(parcel.make())
                 self._causes.pop(parcel.kind, None)
             except Exception as error:  # a sink is a plugin, and may raise anything
                 self._failed += parcel.length
@@ -94,6 +97,11 @@ class SinkThread:
             self.sink.close()
         except Exception as error:
             self._note(error)
+
+    def _write(self, records: Records) -> None:
+        if unit := self.sink.unit:
+            records = Records(records.kind, {"unit": [unit] * len(records), **records.columns})
+        self.sink.write(records)
 
     def _note(self, error: Exception) -> None:
         self.errors += 1

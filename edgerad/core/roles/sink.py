@@ -1,7 +1,7 @@
 """The sink: somewhere that records go."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from edgerad.core.data.records import Records
@@ -13,6 +13,8 @@ class Sink(Configurable, ABC):
     """Somewhere that records go. `--sink NAME=VALUE` sets its first option, so let that say where."""
 
     name: ClassVar[str]
+
+    unit: str | None = field(default=None, init=False)  # the name that `run` was given, set before `open`
 
     def open(self) -> None:
         """Claim a file or a port, so that a mistake shows at the start. Never wait here for a peer."""

@@ -27,7 +27,7 @@ class MqttSink(Sink):
     name = "mqtt"
 
     address: str = option("", "The broker, as mqtt://HOST:PORT or mqtts://HOST:PORT; default loopback")
-    topic: str = option("edgerad", "What every topic starts with; give each radar its own")
+    topic: str = option("edgerad", "What every topic starts with; the unit's name, if any, follows it")
     username: str | None = option(None, "The account at the broker")
     password_file: str | None = option(None, "A file that holds its password")
     ca_file: str | None = option(None, "The authority to trust for mqtts, in place of the system's")
@@ -47,6 +47,10 @@ class MqttSink(Sink):
         if self.ca_file and self._address.scheme != "mqtts":
             raise UsageError("ca_file would not be used, for mqtt:// is not encrypted; write mqtts://")
 
+    @property
+    def _root(self) -> str:
+        return f"{self.topic}/{self.unit}" if self.unit else self.topic
+
     def open(self) -> None:
         if self._client is not None:
             return
@@ -59,7 +63,7 @@ class MqttSink(Sink):
         if self._address.scheme == "mqtts":
             with naming(self.ca_file):
                 client.tls_set(self.ca_file)
-        client.will_set(f"{self.topic}/available", "offline", qos=1, retain=True)
+        client.will_set(f"{self._root}/available", "offline", qos=1, retain=True)
         client.max_queued_messages_set(MAX_WAITING)
         client.reconnect_delay_set(1, LONGEST_RETRY_S)
         client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
@@ -78,7 +82,7 @@ class MqttSink(Sink):
 
         self.open()
         topic, is_status = (
-            f"{self.topic}/{TOPICS.get(records.kind, records.kind + 's')}",
+            f"{self._root}/{TOPICS.get(records.kind, records.kind + 's')}",
             records.kind == "status",
         )
         if is_status and self._trouble:
@@ -102,7 +106,7 @@ class MqttSink(Sink):
         """A full queue refuses QoS 1, and QoS 0 does not pass through it."""
         from paho.mqtt.enums import MQTTErrorCode
 
-        publish = partial(client.publish, f"{self.topic}/available", availability, retain=True)
+        publish = partial(client.publish, f"{self._root}/available", availability, retain=True)
         sent = publish(qos=1)
         return publish(qos=0) if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE else sent
 

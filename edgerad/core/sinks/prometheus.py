@@ -63,6 +63,12 @@ class PrometheusSink(Sink):
 
     def collect(self) -> Iterator[Any]:
         """Called by prometheus_client, on its own thread, for each scrape."""
+        for family in self._families():
+            for sample in family.samples if self.unit else ():
+                sample.labels["unit"] = self.unit
+            yield family
+
+    def _families(self) -> Iterator[Any]:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
 
         if not (status := self._status):

@@ -38,10 +38,11 @@ class Counting:
     counters: ClassVar[Mapping[str, str]] = {}  # `shed_NAME` counts NAME in the frames that were shed
     totals: ClassVar[tuple[str, ...]] = ()  # the counters that sum up a run
     lost: ClassVar[str] = ""  # the counter of what the link lost
+    arrived: ClassVar[str] = ""  # and of what it delivered, in the same unit
     loses_whole_frames: ClassVar[bool] = False  # so that no verdict shows the loss
 
-    def kept(self, counts: Counter[str], gauges: Mapping[str, Any]) -> int:
-        """What arrived, in the unit of `lost`."""
+    def amount(self, frame: Any) -> int:
+        """What a frame of any task adds to `arrived`."""
         return 0
 
     def rates(self, minute: Counter[str]) -> dict[str, float | None]:

@@ -1,10 +1,10 @@
 """What the task `sea` adds to status records."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from edgerad.core import Counting
+from edgerad.pulses.data.pulses import Pulses
 
 
 class PulseCounting(Counting):
@@ -14,16 +14,19 @@ class PulseCounting(Counting):
     }
     counters: ClassVar = {
         "pulses": "Pulses taken in",
+        "arrived_samples": "Samples that the link delivered",
         "lost_samples": "Samples that never arrived",
         "shed_pulses": "Pulses dropped because detection fell behind",
         "windows": "Windows of a cell that got a score",
         "unscored": "Windows of a cell that got no score",
         "detections": "Windows of a cell that were detections",
     }
-    totals, lost = ("pulses", "detections"), "lost_samples"
+    totals, lost, arrived = ("pulses", "detections"), "lost_samples", "arrived_samples"
 
-    def kept(self, counts: Counter[str], gauges: Mapping[str, Any]) -> int:
-        return counts["pulses"] * (gauges["cells"] or 0)
+    def amount(self, frame: Any) -> int:
+        if not isinstance(frame, Pulses):
+            return 0
+        return len(frame.iq) * frame.cell_count - (0 if frame.lost is None else int(frame.lost.sum()))
 
     def rates(self, minute: Counter[str]) -> dict[str, float | None]:
         return {

@@ -12,6 +12,7 @@ from edgerad.core import Frame, Model, Pipeline, Tracking
 from edgerad.core.live import HotSwap
 from edgerad.pulses.data.pulses import Pulses
 from edgerad.pulses.data.verdicts import WindowVerdicts
+from edgerad.pulses.live.hearing import Hearing
 from edgerad.pulses.live.history import History
 from edgerad.pulses.live.tape import Tape
 from edgerad.pulses.windowing.antenna import Antenna
@@ -46,7 +47,7 @@ class _Stretch:
 class PulseHotSwap(HotSwap):
     def __init__(self, model: Model, tracking: Tracking | None = None, tape_s: float | None = None) -> None:
         self.model, self._tracking, self._tape_s = model, tracking, tape_s
-        self._antenna, self._lock = Antenna(), threading.RLock()
+        self._antenna, self._hearing, self._lock = Antenna(), Hearing(), threading.RLock()
         self._warning: str | None = None
         self._next: _Stretch | None = None
         self.restart()
@@ -67,6 +68,8 @@ class PulseHotSwap(HotSwap):
                     log.warning("%s", warning)
                 self._warning = warning
             self._antenna.check(frame)
+            self._hearing.add(frame)
+            self.deafness = self._hearing.fault
             self._history.add(frame, self.pipeline.framer.next_window - self.pipeline.framer.hop)
             if self._next is None:
                 return list(self._current.judge([frame]))
