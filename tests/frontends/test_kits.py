@@ -156,6 +156,12 @@ def test_offset_binary_gives_the_clean_cells_and_still_shows_a_lost_packet(
     assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
 
 
+def test_a_quiet_receiver_on_four_lanes_loses_no_chirp_to_chance_zeros(tmp_path):
+    cube, radar = harbour(1, sea=0) // 80, config(tmp_path, receivers=1)
+    cube[::7, 0, [0, -1]] = 0
+    assert ti_cells(tmp_path, sent(cube, 4), radar).any(axis=1).all()
+
+
 def test_a_ti_recording_that_was_saved_as_one_unsigned_row_gives_the_clean_cells(tmp_path):
     cube, radar = harbour(), config(tmp_path)
     np.save(tmp_path / "row.npy", sent(cube, 2).view("<u2"))
@@ -176,6 +182,12 @@ def test_integers_are_read_as_they_were_written_at_any_gain(tmp_path, form, gain
         "offset": toggled(counts),
         "other byte order": counts.byteswap(),
     }[form]
+    np.testing.assert_array_equal(compressed(tmp_path, stored)[1], compressed(tmp_path, counts)[1])
+
+
+def test_offset_binary_that_never_crosses_zero_gives_the_clean_cells(tmp_path):
+    counts = (fmcw_scene() + 900 - 700j)[..., None].view(float).round().astype("<i2")
+    stored = toggled(counts).view("<i2")
     np.testing.assert_array_equal(compressed(tmp_path, stored)[1], compressed(tmp_path, counts)[1])
 
 

@@ -40,17 +40,21 @@ def _likeliest_type(stated: str, values: Array) -> str:
     if values.dtype.kind == "f" or len(values) < 4 * _ROW_VALUES:
         return stated
     rows = values[: len(values) // _ROW_VALUES * _ROW_VALUES].reshape(-1, _ROW_VALUES)
-    rows = rows[:: -(-len(rows) // _ROWS)]
+    rows = rows[
+        np.argsort(np.abs(np.diff(rows.astype(np.float32))).max(axis=1))[-_ROWS:]
+    ]  # the largest jumps
     orders = ("_le", "_be") if values.itemsize > 1 else ("",)
     others = [f"{stated[0]}{sign}{8 * values.itemsize}{order}" for order in orders for sign in "iu"]
-    levels = {name: _level_db(rows.view(value_type(name))) for name in [stated, *others]}
+    levels = {name: _level_db(rows, name) for name in [stated, *others]}
     best = min(levels, key=levels.__getitem__)
     return best if levels[best] < levels[stated] - _CLEARER_DB else stated
 
 
-def _level_db(rows: Array) -> float:
+def _level_db(rows: Array, datatype: str) -> float:
     """The mean of the spectrum in decibels, in steps of the lowest bit that is used."""
-    counts = rows.astype(np.int64)
+    counts, half = rows.view(value_type(datatype)).astype(np.int64), 2 ** (8 * rows.itemsize - 1)
+    # A weak signal on an offset never jumps, but lies wholly near the limits. Real counts may, from 0 up.
+    is_outer = datatype[:2] != "ru" and np.abs(counts - half * (datatype[1] == "u")).min() > half / 2
     used = int(np.bitwise_or.reduce(counts, axis=None))
     spectra = np.fft.rfft(counts / max(used & -used, 1))[:, 1:]
-    return float(20 * np.log10(np.abs(spectra) + 1).mean())
+    return float(20 * np.log10(np.abs(spectra) + 1).mean()) + 2 * _CLEARER_DB * is_outer

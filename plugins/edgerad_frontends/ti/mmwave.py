@@ -21,8 +21,8 @@ from edgerad_frontends.vendor_json import read_json
 PACKET_BYTES = 1456
 _LANES = 4
 _OVERRULING_LEAD = 2.0  # in sharpness, of another layout over the one that is described
-_CHECKED_PULSES = 32  # enough to show a layout that is plainly wrong
-_ZERO_WORDS = 8  # zeros in a row, which noise rules out
+_CHECKED_PULSES = 16  # enough to show a layout that is plainly wrong
+_ZERO_WORDS = 32  # zeros in a row, which noise rules out even where three lanes of four are empty
 _OFFSET_ZERO = 2**15  # what the recorder's MSBToggleEnable makes of a zero
 
 
@@ -133,7 +133,7 @@ class MmWave(Fmcw):
         """A pulse that lost a packet, which the recorder fills with zeros, comes out as all zeros."""
         iq = super().compress(pulses)
         own = pulses.reshape(len(pulses), self.transmitters, -1)[:, self.transmitter]
-        width = own.shape[1] - _ZERO_WORDS
+        width = max(own.shape[1] - _ZERO_WORDS, 0)
         for start in {*range(0, width, PACKET_BYTES // 2 - 2 * _ZERO_WORDS), width}:
             words = own[:, start : start + _ZERO_WORDS]
             if len(rows := np.flatnonzero((words[:, 0] == 0) | (words[:, 0] == _OFFSET_ZERO))):
@@ -163,7 +163,7 @@ class MmWave(Fmcw):
         return layout.places(numbers, 1 + self.is_complex).reshape(self.receivers, -1)
 
     def _counts(self, pulses: Array, places: Array) -> Array:
-        counts = pulses.take(places, axis=1, mode="clip")
+        counts = pulses.take(places, axis=1, mode="wrap")
         if self.adc_bits < 16:  # the card does not extend the sign
             counts <<= 16 - self.adc_bits
             counts ^= _OFFSET_ZERO * (self.dtype.kind == "u")
@@ -185,7 +185,7 @@ class MmWave(Fmcw):
         for layout in layouts:
             places = self._places(layout)
             if self.receivers < _LANES == layout.lanes:  # a wrong layout reads the empty lanes
-                scores[layout] = 2 * float(np.count_nonzero(varies.take(places, mode="clip")))
+                scores[layout] = 2 * float(np.count_nonzero(varies.take(places, mode="wrap")))
                 continue
             values = self._counts(pulses, places).astype(np.float32) - np.float32(self.zero_count)
             scores[layout] = sharpness(values.view(np.complex64) if self.is_complex else values)
