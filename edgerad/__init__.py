@@ -41,6 +41,7 @@ from edgerad.core import (
     Verdicts,
     Workers,
     WrongTaskError,
+    assign,
     flag_field,
     hookimpl,
     infer,
@@ -63,7 +64,7 @@ from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.data.scenes import LabelledScene, Scene, Tile
 from edgerad.images.data.training import ChipSet, SceneSet
 from edgerad.images.scene_files.finding import open_scene
-from edgerad.images.scene_files.gdal import from_degrees
+from edgerad.images.scene_files.gdal import from_degrees, to_degrees
 from edgerad.pulses.captures.finding import find_captures, open_capture
 from edgerad.pulses.captures.matrices import read_matrix
 from edgerad.pulses.captures.sigmf_writing import write_capture
@@ -77,7 +78,7 @@ from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
 from edgerad.shared.containers import holding, read_variables
 from edgerad.shared.containers.variables import number_in
 from edgerad.shared.radar import SPEED_OF_LIGHT_M_S, Radar
-from edgerad.shared.read_options import ReadOptions, with_read_options
+from edgerad.shared.read_options import ReadOptions, posix_time, with_read_options
 
 __all__ = [
     "CLUTTER",
@@ -141,6 +142,7 @@ __all__ = [
     "Windows",
     "Workers",
     "WrongTaskError",
+    "assign",
     "find_captures",
     "find_chips",
     "flag_field",
@@ -160,12 +162,14 @@ __all__ = [
     "option",
     "parse_address",
     "plugins",
+    "posix_time",
     "progress",
     "read_matrix",
     "read_variables",
     "reading",
     "replacing",
     "sample_bytes",
+    "to_degrees",
     "train",
     "with_flags",
     "with_read_options",

@@ -30,6 +30,7 @@ from edgerad.core.sinks.status import Counting
 from edgerad.core.sources.description import load_radar, write_description
 from edgerad.core.sources.finding import files_under, is_hidden, reader_for
 from edgerad.core.support.addresses import Address, listening_socket, parse_address
+from edgerad.core.support.assignment import assign
 from edgerad.core.support.files import claimed, is_claimed, replacing
 from edgerad.core.support.flags import flag_field, with_flags
 from edgerad.core.support.options import Configurable, option
@@ -90,6 +91,7 @@ __all__ = [
     "Verdicts",
     "Workers",
     "WrongTaskError",
+    "assign",
     "batches",
     "cannot_draw",
     "check_replaceable",

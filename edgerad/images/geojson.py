@@ -50,6 +50,9 @@ class GeoJsonSink(FileSink):
             print(END, end="", flush=True)
 
     def _feature(self, record: dict[str, Any]) -> dict[str, Any]:
+        if "outline" in record:
+            area = {"type": "MultiPolygon", "coordinates": record.pop("outline")}
+            return {"type": "Feature", "geometry": area, "properties": record}
         place = [record.get("longitude_deg"), record.get("latitude_deg")]
         if None in place and not self._warned:
             self._warned = True

@@ -74,6 +74,12 @@ class ReadOptions:
         "Polygons of land, as GeoJSON or a shapefile. A scene's targets on them are dropped.",
         *_IMAGES,
     )
+    ais: Path | None = flag_field(  # noqa: RUF009
+        "--ais", "FILE", "AIS as CSV or NMEA, which names a scene's ships and shows the dark ones.", "scene"
+    )
+    footprint: bool | None = flag_field(
+        "--footprint", None, "Add a record with the outline of what was searched in each scene.", *_IMAGES
+    )
     tile_side: int | None = flag_field(
         "--tile", "N", "The side of a scene's tiles; smaller ones take less memory.", *_IMAGES
     )
@@ -125,8 +131,11 @@ class ReadOptions:
         return {name: value for name in GEOMETRY if (value := getattr(self, name)) is not None}
 
     def rules(self) -> list[dict[str, Any]]:
-        """The rules that these options stand for."""
-        return [{"name": "land", "path": str(self.land)}] if self.land else []
+        """The rules that these options stand for. Land is last, so that it drops vessels in port too."""
+        files = [
+            {"name": name, "path": str(path)} for name in ("ais", "land") if (path := getattr(self, name))
+        ]
+        return [{"name": "footprint"}] * bool(self.footprint) + files
 
     def choose_polarisation(self, source: object, held: Sequence[str]) -> str:
         """Of those that the file `source` holds, the one asked for, or else HH before VV."""

@@ -1,19 +1,20 @@
-"""Land, as the polygons of a GeoJSON file or a shapefile."""
+"""The rule `land`, from the polygons of a GeoJSON file or a shapefile."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgerad import Array, InputError, Records, Rule, Scene, from_degrees, needs_extra, reading
+from edgerad import Array, InputError, Records, Rule, from_degrees, needs_extra, reading
+from edgerad_rules.earth import places_of
+from edgerad_rules.geojson import checked, read_geojson
 
 Polygon = list[Array]  # its rings, each (corner, x/y); a ring inside another is a hole
-RIM_STEPS = 17  # points along each side of a scene, whose places bound it
-_WGS_84 = ("CRS84", "4326")  # the endings of its names
+Within = Callable[[Array, Array], Iterator[Polygon]]  # a box's least and most x/y, to the polygons it meets
+_NO_POLYGONS = "it holds no polygons; give the land as polygons"
 
 
 @dataclass(kw_only=True)
@@ -26,32 +27,32 @@ class Land(Rule):
     path: str
 
     def takes(self, kind: str) -> bool:
-        return kind == "target"
+        return kind in ("target", "vessel")
+
+    def open(self) -> None:
+        self.is_land(np.empty((0, 2)))
 
     def apply(self, records: Records, verdicts: Any) -> list[Records]:
-        places = np.array([records.columns["longitude_deg"], records.columns["latitude_deg"]], float).T
-        return [records.where(~land_under(verdicts.scene, Path(self.path))(places))]
+        return [records.where(~self.is_land(places_of(records, verdicts.scene, self.name)))]
+
+    def is_land(self, places: Array) -> Array:
+        """For each (place, longitude/latitude)."""
+        path, found = Path(self.path), np.zeros(len(places), bool)
+        with reading(path):
+            read = _shapefile if path.suffix.lower() == ".shp" else _geojson
+            crs, box, within = read(path.absolute(), path.stat().st_mtime_ns)
+            points = from_degrees(places, crs) if crs and len(places) else places
+            for turn in (0, 360, -360) if abs(box).max() <= 361 else (0,):  # longitudes may run from 0 to 360
+                turned = np.add(points, (turn, 0))
+                if (near := ((box[0] <= turned) & (turned <= box[1])).all(1)).any():
+                    found[near] |= inside(turned[near], within(turned[near].min(0), turned[near].max(0)))
+        return found
 
 
-def land_under(scene: Scene, path: Path) -> Callable[[Array], Array]:
-    """A test of whether places (place, longitude/latitude) in this scene are on land."""
-    if scene.locate is None:
-        raise InputError("it does not say where it lies, so no coastline can be laid on it; leave out --land")
-    shares = np.linspace(0, 1, RIM_STEPS)
-    places = scene.locate(np.stack(np.meshgrid(shares, shares), -1).reshape(-1, 2) * scene.shape[::-1])
-    with reading(path):
-        crs, polygons_within = _shapefile(path) if path.suffix.lower() == ".shp" else _geojson(path)
-        project = partial(from_degrees, crs=crs) if crs else np.asarray
-        points = project(places)
-        room = np.ptp(points, axis=0) / RIM_STEPS
-        polygons = list(polygons_within(points.min(0) - room, points.max(0) + room))
-    return lambda wanted: inside(project(wanted), polygons)
-
-
-def inside(points: Array, polygons: list[Polygon]) -> Array:
+def inside(points: Array, polygons: Iterator[Polygon]) -> Array:
     """By the even-odd rule within each polygon."""
     found = np.zeros(len(points), bool)
-    for rings in polygons if len(points) else ():
+    for rings in polygons:
         starts, ends = np.concatenate(rings), np.concatenate([np.roll(ring, 1, 0) for ring in rings])
         for index in np.flatnonzero(((starts.min(0) <= points) & (points <= starts.max(0))).all(1) & ~found):
             x, y = points[index]
@@ -61,56 +62,45 @@ def inside(points: Array, polygons: list[Polygon]) -> Array:
     return found
 
 
-def _shapefile(path: Path) -> tuple[str | None, Callable[[Array, Array], Iterator[Polygon]]]:
+def _shapefile(path: Path, changed_ns: int) -> tuple[str | None, Array, Within]:
     with needs_extra("geo", "Reading a shapefile"):
         import shapefile
 
+    beside = (file for file in path.parent.iterdir() if file.name.lower() == f"{path.stem.lower()}.prj")
+    crs = next((file.read_text("utf-8-sig", "replace").strip() for file in beside), None) or None
+    with path.open("rb") as file:  # given a path, pyshp would take an address for one to fetch
+        if 2 * int.from_bytes(file.read(28)[24:]) > path.stat().st_size:  # its header has its length in words
+            raise InputError("it is cut short; copy it again")
+        reader = shapefile.Reader(shp=file)
+        if "POLY" not in reader.shapeTypeName or path.stat().st_size <= 100:
+            raise InputError(_NO_POLYGONS)
+        box = checked(np.reshape(reader.bbox, (2, 2)), in_degrees=not crs)
+
     def within(least: Array, most: Array) -> Iterator[Polygon]:
-        with path.open("rb") as file:  # given a path, pyshp would take an address for one to fetch
+        with path.open("rb") as file:
             for shape in shapefile.Reader(shp=file).iterShapes(bbox=(*least, *most)):
                 if shape and shape.points:
-                    rings = np.split(np.array(shape.points)[:, :2], getattr(shape, "parts", [])[1:])
-                    yield [*map(_closed, rings)]
+                    corners = checked(np.array(shape.points, float)[:, :2], in_degrees=not crs)
+                    yield [*map(_closed, np.split(corners, shape.parts[1:]))]
 
-    projection = path.with_suffix(".prj")
-    return projection.read_text("utf-8", "replace") if projection.exists() else None, within
-
-
-def _geojson(path: Path) -> tuple[str | None, Callable[[Array, Array], Iterator[Polygon]]]:
-    crs, polygons = _parsed(path.absolute(), path.stat().st_mtime_ns)
-
-    def within(least: Array, most: Array) -> Iterator[Polygon]:
-        return (p for p in polygons if (p[0].min(0) <= most).all() and (p[0].max(0) >= least).all())
-
-    return crs, within
+    return crs, box, within
 
 
 @lru_cache(1)
-def _parsed(path: Path, changed_ns: int) -> tuple[str | None, list[Polygon]]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError("this is neither GeoJSON nor a .shp file; convert it with ogr2ogr") from error
-    if not (polygons := list(_polygons(content))):
-        raise InputError("it holds no polygons; give the land as polygons")
-    name = (content.get("crs") or {}).get("properties", {}).get("name", _WGS_84[0])
-    crs = None if name.endswith(_WGS_84) else f"EPSG:{int(name.rpartition(':')[2])}"
-    if crs is None and abs(polygons[0][0]).max() > 360:
-        raise InputError("its corners are not in degrees; convert it with ogr2ogr -t_srs EPSG:4326")
-    return crs, polygons
+def _geojson(path: Path, changed_ns: int) -> tuple[str | None, Array, Within]:
+    crs, shapes = read_geojson(path)
+    polygons = [
+        [checked(r, not crs) for r in shape.coordinates] for shape in shapes if shape.kind == "Polygon"
+    ]
+    polygons += [[_closed(checked(s.coordinates, not crs))] for s in shapes if s.kind == "LineString"]
+    if not polygons:
+        raise InputError(_NO_POLYGONS)
+    lows, highs = np.array([(rings[0].min(0), rings[0].max(0)) for rings in polygons]).swapaxes(0, 1)
 
+    def within(least: Array, most: Array) -> Iterator[Polygon]:
+        return (polygons[index] for index in np.flatnonzero(((lows <= most) & (highs >= least)).all(1)))
 
-def _polygons(item: Mapping[str, Any] | None) -> Iterator[Polygon]:
-    if not item:
-        return
-    for part in (*item.get("features", ()), *item.get("geometries", ()), item.get("geometry")):
-        yield from _polygons(part)
-    kind = item["type"]
-    for shape in item["coordinates"] if kind.startswith("Multi") else [item.get("coordinates")]:
-        if shape and kind.endswith("Polygon"):
-            yield [np.array(ring, float)[:, :2] for ring in shape]
-        elif shape and kind.endswith("LineString"):
-            yield [_closed(np.array(shape, float)[:, :2])]
+    return crs, np.array([lows.min(0), highs.max(0)]), within
 
 
 def _closed(ring: Array) -> Array:

@@ -187,7 +187,10 @@ def test_land_that_cannot_be_used_is_refused(cli, coast, tmp_path):
     (line := tmp_path / "line.json").write_text('{"type": "LineString", "coordinates": [[0, 0], [1, 1]]}')
     np.save(tmp_path / "nowhere.npy", np.ones((64, 64)))
     assert "give the land as polygons" in cli("infer", "cfar", coast, "--land", line).err
-    assert "where it lies" in cli("infer", "cfar", tmp_path / "nowhere.npy", "--land", line).err
+    assert (
+        "where it lies"
+        in cli("infer", "cfar", tmp_path / "nowhere.npy", "--land", coast / "land.geojson").err
+    )
     assert cli("infer", "sea", coast, "--land", line).status == 2
 
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 import edgerad
 import toys
-from edgerad import Fault, WindowGrid, WindowVerdicts
-from edgerad_sea.tracking.assignment import assign
+from edgerad import Fault, WindowGrid, WindowVerdicts, assign
 from edgerad_sea.tracking.tracker import RangeTracker
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 

@@ -20,7 +20,7 @@ from edgerad.core.support.text import shown
 
 log = logging.getLogger("edgerad")
 
-_NOT_IN_TABLES = ("model", "utc_s")
+_NOT_IN_TABLES = ("model", "utc_s", "outline")
 _DEGREES = ("latitude_deg", "longitude_deg")  # shown to about a metre
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -42,7 +42,7 @@ class TextSink(FileSink):
                 path.open("ab").close()
 
     def write(self, records: Records) -> None:
-        if not len(records):
+        if not len(records := self.fitted(records)):
             return
         if self.path == "-":
             sys.stdout.write(self.lines(records, with_header=tuple(records.columns) != self._printed))
@@ -59,6 +59,9 @@ class TextSink(FileSink):
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1].close()
+
+    def fitted(self, records: Records) -> Records:
+        return records
 
     def _path_for(self, start: str) -> Path:
         asked = path = Path(self.path)
@@ -99,6 +102,15 @@ class CsvSink(TextSink):
     """Comma-separated values under a header. Text that a spreadsheet would run gets a leading quote."""
 
     name = "csv"
+    _layout: tuple[str, ...] = field(default=(), init=False)
+
+    def fitted(self, records: Records) -> Records:
+        """Records that have only some of the latest columns get empty cells, and so stay in that table."""
+        if not records.columns.keys() <= set(self._layout):
+            self._layout = tuple(records.columns)
+        return Records(
+            records.kind, {n: records.columns.get(n) or [None] * len(records) for n in self._layout}
+        )
 
     def start(self, records: Records) -> str:
         return re.escape(",".join(records.columns)) + r"\s*$"

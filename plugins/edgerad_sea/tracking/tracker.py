@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgerad import Array, Radar, Records, Tracker, UsageError, WindowGrid, WindowVerdicts, option
-from edgerad_sea.tracking.assignment import assign
+from edgerad import Array, Radar, Records, Tracker, UsageError, WindowGrid, WindowVerdicts, assign, option
 from edgerad_sea.tracking.look import Looks, Plot
 from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track

@@ -1,0 +1,182 @@
+"""The rule `ais`: names a scene's ships from AIS, and says which are dark."""
+
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgerad import Array, InputError, Records, Rule, Scene, assign, option
+from edgerad_rules.ais_files import AisFiles
+from edgerad_rules.earth import distances_m, moved, places_of
+from edgerad_rules.vessels import Fix, Report, reckoned
+
+log = logging.getLogger("edgerad")
+
+RECENT_S = 600.0  # a report this near a scene's time shows that AIS was being received
+MOST_ERROR_M = 2000.0  # a reckoning's error widens the gate by this at most
+SHIFT_S = 80.0  # with no orbit to say how far, a mover may be shown this long a run from its place
+FASTEST_M_S = 25.0  # bounds how far from a scene a report can matter
+
+
+class Vessel(NamedTuple):
+    mmsi: int
+    name: str | None
+    utc_s: float  # of the row that shows it
+    fix: Fix
+    shown: Array  # the place at which the image should show it
+
+
+@dataclass(kw_only=True)
+class Ais(Rule):
+    """Names a scene's ships from AIS, and says which are dark."""
+
+    name = "ais"
+    tasks = ("scene",)
+    gives = ("vessel",)
+
+    path: str | list[str] = option([], "A CSV file or an NMEA log, or a list of them")  # noqa: RUF009
+    distance_m: float = option(300.0, "How far a ship may be from where a fresh report puts it", minimum=1)
+    window_s: float = option(1800.0, "Use reports this long before and after", minimum=1, maximum=86_400)
+    reach_m: float = option(20_000.0, "A ship can be dark only this near a vessel that was heard", minimum=1)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*map(Path, [self.path] if isinstance(self.path, str) else self.path)]
+
+    def takes(self, kind: str) -> bool:
+        return kind == "target" and bool(self.paths)
+
+    def open(self) -> None:
+        for path in self.paths:  # its first report shows that it can be read
+            next(iter(AisFiles([path], -math.inf, math.inf)), None)
+
+    def apply(self, records: Records, verdicts: Any) -> Iterable[Records]:
+        scene = verdicts.scene
+        places = places_of(records, scene, self.name)
+        if scene.start_utc_s is None:
+            raise InputError("it does not say when it was taken, which AIS needs; give --time")
+        first_s, last_s = sorted(scene.times_s(np.array([0, scene.shape[0]])).tolist())
+        files = AisFiles(self.paths, first_s - self.window_s, last_s + self.window_s)
+        vessels = self._vessels(scene, *_gathered(files, first_s, last_s))
+        detected = np.array(records.columns["detected"], bool)
+        found = self._matches(places, detected, vessels, has_orbit=scene.orbit is not None)
+        recent = [vessel for vessel in vessels if vessel.fix.age_s <= RECENT_S]
+        heard = np.reshape([vessel.fix.place for vessel in recent], (-1, 2))
+        covered = [(distances_m(heard, place) <= self.reach_m).any() for place in places]
+        # `mmsi` is null only for a ship that is dark, so the others do not have that column.
+        known = np.array(
+            [row in found or (covered[row] and detected[row]) for row in range(len(places))], bool
+        )
+        if (unknown := (detected & ~known).sum()) or not recent:
+            self._warn(scene, files, unknown)
+        own = [found.get(row) for row in np.flatnonzero(known).tolist()]
+        yield records.where(known).with_columns(
+            dark=[vessel is None for vessel in own],
+            **_identities(own),
+            ais_distance_m=[
+                vessel and round(float(distances_m(place, vessel.shown)), 1)
+                for vessel, place in zip(own, places[known], strict=True)
+            ],
+        )
+        if not known.all():
+            yield records.where(~known).with_columns(dark=[None] * int((~known).sum()))
+        matched = {vessel.mmsi for vessel in found.values()}
+        yield _without_echo(scene, [vessel for vessel in recent if vessel.mmsi not in matched])
+
+    def _vessels(self, scene: Scene, reports: dict[int, list[Report]], names: dict[int, str]) -> list[Vessel]:
+        """Those in and around the scene, each at the time of its own row."""
+        assert scene.locate is not None
+        middle, *corners = scene.locate(
+            np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]]) * scene.shape[::-1]
+        )
+        radius_m = distances_m(np.array(corners), middle).max() + self.reach_m + FASTEST_M_S * self.window_s
+        lately = np.reshape([own[0].place for own in reports.values()], (-1, 2))
+        near = [
+            own for own, m in zip(reports.values(), distances_m(lately, middle), strict=True) if m < radius_m
+        ]
+        if not near:
+            return []
+        rows = np.full(len(near), scene.shape[0] / 2)
+        for _ in range(2):  # the time gives the place, and the place the row that gives the time
+            times_s = scene.times_s(rows).tolist()
+            fixes = [reckoned(own, utc_s) for own, utc_s in zip(near, times_s, strict=True)]
+            places = np.array([fix.place for fix in fixes])
+            rows = np.nan_to_num(scene.pixels_of(places)[:, 1]).clip(0, scene.shape[0])
+        shown = moved(places, scene.shifts_m(places, np.array([fix.velocity_m_s for fix in fixes])))
+        numbers = [own[0].mmsi for own in near]
+        return [*map(Vessel, numbers, map(names.get, numbers), times_s, fixes, shown)]
+
+    def _matches(
+        self, places: Array, detected: Array, vessels: list[Vessel], has_orbit: bool
+    ) -> dict[int, Vessel]:
+        """The likeliest pairing, one to one, if a vessel's error is Gaussian and its gate is three sigma."""
+        costs = []
+        for vessel in vessels:
+            gate_m = self.distance_m + min(vessel.fix.error_m, MOST_ERROR_M)
+            gate_m += 0 if has_orbit else SHIFT_S * math.hypot(*vessel.fix.velocity_m_s)
+            shares = distances_m(places, vessel.shown) / gate_m
+            rows = np.flatnonzero(detected & (shares <= 1)).tolist()
+            costs.append({row: 9 * shares[row] ** 2 + 4 * math.log(gate_m / self.distance_m) for row in rows})
+        miss_cost = 1 + max((cost for own in costs for cost in own.values()), default=0)
+        return {row: vessels[index] for row, index in assign(costs, miss_cost).items()}
+
+    def _warn(self, scene: Scene, files: AisFiles, count: int) -> None:
+        assert scene.start_utc_s is not None
+        first_s, last_s = files.span_s
+        span = f"is from {_clock(first_s)} to {_clock(last_s)}" if first_s <= last_s else "is empty"
+        cause = f"has no vessel within {self.reach_m / 1000:g} km of them at that time"
+        log.warning(
+            "%s: AIS does not cover %d of its ships, so none of those is called dark; "
+            "it was taken at %s, and %s %s",
+            *(scene.name, count, _clock(scene.start_utc_s), ", ".join(map(str, self.paths))),
+            cause if first_s - RECENT_S <= scene.start_utc_s <= last_s + RECENT_S else span,
+        )
+
+
+def _gathered(
+    reports: Iterable[Report], first_s: float, last_s: float
+) -> tuple[dict[int, list[Report]], dict[int, str]]:
+    """Each vessel's last report before a span, one a second in it, and the first after; and its name."""
+    kept, names = defaultdict[int, dict[int, Report]](dict), {}
+    for report in reports:
+        if report.name:
+            names[report.mmsi] = report.name
+        if report.has_place:
+            slot = -1 if report.utc_s < first_s else -2 if report.utc_s > last_s else int(report.utc_s)
+            other = kept[report.mmsi].setdefault(slot, report)
+            if abs(report.utc_s - first_s) < abs(other.utc_s - first_s):
+                kept[report.mmsi][slot] = report
+    return {mmsi: [*kept[mmsi].values()] for mmsi in sorted(kept)}, names
+
+
+def _identities(vessels: Iterable[Vessel | None]) -> dict[str, list[Any]]:
+    return {
+        "mmsi": [vessel and vessel.mmsi for vessel in vessels],
+        "vessel_name": [vessel and vessel.name for vessel in vessels],
+        "ais_age_s": [vessel and round(vessel.fix.age_s) for vessel in vessels],
+    }
+
+
+def _without_echo(scene: Scene, vessels: list[Vessel]) -> Records:
+    """Of these vessels, those that the part of the scene which holds data should have shown."""
+    if vessels:
+        inside = scene.searched().covers(scene.pixels_of(np.array([vessel.shown for vessel in vessels])))
+        vessels = [vessel for vessel, is_inside in zip(vessels, inside, strict=True) if is_inside]
+    columns: dict[str, list[Any]] = {
+        "input": [scene.name] * len(vessels),
+        "label": ["no echo"] * len(vessels),
+        "latitude_deg": [round(float(vessel.fix.place[1]), 6) for vessel in vessels],
+        "longitude_deg": [round(float(vessel.fix.place[0]), 6) for vessel in vessels],
+        "utc_s": [round(vessel.utc_s, 3) for vessel in vessels],
+    }
+    return Records("vessel", columns | _identities(vessels))
+
+
+def _clock(utc_s: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(utc_s))

@@ -1,0 +1,75 @@
+"""The rule `known`: fixed things, such as wind turbines, platforms and buoys, are no ships."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgerad import Array, InputError, Records, Rule, option, reading, to_degrees
+from edgerad_rules.earth import distances_m, places_of
+from edgerad_rules.geojson import checked, read_geojson
+from edgerad_rules.tables import PLACE_COLUMNS, header_of, number
+
+COLUMNS = PLACE_COLUMNS | {"radius": ("radius", "radiusm")}
+
+
+@dataclass(kw_only=True)
+class Known(Rule):
+    """Drops what lies at a known, fixed thing."""
+
+    name = "known"
+    tasks = ("scene", "sar")
+
+    path: str | None = option(None, "Their places: GeoJSON points, or a CSV file of latitude and longitude")
+    radius_m: float = option(200.0, "The radius of a place that has no radius_m of its own", minimum=0)
+
+    _things: Array = field(init=False, repr=False)  # (thing, longitude/latitude/radius)
+
+    def takes(self, kind: str) -> bool:
+        return kind in ("target", "vessel") and self.path is not None
+
+    def open(self) -> None:
+        if self.path is not None:
+            path = Path(self.path)
+            with reading(path):
+                things = [*(_points if path.suffix.lower().endswith("json") else _rows)(path)]
+                if not things:
+                    raise InputError(
+                        "it holds no places; give GeoJSON points, or a UTF-8 CSV file with the columns "
+                        "latitude and longitude"
+                    )
+                self._things = np.array(things, float)
+                self._things[np.isnan(self._things[:, 2]), 2] = self.radius_m
+                if (self._things[:, 2] < 0).any():
+                    raise InputError("a radius in it is negative; give it in metres")
+
+    def apply(self, records: Records, verdicts: Any) -> list[Records]:
+        known, radii_m = self._things[:, :2], self._things[:, 2]
+        places = places_of(records, verdicts.scene, self.name)
+        return [records.where(not (distances_m(known, place) <= radii_m).any() for place in places)]
+
+
+def _points(path: Path) -> Iterator[tuple[float, ...]]:
+    crs, shapes = read_geojson(path)
+    if points := [shape for shape in shapes if shape.kind == "Point"]:
+        places = checked([point.coordinates for point in points], in_degrees=not crs)
+        for place, point in zip(to_degrees(places, crs) if crs else places, points, strict=True):
+            radius_m = point.properties.get("radius_m")
+            yield *place, np.nan if radius_m is None else float(radius_m)
+
+
+def _rows(path: Path) -> Iterator[tuple[float, ...]]:
+    header = None
+    for count, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        try:
+            if header is None:
+                header = header_of(line, COLUMNS, PLACE_COLUMNS)
+            elif cells := header.cells(line):
+                thing = tuple(number(cells.get(key, "")) for key in ("longitude", "latitude", "radius"))
+                if not (abs(thing[0]) <= 360 and abs(thing[1]) <= 90):
+                    raise ValueError("it has no latitude and longitude in degrees")
+                yield thing
+        except ValueError as error:
+            raise InputError(f"line {count} cannot be read ({str(error)[:160]}); correct it") from error
