@@ -1,9 +1,13 @@
 """edgerad: a plugin-based radar inference runtime. These names are its public API."""
 
+import gc
 import os
 
 # onnxruntime sends telemetry and writes a device id unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Importing makes no garbage, and searching for some takes a twentieth of a command's start.
+_was_collecting = gc.isenabled()
+gc.disable()
 
 from edgerad.core import (
     Address,
@@ -79,6 +83,9 @@ from edgerad.shared.containers import holding, read_variables
 from edgerad.shared.containers.variables import number_in
 from edgerad.shared.radar import SPEED_OF_LIGHT_M_S, Radar
 from edgerad.shared.read_options import ReadOptions, posix_time, with_read_options
+
+if _was_collecting:
+    gc.enable()
 
 __all__ = [
     "CLUTTER",

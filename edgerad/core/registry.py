@@ -57,10 +57,13 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._lock = threading.RLock()
         self._offers: dict[str, dict[str, Offer]] = {}
+        self._unasked: dict[str, list[pluggy.HookImpl]] = {}  # for each role, as asking imports the offers
+        self._own: set[str] = set()
 
     def load_installed(self) -> None:
         """Load every entry point, edgerad's own first, so that no other can take a built-in's name."""
         own = distribution("edgerad").entry_points.select(group="edgerad")
+        self._own = own.names
         others = {point for points in _entry_points() for point in points if point not in list(own)}
         for point in (*own, *sorted(others, key=lambda point: (point.name, point.value))):
             with self._guard(point.name):
@@ -83,18 +86,21 @@ class Registry:
         self._manager.unregister(name=name)
         self._offers.clear()
 
-    def offers(self, role: str) -> Mapping[str, Offer]:
+    def offers(self, role: str, wanted: str | None = None) -> Mapping[str, Offer]:
+        """What the plugins offer for a role. Once `wanted` is found, edgerad's other plugins are spared."""
         with self._lock:  # a Dask worker's other threads must not see a role half filled
             if role not in self._offers:
                 self._offers[role] = {}
-                for hook in getattr(self._manager.hook, f"register_{role}s").get_hookimpls():
-                    with self._guard(hook.plugin_name):
-                        for item in hook.function():
-                            self._add(role, Offer(hook.plugin_name, item))
-            return self._offers[role]
+                self._unasked[role] = getattr(self._manager.hook, f"register_{role}s").get_hookimpls()
+            offers, unasked = self._offers[role], self._unasked[role]
+            while unasked and not (wanted in offers and unasked[-1].plugin_name in self._own):
+                with self._guard((hook := unasked.pop(0)).plugin_name):
+                    for item in hook.function():
+                        self._add(role, Offer(hook.plugin_name, item))
+            return offers
 
     def find(self, role: str, name: str) -> Any:
-        offers = self.offers(role)
+        offers = self.offers(role, name)
         if name not in offers:
             raise UsageError(
                 f"no installed plugin offers the {role} {name!r}; "

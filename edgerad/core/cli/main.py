@@ -67,6 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [OneLine()]
     log.setLevel(logging.INFO)
     atexit.register(gc.freeze)  # spares the interpreter a last search of everything that was imported
+    gc.set_threshold(20_000)  # and spares it many searches while the rest is imported
     keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the terminal cannot show

@@ -11,7 +11,7 @@ let wanted = "";
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const kindOf = (target) => (target.dark ? "dark" : target.label === null ? "unknown" : "named");
 const nameOf = (target) => [target.label ?? "unknown", target.dark ? "dark" : (target.vessel_name ?? target.mmsi)].filter(Boolean).join(", ");
-const sizeOf = (target) => (target.length_m === null ? "–" : `${Math.round(target.length_m)} × ${Math.round(target.width_m)} m`);
+const sizeOf = (target) => (target.length_m === null ? "–" : `${Math.round(target.length_m)} × ${Math.round(target.width_m)}\u00a0m`);
 const timeOf = (utcS) => (utcS == null ? "time unknown" : `${new Date(1000 * utcS).toISOString().slice(0, 19).replace("T", " ")} UTC`);
 const placeOf = ({ latitude_deg: latitude, longitude_deg: longitude, left, top, right, bottom }) =>
   latitude === null
