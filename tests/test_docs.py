@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from inspect import isclass, isfunction
 from pathlib import Path
 from types import ModuleType
 
@@ -91,15 +92,13 @@ def test_links_lead_somewhere(page):
 def test_the_tutorial_builds_the_example_plugin():
     example = ROOT / "plugins" / "example"
     files = ["pyproject.toml", "edgerad_example/__init__.py", "edgerad_example/pulse-pair.toml"]
-    assert blocks(ROOT / "docs" / "reference" / "plugins.md", "toml", "python")[:3] == [
+    assert blocks(ROOT / "docs" / "write-a-plugin.md", "toml", "python")[:3] == [
         (example / f).read_text() for f in files
     ]
 
 
 def test_the_manuals_source_reader_and_sink_work(toy_model, tmp_path):
-    (code,) = (
-        code for code in blocks(ROOT / "docs" / "reference" / "plugins.md", "python") if "AcmeSource" in code
-    )
+    (code,) = (code for code in blocks(ROOT / "docs" / "write-a-plugin.md", "python") if "AcmeSource" in code)
     exec(code, vars(plugin := ModuleType(__name__)))
     (iq := toys.noise(2048, 64, target=8)).tofile(tmp_path / "log.acme")
     packets = [pulse.to_bytes(4, "little") + row.tobytes() for pulse, row in enumerate(iq)]
@@ -121,3 +120,13 @@ def test_the_manuals_source_reader_and_sink_work(toy_model, tmp_path):
 def test_every_public_name_is_documented(module):
     manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("module", [edgerad, edgerad.live, edgerad.offline])
+def test_every_public_class_and_function_has_a_docstring(module):
+    """A dataclass or a named tuple without one is given its signature."""
+    named = {name: getattr(module, name) for name in module.__all__}
+    own = {
+        name: item.__doc__ or f"{name}(" for name, item in named.items() if isclass(item) or isfunction(item)
+    }
+    assert [name for name, text in own.items() if text.startswith(f"{name}(")] == []

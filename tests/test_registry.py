@@ -30,10 +30,11 @@ def test_a_broken_plugin_is_named_and_skipped(tmp_path, monkeypatch, caplog, sou
     (info := tmp_path / "broken-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[edgerad]\nbroken = {module}\n")
+    usual = edgerad.plugins()
     monkeypatch.syspath_prepend(tmp_path)
     registry = edgerad.plugins.__wrapped__()
     for role in ROLES:
-        assert registry.offers(role) == edgerad.plugins().offers(role)
+        assert registry.offers(role) == usual.offers(role)
     assert cause in registry.broken["broken"]
     assert caplog.text.count("skipped plugin broken") == 1
 

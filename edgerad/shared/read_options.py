@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -201,7 +201,9 @@ def posix_time(text: str) -> float:
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-with_read_options = with_flags("read_options", ReadOptions)
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each field of `ReadOptions`, in the place of its `read_options`."""
+    return with_flags("read_options", ReadOptions)(command)
 
 
 class NoPrfError(InputError):

@@ -37,6 +37,8 @@ class Routing(Configurable):
 
 @dataclass(kw_only=True)
 class RunSettings(Configurable):
+    """Everything that `edgerad run` can be told. Each field is a key of its TOML file."""
+
     model: str
     source: str = option(DEFAULT_SOURCE, "The live input, by its scheme and address")
     radar: str | None = option(None, "The description of a radar that gives raw samples")

@@ -16,6 +16,8 @@ class NoSkillError(ModelError):
 
 @dataclass(frozen=True)
 class Skill:
+    """How a model did in training, and whether that is better than chance."""
+
     summary: str  # such as "91.2% of 300 frames right, where chance is 33.3%"
     problem: str = ""  # why it must not be saved, and the remedy
 

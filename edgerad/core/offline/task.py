@@ -22,6 +22,8 @@ TRAINING_SHARE = 0.7  # of what `compare` is given, when there is no test data
 
 
 class Split(NamedTuple):
+    """Data to train on, and other data to test on."""
+
     name: str
     train: Data
     test: Data

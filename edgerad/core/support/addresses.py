@@ -12,6 +12,8 @@ LOOPBACK = "127.0.0.1"
 
 
 class Address(NamedTuple):
+    """A scheme, a host and a port. As text it is `SCHEME://HOST:PORT`."""
+
     scheme: str
     host: str
     port: int

@@ -25,6 +25,8 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of figures under a title, which the command line prints and a report shows."""
+
     title: str
     rows: Sequence[Mapping[str, Any]]
     note: str = ""

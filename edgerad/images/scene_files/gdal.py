@@ -111,6 +111,7 @@ def to_degrees(points: Array, crs: Any) -> Array:
 
 
 def from_degrees(places: Array, crs: Any) -> Array:
+    """Longitudes and latitudes as points of a coordinate reference system."""
     return _transformed(places, "EPSG:4326", crs)
 
 
