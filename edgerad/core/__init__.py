@@ -26,6 +26,7 @@ from edgerad.core.roles.sink import FileSink, Sink
 from edgerad.core.roles.source import DEFAULT_PORT, DEFAULT_SOURCE, InputFile, Source
 from edgerad.core.roles.task import Expects, Framer, RecipeOptions, Task
 from edgerad.core.roles.tracker import Tracker
+from edgerad.core.sinks.appending import AppendedFile
 from edgerad.core.sinks.status import Counting
 from edgerad.core.sources.description import load_radar, write_description
 from edgerad.core.sources.finding import files_under, is_hidden, reader_for
@@ -46,6 +47,7 @@ __all__ = [
     "MARK",
     "RADAR_HELP",
     "Address",
+    "AppendedFile",
     "Array",
     "Classifier",
     "Configurable",

@@ -1,10 +1,13 @@
-"""Records as points on a map."""
+"""Records as points and outlines on a map."""
 
 import json
 import logging
+import mmap
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +15,12 @@ from edgerad.core import FileSink, InputError, Records, naming
 
 log = logging.getLogger("edgerad")
 
-START, END = '{"type": "FeatureCollection", "features": [\n', "]}\n"  # a feature stands on each line between
-_LONGEST_LINE_BYTES = 2**16
+START, END = b'{"type": "FeatureCollection", "features": [\n', b"]}\n"
 
 
 @dataclass(kw_only=True)
 class GeoJsonSink(FileSink):
-    """One GeoJSON collection with a point for each record. A file is whole after every write."""
+    """One GeoJSON collection with a feature for each record. A file is whole after every write."""
 
     name = "geojson"
 
@@ -27,7 +29,7 @@ class GeoJsonSink(FileSink):
 
     def open(self) -> None:
         if self.path == "-":
-            sys.stdout.write(START)
+            sys.stdout.write(START.decode())
         else:
             with naming(self.path):
                 self._add_to_file([])
@@ -36,18 +38,23 @@ class GeoJsonSink(FileSink):
         return kind != "status"
 
     def write(self, records: Records) -> None:
-        if not self.carries(records.kind):
-            return
-        features = [json.dumps(self._feature(record)) for record in records]
-        if self.path != "-":
-            self._add_to_file(features)
-        elif features:
-            print(_lines(features, self._printed), end="", flush=True)
-            self._printed = True
+        self._write([records])
+
+    def write_whole(self, batches: Sequence[Records]) -> None:
+        self._write(batches, may_be_there=True)
 
     def close(self) -> None:
         if self.path == "-":
-            print(END, end="", flush=True)
+            print(END.decode(), end="", flush=True)
+
+    def _write(self, batches: Sequence[Records], may_be_there: bool = False) -> None:
+        carried = (record for records in batches if self.carries(records.kind) for record in records)
+        features = [json.dumps(self._feature(record)) for record in carried]
+        if features and self.path != "-":
+            self._add_to_file(features, may_be_there)
+        elif features:
+            print("," * self._printed + "\n,".join(features), flush=True)
+            self._printed = True
 
     def _feature(self, record: dict[str, Any]) -> dict[str, Any]:
         if "outline" in record:
@@ -62,19 +69,30 @@ class GeoJsonSink(FileSink):
         point = None if None in place else {"type": "Point", "coordinates": place}
         return {"type": "Feature", "geometry": point, "properties": record}
 
-    def _add_to_file(self, features: list[str]) -> None:
-        """They take the place of the closing line, or of a line that a power cut left unfinished."""
-        with Path(self.path).open("a+b") as file:
-            if not file.tell():
-                file.write(START.encode())
-            file.seek(0)
-            if file.read(len(START)) != START.encode():
-                raise InputError("it holds something other than edgerad's features; name a new file")
-            start = file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_LINE_BYTES, 0))
-            size = start + file.read().removesuffix(END.encode()).rindex(b"\n") + 1
-            file.truncate(size)
-            file.write((_lines(features, size > len(START)) + END).encode())
+    def _add_to_file(self, features: list[str], may_be_there: bool = False) -> None:
+        """They go on one line, over the closing line or over a line that a power cut left unfinished."""
+        (path := Path(self.path)).open("ab").close()
+        with path.open("r+b", buffering=0) as file:
+            if (first := file.read(len(START))) != START:
+                if not START.startswith(first):
+                    raise InputError("it holds something other than edgerad's features; name a new file")
+                _end_with(file, 0, START)
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                size = content.rfind(b"\n", 0, len(content) - len(END) * (content[-len(END) :] == END)) + 1
+                line = f"{','.join(features)}\n".encode() * bool(features)
+                line *= not (may_be_there and content[max(size - len(line), 0) : size] == line)
+            try:
+                _end_with(file, size, b"," * (bool(line) and size > len(START)) + line)
+                if may_be_there:
+                    os.fsync(file.fileno())
+            except OSError:  # a full disk still has the room that the closing line had
+                _end_with(file, size, b"")
+                raise
 
 
-def _lines(features: list[str], follow_others: bool) -> str:
-    return "".join(f"{',' * (follow_others or n > 0)}{feature}\n" for n, feature in enumerate(features))
+def _end_with(file: FileIO, place: int, text: bytes) -> None:
+    file.seek(place)
+    left = memoryview(text + END)
+    while left:
+        left = left[file.write(left) :]
+    file.truncate()

@@ -1,23 +1,35 @@
-"""A folder as a live source: each scene is given once it has been written."""
+"""A folder as a live source: each scene is given once, when it has been written."""
 
+import hashlib
+import logging
+import os
+import stat
+import threading
 import time
-import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import parse_qsl
 
-from edgerad.core import InputError, InputFile, Source, UsageError
+from edgerad.core import InputError, InputFile, Source, UsageError, files_under, naming
+from edgerad.core.live import usual_state_folder
+from edgerad.images.judged import Judged, Stamp, fingerprint
 from edgerad.images.scene_files.finding import scene_files
 from edgerad.shared.read_options import ReadOptions
 
+log = logging.getLogger("edgerad")
+
+MEMORY_NAME = ".edgerad-judged"
 POLL_S, LOOK_EVERY_S = 0.02, 0.5
 SETTLED_S = 1.0  # a file that has not changed for so long is taken to be whole
-MOST_WAITING = 4  # files given and not yet judged; the rest wait in the folder, so none is ever shed
+STALLED_S = 60.0  # or so long, if parts of it were never written
 
-Stamp = tuple[int, int]  # a file's size, and when it last changed
+
+def files_of(path: Path) -> list[Path]:
+    return files_under(path) if path.is_dir() else [path]
 
 
 @dataclass(kw_only=True)
@@ -34,42 +46,77 @@ class FolderSource(Source):
             raise UsageError(f"{self.address}: there is no path; write folder://PATH")
         settings = dict(parse_qsl(query.replace("+", "%2B"), keep_blank_values=True))
         self._folder, self._new_only = Path(path).expanduser(), settings.pop("new", None) is not None
+        self._memory = settings.pop("memory", None)
         self._options = _read_options(settings)
 
     def open(self) -> None:
         if not self._folder.is_dir():
             raise InputError(f"{self._folder}: there is no such folder; create it, or name another")
-        self._given = self._stamps() if self._new_only else {}
-        self._seen: dict[Path, tuple[Stamp, float]] = {}  # and since when
-        self._waiting: weakref.WeakSet[InputFile] = weakref.WeakSet()
-        self._ready: list[Path] = []
+        self._stamps = self._listed()
+        if not (path := self._memory_path()).exists():
+            passed = []
+            for name, stamp in self._stamps.items() if self._new_only else ():
+                with suppress(OSError):
+                    passed.append((fingerprint(files_of(self._folder / name)), name, stamp))
+            Judged.begin(path, passed)
+        self._judged = Judged(path)
+        self._given = dict(self._judged.stamps)  # and those refused, which the next start tries again
+        if count := len(self._given.items() & self._stamps.items()):
+            log.info("%s: passing over %d earlier scenes, which %s lists", self._folder, count, path)
+        self._seen: dict[str, tuple[Stamp, float]] = {}  # and since when
+        self._ready: list[str] = []
         self._look_s = 0.0
+        self._turn = threading.Semaphore()  # one file is given at a time; the rest wait in the folder
 
     def read(self) -> Iterator[InputFile]:
-        time.sleep(POLL_S)
-        if not self._ready and time.monotonic() >= self._look_s:
-            self._look()
-        while self._ready and len(self._waiting) < MOST_WAITING:
-            self._waiting.add(file := InputFile(self._ready.pop(), self._options))
-            yield file
+        if not self._ready:
+            time.sleep(POLL_S)
+            if time.monotonic() >= self._look_s:
+                self._look()
+        elif self._turn.acquire(timeout=POLL_S):
+            if file := self._if_new(self._ready.pop()):
+                yield file
+            else:
+                self._turn.release()
+
+    def _if_new(self, name: str) -> InputFile | None:
+        path, stamp = self._folder / name, self._stamps[name]
+        try:
+            content = fingerprint(files_of(path))
+        except OSError:  # its reader will say why, unless it has gone
+            content = ""
+        if _stamp(path) != stamp:
+            return None
+        self._given[name] = stamp
+        if not self._judged.knows(content, name, self._stamps):
+            return InputFile(path, self._options, partial(self._done, content, name, stamp))
+        with suppress(InputError):  # this only spares the next start from reading it again
+            self._judged.add(content, name, stamp)
+        return None
+
+    def _done(self, content: str, name: str, stamp: Stamp, is_delivered: bool) -> None:
+        try:
+            if is_delivered:
+                self._judged.add(content, name, stamp)
+        finally:
+            self._turn.release()
 
     def _look(self) -> None:
-        start_s, stamps = time.monotonic(), self._stamps()
+        start_s, self._stamps = time.monotonic(), self._listed()
         now_s = time.monotonic()
-        self._look_s = now_s + max(LOOK_EVERY_S, 20 * (now_s - start_s))  # a crowded folder is listed less
-        self._given = {path: stamp for path, stamp in self._given.items() if stamps.get(path) == stamp}
+        self._given = dict(self._given.items() & self._stamps.items())
         self._seen = {
-            path: self._seen[path] if path in self._seen and self._seen[path][0] == stamp else (stamp, now_s)
-            for path, stamp in stamps.items()
-            if path not in self._given
+            name: self._seen[name] if name in self._seen and self._seen[name][0] == stamp else (stamp, now_s)
+            for name, stamp in self._stamps.items()
+            if name not in self._given
         }
-        settled = {
-            path: stamp for path, (stamp, since_s) in self._seen.items() if now_s - since_s >= SETTLED_S
-        }
-        self._given |= settled
-        self._ready = sorted(settled, key=lambda path: (settled[path][1], path), reverse=True)
+        settled = {name: now_s - s for name, (_, s) in self._seen.items() if now_s - s >= SETTLED_S}
+        written = _being_written() if settled else set()
+        whole = [name for name in settled if _is_whole(self._folder / name, settled[name], written)]
+        self._ready = sorted(whole, key=lambda name: (self._stamps[name][1], name), reverse=True)
+        self._look_s = now_s + max(LOOK_EVERY_S, 20 * (time.monotonic() - start_s))  # slow looks are fewer
 
-    def _stamps(self) -> dict[Path, Stamp]:
+    def _listed(self) -> dict[str, Stamp]:
         while True:
             try:
                 paths = scene_files(self._folder)
@@ -77,12 +124,50 @@ class FolderSource(Source):
             except FileNotFoundError:  # a folder below it went while it was being listed
                 if not self._folder.is_dir():
                     raise
-        stamps = {}
-        for path in paths:
-            with suppress(FileNotFoundError):
-                if (status := path.stat()).st_size:
-                    stamps[path] = status.st_size, status.st_mtime_ns
-        return stamps
+        return {str(path.relative_to(self._folder)): stamp for path in paths if (stamp := _stamp(path))}
+
+    def _memory_path(self) -> Path:
+        if self._memory:
+            return Path(self._memory).expanduser()
+        if os.access(self._folder, os.W_OK):
+            return self._folder / MEMORY_NAME
+        with naming(state := usual_state_folder()):
+            state.mkdir(parents=True, exist_ok=True)
+        return state / f"judged-{hashlib.sha256(bytes(self._folder.resolve())).hexdigest()[:16]}"
+
+
+def _stamp(path: Path) -> Stamp | None:
+    """None for a scene that is empty or has gone."""
+    with suppress(FileNotFoundError):
+        found = [file.stat() for file in files_of(path)]
+        if size := sum(status.st_size for status in found):
+            return size, max(status.st_mtime_ns for status in found)
+    return None
+
+
+def _being_written() -> set[Path]:
+    """The files that are open for writing, as far as Linux lets this user see."""
+    found = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            for link in (process / "fd").iterdir():
+                with suppress(OSError):
+                    if link.lstat().st_mode & stat.S_IWUSR:
+                        found.add(link.readlink())
+    return found
+
+
+def _is_whole(path: Path, unchanged_s: float, being_written: set[Path]) -> bool:
+    """A copy may stall, and one that was given its full size at the start would then read as blank."""
+    for part in files_of(path):
+        if part.resolve() in being_written:
+            return False
+        with suppress(OSError), part.open("rb") as file:
+            status = os.fstat(file.fileno())
+            has_holes = file.seek(0, os.SEEK_HOLE) < status.st_size
+            if has_holes and max(unchanged_s, time.time() - status.st_ctime) < STALLED_S:
+                return False
+    return True
 
 
 def _read_options(settings: dict[str, str]) -> ReadOptions:
@@ -90,10 +175,12 @@ def _read_options(settings: dict[str, str]) -> ReadOptions:
     values: dict[str, Any] = {}
     for key, text in settings.items():
         if key not in known:
-            raise UsageError(f"a folder has no setting {key}; give new, or a flag of infer, as in ?land=FILE")
-        kind = next((kind for kind in (int, float, Path) if kind in get_args(known[key].type)), str)
+            raise UsageError(
+                f"a folder has no setting {key}; give new, memory, or a flag of infer, as in ?land=FILE"
+            )
+        kind = next((kind for kind in (bool, int, float, Path) if kind in get_args(known[key].type)), str)
         try:
-            values[known[key].name] = kind(text)
+            values[known[key].name] = text != "false" if kind is bool else kind(text)
         except ValueError as error:
             raise UsageError(f"a folder's {key} is {text!r}; give a number") from error
     return ReadOptions(**values)

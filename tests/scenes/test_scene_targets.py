@@ -145,11 +145,11 @@ def test_geojson_opens_in_ogrinfo(cli, coast, tmp_path):
 
 def test_a_geojson_file_is_whole_after_each_write_and_after_a_power_cut(tmp_path):
     path, record = tmp_path / "a.geojson", {"latitude_deg": 1.0, "longitude_deg": 2.0, "label": "]}\n"}
-    for count in 2, 4, 5:
+    for count, cut in (2, None), (4, -20), (4, None):
         (sink := GeoJsonSink(path=str(path))).open()
         sink.write(Records.from_dicts("target", [record] * 2))
         assert [f["properties"] for f in json.loads(path.read_text())["features"]] == [record] * count
-        path.write_bytes(path.read_bytes()[: -20 if count == 4 else None])
+        path.write_bytes(path.read_bytes()[:cut])
     path.write_text("my own notes")
     with pytest.raises(edgerad.InputError, match="name a new file"):
         sink.open()

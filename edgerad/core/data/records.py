@@ -35,6 +35,10 @@ class Records:
         kept = list(kept)
         return type(self)(self.kind, {name: [*compress(own, kept)] for name, own in self.columns.items()})
 
+    def reported(self) -> Self:
+        """Without those that only `--all` adds."""
+        return self.where(self.columns["detected"]) if "detected" in self.columns else self
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 

@@ -1,6 +1,7 @@
 """Turns verdicts into records, and hands them to the sinks that want them."""
 
 import logging
+import time
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -11,8 +12,11 @@ from edgerad.core.data.records import Records
 from edgerad.core.data.verdicts import Verdicts
 from edgerad.core.live.sink_thread import Parcel, SinkThread
 from edgerad.core.pipeline.rules import Rules
+from edgerad.core.roles.sink import FileSink
 
 log = logging.getLogger("edgerad")
+
+POLL_S, RETRY_POLLS = 0.05, 20
 
 
 class Delivery:
@@ -30,10 +34,10 @@ class Delivery:
             "sink_errors": sum(thread.errors for thread in self.sinks),
         }
 
-    def deliver(self, verdicts: Verdicts, frame: Frame, rules: Rules, name: str | None = None) -> None:
+    def deliver(self, verdicts: Verdicts, frame: Frame, rules: Rules) -> None:
         @cache
         def records(everything: bool) -> Records:
-            made = verdicts.records(name or self.source, everything=everything)
+            made = verdicts.records(self.source, everything=everything)
             if frame.utc_s is None:
                 return made
             return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})
@@ -41,15 +45,29 @@ class Delivery:
         if rules.take(verdicts.kind):
             everything = any(thread.everything for thread in self.sinks if verdicts.kind in thread.kinds)
             for ruled in rules.on_verdicts(verdicts, records(everything)):
-                reported = ruled.where(ruled.columns["detected"]) if "detected" in ruled.columns else ruled
                 for thread in self.sinks:
-                    thread.offer(Parcel.of(ruled if thread.everything else reported))
+                    thread.offer(Parcel.of(ruled if thread.everything else ruled.reported()))
             return
         for thread in (thread for thread in self.sinks if verdicts.kind in thread.kinds):
             if thread.everything:
                 thread.offer(Parcel.deferred(verdicts.kind, verdicts.size, partial(records, True)))
             elif np.any(verdicts.columns.get("detected", True)):
                 thread.offer(Parcel.of(records(False)))
+
+    def deliver_whole(self, batches: list[Records], meanwhile: Callable[[], None]) -> None:
+        """Wait until every sink has had one input's records. Those that write files try until they can."""
+        pending = self.sinks
+        while pending:
+            sent = {thread: thread.offer_whole(batches) for thread in pending}
+            for whole in sent.values():
+                while not whole.tried.wait(POLL_S):
+                    meanwhile()
+            pending = [
+                t for t, whole in sent.items() if isinstance(t.sink, FileSink) and not whole.is_written
+            ]
+            for _ in range(RETRY_POLLS if pending else 0):
+                time.sleep(POLL_S)
+                meanwhile()
 
     def deliver_tracks(self, batches: list[Records]) -> bool:
         """Send track events and what rules made of them, and say whether a track began."""

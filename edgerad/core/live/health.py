@@ -15,6 +15,7 @@ log = logging.getLogger("edgerad")
 
 LATELY_S = 3.0  # the state follows this much of the past
 BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # the share left unscored lately that gives each state
+BAD_FILES = 3  # so many refused in a row are a fault, and so is a first file, until one is judged
 _RATE_SPAN_S = 60.0  # the alarm rate is averaged over this long
 _LOSS_LOG_INTERVAL_S = 3_600.0
 _LOSS = "packets are being lost; {advice}"
@@ -42,7 +43,7 @@ class Health:
         self._samples = deque([(self._started_s, Counter({"cpu_ms": _cpu_ms()}))])  # of all the counts
         self._coverage: deque[tuple[float, Mapping[str, int]]] = deque()
         self._blind_from_s = math.inf  # unless something is scored before then
-        self._judged_s = -math.inf
+        self._judged_s, self._bad_files = -math.inf, 0  # the files refused since then
         self._deafness: str | None = None
         self._logged, self._loss_warnings = "waiting", Warnings(_LOSS_LOG_INTERVAL_S)
 
@@ -57,7 +58,7 @@ class Health:
     def judged(self, coverage: Mapping[str, int], warm_up_s: float, deafness: str | None = None) -> None:
         """Take the `coverage` of one frame's verdicts. The first score may take `warm_up_s` to come."""
         now_s = self._heard_s = time.monotonic()  # judging one large frame can outlast a silence
-        self._judged_s, self._deafness = now_s, deafness
+        self._judged_s, self._bad_files, self._deafness = now_s, 0, deafness
         self._blind_from_s = math.inf if coverage.get("") else min(self._blind_from_s, now_s + warm_up_s)
         if any(coverage.values()):
             self._coverage.append((now_s, coverage))
@@ -72,6 +73,10 @@ class Health:
     def refused(self, cause: str) -> None:
         self.counts["refused_frames"] += 1
         self.refusal, self._refused_s = cause, time.monotonic()
+
+    def refused_file(self, cause: str) -> None:
+        self.counts["refused_frames"] += 1
+        self.refusal, self._bad_files = cause, self._bad_files + 1
 
     def tick(self, others: Mapping[str, int], output_fault: str | None = None) -> tuple[str, str | None]:
         """Once a second: take a sample for the rates, and return and log the state."""
@@ -138,7 +143,8 @@ class Health:
         now_s, lately = time.monotonic(), self._growth(LATELY_S)[1]
         if self._is_silent():
             return "silent", self._why_silent()
-        if now_s - self._refused_s < LATELY_S:
+        all_bad = self._bad_files >= (BAD_FILES if self._judged_s > -math.inf else 1)
+        if now_s - self._refused_s < LATELY_S or all_bad:
             return "refused", self.refusal
         if lately["shed_blocks"]:
             return "overloaded", "detection falls behind and sheds frames; send fewer (see `edgerad bench`)"

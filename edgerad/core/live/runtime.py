@@ -207,11 +207,13 @@ class Runtime:
     def _judge(self, frame: Any) -> None:
         self._swapper.saw(frame)
         hot_swap = self._hot_swap
-        self._pass_on(hot_swap, frame, hot_swap.push(frame), self._rules)
+        for verdicts in (batches := hot_swap.push(frame)):
+            self._delivery.deliver(verdicts, frame, self._rules)
+        self._pass_on(hot_swap, frame, batches)
 
     def _judge_file(self, file: Any) -> None:
-        """A bad file is logged and counted, but does not change the state."""
-        hot_swap = self._hot_swap
+        """A bad file is logged and counted, and the next is taken."""
+        hot_swap, is_delivered = self._hot_swap, False
         task, pipeline = plugins().task(hot_swap.model.task), Pipeline(hot_swap.model)
         pipeline.after_batch = self._during_file
         try:
@@ -219,25 +221,28 @@ class Runtime:
                 opened = hot_swap.open(file)
                 if not isinstance(opened, Frame):
                     raise InputError(f"a folder gives no {task.takes}; use `edgerad infer`")
-                rules = self._rules.for_input(opened)
-                self._pass_on(hot_swap, opened, list(task.run(pipeline, opened)), rules, str(file.path))
-                self._delivery.deliver_tracks(rules.finish())
-            self._health.heard(opened)
+                rules, ruled = self._rules.for_input(opened), []
+                for verdicts in (batches := list(task.run(pipeline, opened))):
+                    ruled += rules.on_verdicts(verdicts, verdicts.records(str(file.path), everything=True))
+                self._delivery.deliver_whole(ruled + rules.finish(), self._during_file)
+                is_delivered = True
         except EdgeradError as error:
-            self._health.counts["refused_frames"] += 1
+            self._health.refused_file(str(error))
             log.error("%s", error)
+            return
+        finally:
+            file.done(is_delivered)
+        self._pass_on(hot_swap, opened, batches)
+        self._health.heard(opened)
 
     def _during_file(self) -> None:
         if time.monotonic() > self._stop_s + DETECTION_FLUSH_S / 2:
-            raise InputError("the run was stopped before it was finished; give it to `edgerad infer`")
+            raise InputError("the run was stopped before it was finished; the next start takes it again")
         self._report_if_due()
 
-    def _pass_on(
-        self, hot_swap: HotSwap, frame: Any, batches: list[Any], rules: Rules, name: str | None = None
-    ) -> None:
+    def _pass_on(self, hot_swap: HotSwap, frame: Any, batches: list[Any]) -> None:
         coverage = Counter[str]()
         for verdicts in batches:
-            self._delivery.deliver(verdicts, frame, rules, name)
             self._health.counts.update(verdicts.counts())
             coverage.update(verdicts.coverage())
         if self._feed is not None:

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgerad.core.data.records import Records
@@ -36,6 +37,16 @@ class Parcel(NamedTuple):
         return cls(kind, length, length * _ARRAY_RECORD_BYTES, make)
 
 
+@dataclass
+class WholeFile:
+    """All the records of one input file. Its sender waits until the sink has tried to write them."""
+
+    batches: list[Records]
+    kind, length = "file", 0  # as a `Parcel`'s. None count as dropped, since they can be sent again.
+    is_written: bool = False
+    tried: threading.Event = field(default_factory=threading.Event)
+
+
 class SinkThread:
     """A sink with the kinds of record that it gets. With `everything`, it gets more than detections."""
 
@@ -51,7 +62,7 @@ class SinkThread:
         self._shed = self._failed = 0
         self._causes: dict[str, str] = {}  # for each kind of record whose latest write failed
         self._shed_s, self._writing_since_s = -math.inf, math.inf
-        self._queue: SheddingQueue[Parcel] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
+        self._queue: SheddingQueue[Parcel | WholeFile] = SheddingQueue(QUEUE_BYTES, kept_bytes=QUEUE_BYTES)
         self._warnings = Warnings()
         self._thread = threading.Thread(target=self._deliver, name=f"sink {sink.name}", daemon=True)
         self._thread.start()
@@ -72,7 +83,17 @@ class SinkThread:
         if parcel.length and parcel.kind in self.kinds:
             for shed in self._queue.put(parcel, parcel.size_bytes):
                 self._shed, self._shed_s = self._shed + shed.length, time.monotonic()
+                if isinstance(shed, WholeFile):
+                    shed.tried.set()
                 self._warn("it is too slow, so its oldest records are dropped; check what reads it")
+
+    def offer_whole(self, batches: list[Records]) -> WholeFile:
+        own = (records for records in batches if records.kind in self.kinds)
+        whole = WholeFile(
+            [self._with_unit(records if self.everything else records.reported()) for records in own]
+        )
+        self._queue.put(whole, 0)
+        return whole
 
     def close(self) -> None:
         self._queue.close()
@@ -86,22 +107,28 @@ class SinkThread:
         while (parcel := self._queue.get()) is not None:
             self._writing_since_s = time.monotonic()
             try:
-                self._write(parcel.make())
+                if isinstance(parcel, WholeFile):
+                    self.sink.write_whole(parcel.batches)
+                    parcel.is_written = True
+                else:
+                    self.sink.write(self._with_unit(parcel.make()))
                 self._causes.pop(parcel.kind, None)
             except Exception as error:  # a sink is a plugin, and may raise anything
                 self._failed += parcel.length
                 self._causes[parcel.kind] = str(error) or type(error).__name__
                 self._note(error)
             self._writing_since_s = math.inf
+            if isinstance(parcel, WholeFile):
+                parcel.tried.set()
         try:
             self.sink.close()
         except Exception as error:
             self._note(error)
 
-    def _write(self, records: Records) -> None:
+    def _with_unit(self, records: Records) -> Records:
         if unit := self.sink.unit:
             records = Records(records.kind, {"unit": [unit] * len(records), **records.columns})
-        self.sink.write(records)
+        return records
 
     def _note(self, error: Exception) -> None:
         self.errors += 1

@@ -1,6 +1,7 @@
 """The sink: somewhere that records go."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -26,6 +27,11 @@ class Sink(Configurable, ABC):
     @abstractmethod
     def write(self, records: Records) -> None:
         """Deliver the records, passing over any kind not carried. After an OSError it is called again."""
+
+    def write_whole(self, batches: Sequence[Records]) -> None:
+        """Deliver all the records of one file of a watched folder. After a kill they may come again."""
+        for records in filter(len, batches):
+            self.write(records)
 
     def close(self) -> None:
         """Flush, and release what the sink holds."""

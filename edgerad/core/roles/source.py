@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -21,6 +21,9 @@ class InputFile(Frame):
 
     path: Path
     options: Any  # the task's, for "read"
+    done: Callable[[bool], None] = lambda is_delivered: (
+        None
+    )  # told at last whether the sinks have its records
 
 
 @dataclass(kw_only=True)

@@ -7,6 +7,9 @@ import logging
 import re
 import sys
 from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,12 +52,33 @@ class TextSink(FileSink):
             sys.stdout.flush()
             self._printed = tuple(records.columns)
             return
+        file = self._file_for(records)
+        file.append(self.lines(records, with_header=file.is_empty))
+
+    def write_whole(self, batches: Sequence[Records]) -> None:
+        """All of them reach the disk or none, and those that a file already ends with are not repeated."""
+        if self.path == "-":
+            for records in batches:
+                self.write(records)
+            return
+        layouts = defaultdict[str, list[Records]](list)
+        for records in filter(len, map(self.fitted, batches)):
+            layouts[self.start(records)].append(records)
+        with ExitStack() as stack:
+            for own in layouts.values():
+                file, texts = self._file_for(own[0]), [self.lines(records, False) for records in own]
+                if not file.ends_with("".join(texts)):
+                    stack.enter_context(file.undone_on_error())
+                    file.append("".join([self.lines(own[0], True), *texts[1:]] if file.is_empty else texts))
+                    file.sync()
+
+    def _file_for(self, records: Records) -> AppendedFile:
         start = self.start(records)
         if start in self._files and not self._files[start].is_current:
             self._files.pop(start).close()
         if start not in self._files:
             self._files[start] = AppendedFile(self._path_for(start))
-        self._files[start].append(self.lines(records, with_header=self._files[start].is_empty))
+        return self._files[start]
 
     def close(self) -> None:
         while self._files:
