@@ -68,7 +68,7 @@ from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.data.scenes import LabelledScene, Scene, Tile
 from edgerad.images.data.training import ChipSet, SceneSet
 from edgerad.images.scene_files.finding import open_scene
-from edgerad.images.scene_files.gdal import from_degrees, to_degrees
+from edgerad.images.scene_files.places import from_degrees, to_degrees
 from edgerad.pulses.captures.finding import find_captures, open_capture
 from edgerad.pulses.captures.matrices import read_matrix
 from edgerad.pulses.captures.sigmf_writing import write_capture

@@ -39,6 +39,14 @@ def reading(source: object) -> Iterator[None]:
     with naming(source):
         try:
             yield
+        except MemoryError as error:
+            raise InputError(
+                "memory ran out while it was read; free some, or use a larger machine"
+            ) from error
+        except ImportError as error:  # as when there is no memory to map a library into
+            raise InputError(
+                f"its reader could not be loaded ({error}); free memory, or reinstall"
+            ) from error
         except Exception as error:
             if isinstance(error, EdgeradError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
                 raise

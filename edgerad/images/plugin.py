@@ -22,11 +22,11 @@ def register_sources() -> Iterable[type[Source]]:
 
 @hookimpl
 def register_readers() -> Iterable[Reader]:
-    from edgerad.images.chip_files.images import IMAGE
     from edgerad.images.chip_files.matrices import IMAGE_MATRIX
-    from edgerad.images.scene_files import arrays, pictures, sicd, tiff
+    from edgerad.images.image_files.readers import READERS
+    from edgerad.images.scene_files import arrays, products, sicd
 
-    return [IMAGE, IMAGE_MATRIX, tiff.TIFF, pictures.PICTURE, arrays.ARRAY, sicd.SICD]
+    return [*READERS, IMAGE_MATRIX, arrays.ARRAY, sicd.SICD, products.PRODUCT]
 
 
 @hookimpl

@@ -146,6 +146,12 @@ class ReadOptions:
             log.info("%s: reading %s; --polarisation chooses from %s", source, chosen, ", ".join(held))
         return chosen
 
+    def choose_polarisations(self, held: Sequence[str]) -> list[str]:
+        """Of those that a scene holds, the one asked for, or else all, with HH and VV first."""
+        if self.polarisation:
+            return [self.choose_polarisation("", held)]
+        return sorted(held, key=_POLARISATIONS.index)
+
     def choose_member(self, names: Sequence[str]) -> str:
         """Of an archive's members, the only one, or the one that --variable names."""
         chosen = [name for name in names if len(names) == 1 or self.variable in (name, Path(name).name)]

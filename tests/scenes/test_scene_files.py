@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 import edgerad
 from edgerad import ReadOptions, open_scene
-from edgerad.images.scene_files import pictures, windows
+from edgerad.images.image_files import gdal, pictures, tiff, windows
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -73,17 +73,24 @@ def assert_reads_as(scene, pixels):
 def test_any_window_of_any_file_is_right(name, tmp_path, monkeypatch):
     pixels, write = WAYS[name]
     write(tmp_path / name, pixels)
-    monkeypatch.setattr(windows, "BAND_IN_MEMORY_BYTES", 30_000)  # so that some bands go to the disk
     if name not in NEED_GDAL:
         monkeypatch.setitem(sys.modules, "rasterio", None)
     assert_reads_as(open_scene(tmp_path / name), pixels)
 
 
-@pytest.mark.parametrize("name", ["grey.png", "deep.png", "tinted.png"])
-def test_a_large_picture_is_read_by_rows(name, tmp_path, monkeypatch):
+@pytest.fixture
+def all_large(monkeypatch):
+    """Every image counts as too large to decode whole, and some of its rows go to the disk."""
+    for module, name in (pictures, "MOST_DECODED_BYTES"), (tiff, "MOST_DECODED_BYTES"), (tiff, "SMALL_BYTES"):
+        monkeypatch.setattr(module, name, 1000)
+    monkeypatch.setattr(windows, "IN_MEMORY_BYTES", 30_000)
+    monkeypatch.setattr(gdal, "ROWS_AT_ONCE_PIXELS", 4000)
+
+
+@pytest.mark.parametrize("name", [name for name in WAYS if not name.endswith(".npy")])
+def test_a_large_image_is_read_by_rows(name, tmp_path, monkeypatch, all_large):
     pixels, write = WAYS[name]
     write(tmp_path / name, pixels)
-    monkeypatch.setattr(pictures, "MOST_DECODED_BYTES", 1000)
     assert_reads_as(open_scene(tmp_path / name), pixels)
     monkeypatch.setitem(sys.modules, "rasterio", None)
     with pytest.raises(edgerad.EdgeradError, match=r"pip install '.\[geo\]'"):
@@ -104,7 +111,9 @@ def test_sicd_gives_its_samples_and_its_corners(tmp_path):
     xml = (
         '<SICD xmlns="urn:SICD:1.3.0"><ImageData><NumRows>150</NumRows></ImageData><GeoData><ImageCorners>'
         + "".join(f"<ICP><Lat>{north}</Lat><Lon>{east}</Lon></ICP>" for east, north in corners)
-        + "</ImageCorners></GeoData><Grid><Row><SS>0.5</SS></Row><Col><SS>0.7</SS></Col></Grid></SICD>"
+        + "</ImageCorners></GeoData><Grid><Row><SS>0.5</SS></Row><Col><SS>0.7</SS></Col></Grid>"
+        "<Timeline><CollectStart>2022-06-12T17:33:29.000000Z</CollectStart></Timeline>"
+        "<SCPCOA><SCPTime>2.5</SCPTime></SCPCOA></SICD>"
     )
     with rasterio.open(path := tmp_path / "a.nitf", "w", "NITF", 211, 150, 2, dtype="float32") as file:
         file.write(np.stack([COMPLEX.real, COMPLEX.imag]))
@@ -115,6 +124,7 @@ def test_sicd_gives_its_samples_and_its_corners(tmp_path):
     middles = np.array([(0.5, 0.5), (210.5, 0.5), (210.5, 149.5), (0.5, 149.5)])
     np.testing.assert_allclose(scene.locate(middles), corners, atol=1e-7, rtol=0)
     assert (scene.spacing_m, scene.shadow) == ((0.5, 0.7), "down")
+    assert scene.start_utc_s == 1655055211.5
 
 
 def test_each_bad_scene_gives_one_line_and_the_rest_are_done(cli, coast, tmp_path):
@@ -147,3 +157,45 @@ def test_a_sliver_of_data_is_no_empty_scene():
     pixels = np.zeros((3000, 3000), np.uint16)
     pixels[:20, :20] = COUNTS[:20, :20]
     np.testing.assert_array_equal(edgerad.Scene.from_pixels(pixels).sample, COUNTS[:20, :20].ravel())
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("ending", [".tif", ".png"])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_scene_is_turned_as_a_chip_is(orientation, ending, is_large, tmp_path, request):
+    picture, path = Image.fromarray(GREY), tmp_path / f"turned{ending}"
+    picture.getexif()[274] = orientation
+    picture.save(path, exif=picture.getexif())
+    upright = np.asarray(ImageOps.exif_transpose(picture))
+    np.testing.assert_array_equal(edgerad.open_chip(path).pixels, upright)
+    if is_large:
+        request.getfixturevalue("all_large")
+    scene = open_scene(path)
+    assert scene.shape == upright.shape
+    np.testing.assert_array_equal(scene.read(slice(7, 90), slice(20, 131)), upright[7:90, 20:131])
+
+
+@pytest.mark.parametrize("orientation", [2, 6, 7])
+def test_a_turned_pixel_keeps_its_place(orientation, tmp_path):
+    pixels, path, places = np.ones_like(GREY), tmp_path / "turned.tif", []
+    pixels[10, 30] = 9
+    keys = (1, 1, 0, 3, 1024, 0, 1, 2, 1025, 0, 1, 1, 2048, 0, 1, 4326)
+    tags = [(33922, "d", 6, (0, 0, 0, 5, 50, 0)), (33550, "d", 3, (1e-4, 1e-4, 0)), (34735, "H", 16, keys)]
+    for value in 1, orientation:
+        tifffile.imwrite(path, pixels, extratags=[*tags, (274, "H", 1, value)])
+        scene = open_scene(path)
+        places.append(scene.locate(np.argwhere(scene.tile().pixels == 9)[:, ::-1] + 0.5))
+    np.testing.assert_allclose(*places, rtol=0, atol=1e-9)
+
+
+def test_a_stated_scale_and_offset_are_applied(tmp_path):
+    stored = COUNTS.astype(np.int16)
+    stored[0, :4] = -32768, -9999, 0, 77
+    by_gdal(path := tmp_path / "db.tif", stored, nodata=77)
+    with rasterio.open(path, "r+") as file:
+        file.scales, file.offsets, file.units = [0.01], [-35], ["dB"]
+    scene, chip, meant = open_scene(path), edgerad.open_chip(path), stored * 0.01 - 35
+    assert scene.scale == chip.scale == "db"
+    np.testing.assert_allclose(chip.pixels, meant, atol=1e-4)
+    meant[0, :4] = meant[stored == 77] = np.nan
+    np.testing.assert_allclose(scene.tile().pixels, meant, atol=1e-4)

@@ -50,7 +50,8 @@ def test_a_ship_on_a_seam_is_one_record_whatever_the_tile_size(model):
     assert sum(r["detected"] and np.allclose(middle(r), (512, 103.5), atol=12) for r in whole) == 1
 
 
-def test_memory_does_not_grow_with_the_scene(tmp_path):
+def test_memory_does_not_grow_with_the_scene(tmp_path, monkeypatch):
+    monkeypatch.setattr("edgerad.images.image_files.tiff.SMALL_BYTES", 1000)  # a smaller one is read whole
     block, model, peaks = (
         (ship_scene(0, 256, 1, False).pixels * 200).astype("u2"),
         edgerad.load_model("cfar"),

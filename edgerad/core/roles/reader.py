@@ -24,6 +24,7 @@ class Reader:
     folder_levels: str = ""  # a pattern for the folders in its data sets that name no class
     class_spellings: Mapping[str, str] = field(default_factory=dict)  # a class, and a pattern for its aliases
     class_suffixes: str = ""  # a pattern for what may follow those classes in a folder's name
+    single: bool = False  # no file holds several inputs, so none is opened just to count them
 
 
 class StrayFileError(InputError):

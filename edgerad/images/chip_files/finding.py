@@ -5,18 +5,15 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from edgerad.core import EdgeradError, InputError, StrayFileError, files_under, naming, reader_for, reading
 from edgerad.images.chip_files.folders import chips_in
 from edgerad.images.chip_files.lists import ChipEntry, read_list
 from edgerad.images.data.chips import Chip, Stack
+from edgerad.images.scene_files.products import is_product_folder
 from edgerad.shared.lists import is_chip_list, is_list_name
 from edgerad.shared.read_options import ReadOptions
-from edgerad.shared.reading import NO_OPTIONS, read_file, unreadable
-
-if TYPE_CHECKING:
-    pass
+from edgerad.shared.reading import NO_OPTIONS, read_file, unreadable, wrong_task
 
 log = logging.getLogger("edgerad")
 
@@ -27,6 +24,8 @@ def find_chips(path: Path, *, labelled: bool = False, options: ReadOptions | Non
     """The chip at `path`, or those in that folder, CSV list or stack. With `labelled`, each has its class."""
     with naming(path):
         if path.is_dir():
+            if is_product_folder(path):
+                raise wrong_task("scene", "sar")
             files = files_under(path)
             entries = chips_in(
                 path, _chip_files(path, files, options), labelled, partial(_unstacked, options=options)
@@ -83,9 +82,9 @@ def _chip_or_stack(path: Path, options: ReadOptions | None) -> Chip | Stack:
 
 def _unstacked(entry: ChipEntry, options: ReadOptions | None) -> list[ChipEntry]:
     """The chips of a stack, or else the entry itself, whose faults are reported when it is opened."""
-    if entry.path.suffix.lower() in (".jpg", ".jpeg", ".png"):  # never a stack, so spared a second decoding
-        return [entry]
     with suppress(EdgeradError, OSError):
+        if (reader := reader_for(entry.path, "sar")) and reader.single:
+            return [entry]
         if isinstance(stack := _chip_or_stack(entry.path, options), Stack):
             return [
                 ChipEntry(entry.path / str(n), label or entry.label) for n, label in enumerate(stack.labels)

@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from edgerad.core import Reader, StrayFileError
-from edgerad.images.chip_files.colours import grey_of
 from edgerad.images.chip_files.stacks import is_label_name, stack_of
 from edgerad.images.data.chips import Chip, Stack
+from edgerad.images.image_files.colours import grey_of
 from edgerad.shared.containers import has_arrays, read_variables
 from edgerad.shared.containers.variables import Variable, complex_among, named_among
 from edgerad.shared.read_options import ReadOptions

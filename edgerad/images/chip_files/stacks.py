@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from edgerad.core import Array, InputError
-from edgerad.images.chip_files.colours import grey_of
 from edgerad.images.data.chips import Chip, Stack
+from edgerad.images.image_files.colours import grey_of
 from edgerad.shared.containers.shapes import chip_shape, may_be_stack
 from edgerad.shared.containers.variables import Variable, Variables
 

@@ -27,3 +27,9 @@ def places_of(vectors: Array) -> Array:
     x, y, z = np.moveaxis(vectors, -1, 0)
     latitude = np.arctan2(z, np.hypot(x, y) * (1 - ECCENTRICITY_SQUARED))
     return np.degrees(np.stack([np.arctan2(y, x), latitude], -1))
+
+
+def on_ellipsoid(vectors: Array) -> Array:
+    """Where the line from the Earth's centre to each (..., x/y/z) meets the ellipsoid."""
+    radii = np.sqrt(vectors**2 @ [1, 1, 1 / (1 - ECCENTRICITY_SQUARED)]) / EQUATOR_RADIUS_M
+    return vectors / radii[..., None]

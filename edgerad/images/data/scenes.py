@@ -1,7 +1,7 @@
 """A whole SAR scene, and the tiles that it is judged in."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -43,6 +43,8 @@ class Scene(Frame):
     row_step_s: float = 0.0  # from one row's time to the next
     orbit: Orbit | None = None
     coverage: Coverage | None = None  # that `read` keeps up to date
+    polarisation: str | None = None
+    others: Sequence["Scene"] = ()  # the same pixels in further polarisations
 
     def __post_init__(self) -> None:
         self.check_size(*self.shape)

@@ -1,6 +1,6 @@
 """The targets found in a scene: their boxes, and their place, size and heading on the ground."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,6 +13,9 @@ CORNERS = ("left", "top", "right", "bottom")
 DECIMALS = {"latitude_deg": 6, "longitude_deg": 6, "length_m": 1, "width_m": 1, "heading_deg": 1, "utc_s": 3}
 BODY_LEVEL = 0.5  # of the way from a box's darkest pixels to its brightest: what is above is the target
 LEAST_ELONGATION = 1.3  # of length to width, for a heading to be known
+SAME_TARGET = (
+    0.3  # boxes in two polarisations are of one target if this share of the smaller lies in the other
+)
 _NO_FEATURES = np.empty(0, np.float32)  # a tile's are too large to keep
 
 
@@ -52,6 +55,42 @@ class Targets(Verdicts):
         columns = {name: np.concatenate([tile.columns[name] for tile in tiles]) for name in first.columns}
         order = np.lexsort([columns[name] for name in ("score", "left", "top")])
         return cls(first.model, {name: c[order] for name, c in columns.items()}, _NO_FEATURES, first.scene)
+
+    @classmethod
+    def in_any_polarisation(cls, scene: Scene, judge: Callable[[Scene], Self]) -> Self:
+        """What `judge` finds in a scene and its `others`. Each target keeps the row with its best score.
+
+        The column `polarisations` names those that showed it, as in VV+VH.
+        """
+        if not scene.polarisation:
+            return judge(scene)
+        scenes = scene, *scene.others
+        parts = [judge(each) for each in scenes]
+        every = cls.joined(
+            [
+                replace(p, columns={**p.columns, "polarisations": np.full(p.size, n)})
+                for n, p in enumerate(parts)
+            ]
+        )
+        boxes, sources, detected = every.boxes, every.columns["polarisations"], every.detected
+        areas, names = (boxes[:, 2:] - boxes[:, :2]).prod(1), np.full(every.size, None)
+        is_free, tallest = np.ones(every.size, bool), (boxes[:, 3] - boxes[:, 1]).max(initial=0)
+        tops = np.ascontiguousarray(boxes[:, 1])
+        for row in np.lexsort([-every.columns["score"], ~detected]):
+            if is_free[row]:
+                near = np.arange(*np.searchsorted(tops, [tops[row] - tallest, boxes[row, 3]]))
+                near = near[is_free[near] & (sources[near] != sources[row])]
+                sides = np.minimum(boxes[near, 2:], boxes[row, 2:]) - np.maximum(
+                    boxes[near, :2], boxes[row, :2]
+                )
+                same = np.append(
+                    near[sides.clip(0).prod(1) > SAME_TARGET * areas[near].clip(max=areas[row])], row
+                )
+                is_free[same] = False
+                showing = np.unique(sources[same][detected[same] == detected[row]])
+                names[row] = "+".join(str(scenes[n].polarisation) for n in showing)
+        columns, kept = {**every.columns, "polarisations": names}, np.flatnonzero(names)
+        return replace(every, columns={name: column[kept] for name, column in columns.items()})
 
     def left_by(self, rules: Rules) -> Self:
         """Without the rows that these rules drop."""

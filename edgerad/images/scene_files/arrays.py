@@ -1,12 +1,15 @@
 """Scenes saved as an array in a NumPy, MATLAB or HDF5 file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from edgerad.core import Array, Reader, StrayFileError
 from edgerad.images.data.scenes import Scene
-from edgerad.images.scene_files.windows import ROWS_AT_ONCE_PIXELS, chosen_band, luminance
+from edgerad.images.image_files.bands import chosen_bands
+from edgerad.images.image_files.image import Band, Image
+from edgerad.images.image_files.windows import ROWS_AT_ONCE_PIXELS
 from edgerad.shared.containers import has_arrays, read_variables
 from edgerad.shared.read_options import ReadOptions
 
@@ -34,15 +37,15 @@ def read_array(path: Path, options: ReadOptions) -> Scene:
         values = np.atleast_3d(np.moveaxis(values, (row_axis, column_axis), (0, 1)))
         return np.array(values, values.dtype.newbyteorder("="))
 
-    is_colour = count >= 3 and not options.variable and bands(slice(0, 1), slice(0, 1)).dtype == np.uint8
-    one_band = luminance if is_colour else chosen_band(count, options)
     step = max(ROWS_AT_ONCE_PIXELS // shape[1], 1)
 
-    def read(rows: slice, columns: slice) -> Array:
+    def read(wanted: Sequence[int], rows: slice, columns: slice) -> Array:
         parts = (slice(top, min(top + step, rows.stop)) for top in range(rows.start, rows.stop, step))
-        return np.concatenate([one_band(bands(part, columns)) for part in parts])
+        return np.concatenate([bands(part, columns).take(wanted, -1) for part in parts])
 
-    return Scene(str(path), shape, read)
+    is_colour = count >= 3 and bands(slice(0, 1), slice(0, 1)).dtype == np.uint8
+    image = Image(shape, read, [Band()] * count, is_colour)
+    return image.scene(str(path), chosen_bands(image, options)[None])
 
 
 ARRAY = Reader("scene-array", "scene", "NumPy, MATLAB or HDF5: an image", has_arrays, read_array)

@@ -1,62 +1,123 @@
 """Finds scenes on disk, and opens them with what the user says of them."""
 
+import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array, InputError, files_under, naming, reader_for, reading
+from edgerad.core import Array, InputError, files_under, named, naming, reader_for, reading
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, ReadWindow, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
+from edgerad.images.scene_files.products import is_product_folder, read_product
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import read_file
 
+log = logging.getLogger("edgerad")
+
 _NO_SCENE = re.compile(r"(^|/)previews?/|\.boxes\d*\.png$", re.IGNORECASE)
+_MAY_HOLD_SCENES = named(
+    ".zip",
+    ".tar",
+    ".gz",
+    ".tgz",
+    ".bz2",
+    ".xz",
+    ".7z",
+    ".rar",
+    ".jp2",
+    ".img",
+    ".vrt",
+    ".nc",
+    ".bmp",
+    ".gif",
+    ".webp",
+)
 
 
 def find_scenes(path: Path) -> list[SceneEntry]:
     """The scene at `path`, or those in that folder, VOC or YOLO list, or COCO file."""
+    passed_over: list[Path] = []
     if not path.is_dir():
         entries = listed_scenes(path) if is_scene_list(path) else labelled_beside([path])
     else:
         with naming(path):
-            entries = labelled_beside(scene_files(path))
+            entries = labelled_beside(scene_files(path, passed_over))
+    note = f"passed over {listed(passed_over, path)}"
     if not entries:
-        raise InputError(f"{path}: it holds no scenes; give TIFF, PNG, JPEG, NumPy or SICD files")
+        cause = f"it holds no scenes, and edgerad {note}" if passed_over else "it holds no scenes"
+        raise InputError(
+            f"{path}: {cause}; give Sentinel-1 products, or TIFF, PNG, JPEG, NumPy or SICD files"
+        )
+    if passed_over:
+        log.warning("%s: %s; to have them judged, unpack them or convert them to GeoTIFF", path, note)
     return entries
 
 
-def scene_files(folder: Path) -> list[Path]:
-    """Those in and below a folder, without a product's previews or the pictures that `--picture` drew."""
-    files = (
-        file for file in files_under(folder) if not _NO_SCENE.search(file.relative_to(folder).as_posix())
-    )
-    return [file for file in files if reader_for(file, "scene")]
+def listed(files: Sequence[Path], folder: Path, most: int = 8) -> str:
+    names = ", ".join(str(file.relative_to(folder)) for file in files[:most])
+    return names + f" and {len(files) - most} more" * (len(files) > most)
+
+
+def scene_files(folder: Path, passed_over: list[Path] | None = None) -> list[Path]:
+    """Those in and below a folder, without previews or the pictures that `--picture` drew.
+
+    A product is its folder, or its zip where both are there. Archives and images that no reader takes are
+    added to `passed_over`.
+    """
+
+    @cache
+    def product_of(parent: Path) -> Path | None:
+        if is_product_folder(parent):
+            return parent
+        return None if parent == folder else product_of(parent.parent)
+
+    scenes: dict[Path, None] = {}
+    for file in files_under(folder):
+        if product := product_of(file.parent):
+            scenes[product] = None
+        elif _NO_SCENE.search(file.relative_to(folder).as_posix()):
+            continue
+        elif reader_for(file, "scene"):
+            scenes[file] = None
+        elif _MAY_HOLD_SCENES(file) and passed_over is not None:
+            passed_over.append(file)
+    zipped = {path.with_suffix("").with_suffix(".SAFE") for path in scenes if path.suffix == ".zip"}
+    return [path for path in scenes if path not in zipped]
 
 
 def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
     """Open a scene in any format that a reader knows. Its pixels are read as they are needed."""
-    scene: Scene = read_file(path, "scene", options)
+    if is_product_folder(Path(path)):
+        with reading(path):
+            scene = read_product(Path(path), options or ReadOptions())
+    else:
+        scene = read_file(path, "scene", options)
+    first, *others = (_watched(each, path) for each in (scene, *scene.others))
+    return with_options(replace(first, others=others), options or ReadOptions())
+
+
+def _watched(scene: Scene, path: str | Path) -> Scene:
+    """With reading that names the file in its errors, and notes where a placed scene holds data."""
     coverage = Coverage(scene.shape, scene.has_data) if scene.locate else None
-    scene = replace(scene, read=partial(_read, path, scene.read, coverage), coverage=coverage)
-    return with_options(scene, options or ReadOptions())
+    return replace(scene, read=partial(_read, path, scene.read, coverage), coverage=coverage)
 
 
 def with_options(scene: Scene, options: ReadOptions) -> Scene:
     """The scene, with what the user says for all that it does not state."""
-    given: dict[str, Any] = {
-        **options.geometry(),
-        "tile_side": options.tile_side,
-        "start_utc_s": options.utc_s(),
-    }
+    given = {**options.geometry(), "start_utc_s": options.utc_s(), "rules": options.rules() or None}
     if spacing_m := given.pop("pixel_spacing_m", None):
         given["spacing_m"] = (spacing_m, spacing_m)
-    given["rules"] = options.rules() or None
-    return replace(scene, **{name: value for name, value in given.items() if getattr(scene, name) is None})
+    return replace(
+        scene,
+        tile_side=options.tile_side or scene.tile_side,
+        others=[with_options(other, options) for other in scene.others],
+        **{name: value for name, value in given.items() if getattr(scene, name) is None},
+    )
 
 
 def open_labelled(entry: SceneEntry, options: ReadOptions | None = None) -> LabelledScene:

@@ -1,7 +1,6 @@
 """Scenes in NGA's Sensor Independent Complex Data format: a NITF file with an XML description."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,9 @@ import numpy as np
 
 from edgerad.core import Array, InputError, Reader, named
 from edgerad.images.data.scenes import Scene
-from edgerad.images.scene_files.gdal import open_dataset, scene_of, spline_through
-from edgerad.shared.read_options import ReadOptions
+from edgerad.images.image_files.gdal import open_dataset, windows_of
+from edgerad.images.scene_files.places import spline_through
+from edgerad.shared.read_options import ReadOptions, posix_time
 
 MOST_XML_BYTES = 2**24  # it follows the pixels, at the end of the file
 
@@ -26,7 +26,10 @@ def read_sicd(path: Path, options: ReadOptions) -> Scene:
         raise InputError("its pixels are in several NITF segments; cut out a part of under 10 GB")
     amplitudes = numbers("ImageData/AmpTable/Amplitude").astype(np.float32)
 
-    def one_band(bands: Array) -> Array:
+    read_bands = windows_of(dataset)
+
+    def read(rows: slice, columns: slice) -> Array:
+        bands = read_bands(range(dataset.count), rows, columns)
         if bands.dtype == np.uint8:  # amplitude and phase
             return amplitudes[bands[..., 0]] if len(amplitudes) else bands[..., 0].astype(np.float32)
         return bands[..., 0] if bands.dtype.kind == "c" else bands[..., 0] + np.complex64(1j) * bands[..., 1]
@@ -34,10 +37,18 @@ def read_sicd(path: Path, options: ReadOptions) -> Scene:
     # The middles of the corner pixels, clockwise from the first.
     pixels = np.array([(0.5, 0.5), (columns - 0.5, 0.5), (columns - 0.5, rows - 0.5), (0.5, rows - 0.5)])
     places = np.transpose([numbers(f"GeoData/ImageCorners/ICP/{name}") for name in ("Lon", "Lat")])
-    scene = scene_of(dataset, path, one_band, spline_through(pixels, places) if len(places) == 4 else None)
     spacing_m = [*numbers("Grid/Row/SS").tolist(), *numbers("Grid/Col/SS").tolist()]
-    return replace(
-        scene,
+    # All its rows are seen at once, and shown as from the middle of the aperture.
+    start = xml.findtext("{*}Timeline/{*}CollectStart")
+    radar = np.array([numbers(f"SCPCOA/{name}/*") for name in ("ARPPos", "ARPVel")])
+    return Scene(
+        str(path),
+        (rows, columns),
+        read,
+        dataset.nodata,
+        locate=spline_through(pixels, places) if len(places) == 4 else None,
+        start_utc_s=posix_time(start) + float(numbers("SCPCOA/SCPTime").sum()) if start else None,
+        orbit=(lambda utc_s: np.tile(radar, (len(utc_s), 1, 1))) if radar.size == 6 else None,
         scale="magnitude",
         spacing_m=(spacing_m[0], spacing_m[1]) if len(spacing_m) == 2 else None,
         shadow="down",  # range grows with the rows

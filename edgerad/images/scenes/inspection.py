@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from edgerad.images.data.chips import ChipSizeError
 from edgerad.images.data.scenes import Scene
 from edgerad.images.scene_files.finding import find_scenes, open_labelled, open_scene
 from edgerad.images.scene_files.labels import SceneEntry
+from edgerad.images.scene_files.products import is_product_folder
 from edgerad.images.scene_picture import overview
 from edgerad.shared.containers import has_arrays
 from edgerad.shared.read_options import ReadOptions
@@ -31,7 +33,9 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any] | None:
         scene = open_scene(entries[0].path, options)
         is_scene = _is_plainly_a_scene(scene, entries[0])
     except EdgeradError:
-        if path.is_file() and reader_for(path, "scene") and _is_no_chip(path, options):
+        if is_product_folder(path) or (
+            path.is_file() and reader_for(path, "scene") and _is_no_chip(path, options)
+        ):
             raise
         is_scene = False
     if not is_scene:
@@ -55,7 +59,8 @@ def _is_plainly_a_scene(scene: Scene, entry: SceneEntry) -> bool:
 
 
 def draw_file(figure: Any, path: Path, options: ReadOptions) -> None:
-    check_drawable(path)
+    if not is_product_folder(path):
+        check_drawable(path)
     scene, axes = open_scene(path, options), figure.subplots()
     extent = (0, scene.shape[1], scene.shape[0], 0)
     axes.imshow(overview(scene, PICTURE_SIDE)[0], cmap="gray", vmin=0, vmax=255, extent=extent)
@@ -81,6 +86,8 @@ def _scene(scene: Scene) -> dict[str, Any]:
             "median": median,
             "highest": highest,
         },
+        "polarisations": [each.polarisation for each in (scene, *scene.others) if each.polarisation] or None,
+        "time": scene.start_utc_s and f"{datetime.fromtimestamp(scene.start_utc_s, UTC):%Y-%m-%dT%H:%M:%SZ}",
         "pixel_spacing_m": [round(step_m, 3) for step_m in scene.pixel_spacing_m() or ()] or None,
         "corners": {
             name: f"latitude {latitude}, longitude {longitude}"

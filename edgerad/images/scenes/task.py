@@ -62,9 +62,13 @@ class SceneTask(Task):
 
     def run(self, pipeline: Pipeline, opened: Scene) -> Iterator[Targets]:
         """One batch for the whole scene."""
-        count = len(opened.cores(pipeline.framer.margin, pipeline.framer.alignment))
-        tiles = pipeline.push(opened)
-        yield Targets.joined(list(progress(tiles, opened.name, count) if count > 1 else tiles))
+
+        def judge(scene: Scene) -> Targets:
+            count = len(scene.cores(pipeline.framer.margin, pipeline.framer.alignment))
+            tiles = pipeline.push(scene)
+            return Targets.joined(list(progress(tiles, scene.name, count) if count > 1 else tiles))
+
+        yield Targets.in_any_polarisation(opened, judge)
 
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
         return inference.one_by_one(items, partial(Drawing.of(inference, items).run, self))

@@ -1,9 +1,7 @@
-"""What needs GDAL, through rasterio: where a scene lies, and the rarer ways of storing it."""
+"""Where on the Earth an image file lies, by its transform or its control points. It needs GDAL."""
 
 import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,65 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array, needs_extra
-from edgerad.images.data.scenes import Locate, Scene
-from edgerad.images.scene_files.windows import ROWS_AT_ONCE_PIXELS, Bands, OneBand, chosen_band, luminance
-from edgerad.shared.read_options import ReadOptions
+from edgerad.core import Array
+from edgerad.images.data.earth import places_of, vectors_of
+from edgerad.images.data.scenes import Locate
+from edgerad.images.image_files.gdal import gdal_settings, open_dataset
 
 log = logging.getLogger("edgerad")
 
 MOST_CONTROL_POINTS = 1000  # the time to fit a spline grows with their cube
-# No other driver is tried, since some, such as VRT, would read any file or address that a file names.
-_DRIVERS = ["GTiff", "PNG", "JPEG", "NITF"]
-
-
-@contextmanager
-def gdal_settings() -> Iterator[Any]:
-    """rasterio, with a small cache, and with damage an error and not a remark."""
-    import rasterio
-
-    logging.getLogger("rasterio").setLevel(logging.ERROR)
-    settings = rasterio.Env(GDAL_CACHEMAX=2**23, GDAL_ERROR_ON_LIBJPEG_WARNING=True, PROJ_NETWORK="OFF")
-    with warnings.catch_warnings(action="ignore"), settings:
-        yield rasterio
-
-
-def open_dataset(path: Path, purpose: str) -> Any:
-    with needs_extra("geo", purpose), gdal_settings() as rasterio:
-        return rasterio.DatasetReader(str(path.absolute()), driver=_DRIVERS)
-
-
-def read_with_gdal(path: Path, options: ReadOptions, purpose: str) -> Scene:
-    """`purpose` says why it is needed, for the message that a base install gives."""
-    dataset = open_dataset(path, purpose)
-    return scene_of(dataset, path, _one_band(dataset, options), _locator(dataset))
-
-
-def scene_of(dataset: Any, path: Path, one_band: OneBand, locate: Locate | None) -> Scene:
-    def read(rows: slice, columns: slice) -> Array:
-        with gdal_settings():
-            bands = dataset.read(window=((rows.start, rows.stop), (columns.start, columns.stop)))
-        return one_band(np.moveaxis(bands, 0, -1))
-
-    def whole_rows(rows: slice) -> Iterator[Array]:
-        step = max(ROWS_AT_ONCE_PIXELS // dataset.width, 1)
-        for top in range(rows.start, rows.stop, step):
-            yield read(slice(top, min(top + step, rows.stop)), slice(0, dataset.width))
-
-    is_tiled = dataset.block_shapes[0][1] < dataset.width
-    return Scene(
-        str(path), dataset.shape, read if is_tiled else Bands(whole_rows), dataset.nodata, locate=locate
-    )
-
-
-def _one_band(dataset: Any, options: ReadOptions) -> OneBand:
-    meanings = [meaning.name for meaning in dataset.colorinterp]
-    if meanings[0] == "palette":
-        greys = luminance(np.array([*dataset.colormap(1).values()], np.uint8))
-        return lambda bands: greys[bands[..., 0]]
-    if meanings[0] == "red" and len(meanings) >= 3 and not options.variable:
-        return luminance
-    return chosen_band(len(meanings) - meanings.count("alpha"), options)
+LEVEL_M = 40  # control points whose heights differ by less misplace no ship by much
+MOST_LAYOVER = 4  # metres along the ground for each of height, which is an incidence of 14 degrees
 
 
 def locator_of(path: Path) -> Locate | None:
@@ -80,10 +29,10 @@ def locator_of(path: Path) -> Locate | None:
         )
         return None
     with open_dataset(path, "Placing a scene") as dataset:
-        return _locator(dataset)
+        return _locator(dataset, path)
 
 
-def _locator(dataset: Any) -> Locate | None:
+def _locator(dataset: Any, path: Path) -> Locate | None:
     """None for a scene that states no place, or one that is not on the Earth."""
     corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * dataset.shape[::-1]
     with gdal_settings(), suppress(Exception):  # rasterio does not export the class of PROJ's errors
@@ -94,11 +43,49 @@ def _locator(dataset: Any) -> Locate | None:
         elif points_crs and points:
             points = points[:: len(points) // MOST_CONTROL_POINTS + 1]
             places = to_degrees(np.array([(point.x, point.y) for point in points]), points_crs)
-            locate = spline_through(np.array([(point.col, point.row) for point in points]), places)
+            pixels, heights_m = (
+                np.array([(p.col, p.row) for p in points]),
+                np.array([p.z or 0 for p in points]),
+            )
+            if np.ptp(heights_m) > LEVEL_M:
+                places = _at_sea_level(pixels, places, heights_m, path)
+            locate = spline_through(pixels, places)
         if locate is None or (abs(locate(corners)) <= (180, 90)).all():
             return locate
-    log.warning("%s: its coordinates lead to no place on the Earth, so it is judged in pixels", dataset.name)
+    log.warning("%s: its coordinates lead to no place on the Earth, so it is judged in pixels", path)
     return None
+
+
+def _at_sea_level(pixels: Array, places: Array, heights_m: Array, path: Path) -> Array:
+    """What control points on the terrain would be on the sea, as far as they show it themselves.
+
+    Of the things in one pixel, one that is h higher lies h / tan(incidence) further from the radar. That
+    slope is fitted, beside all that varies smoothly with the pixel, or with the row of a grid.
+    """
+    across, down = (pixels - pixels.mean(0)).T / (np.ptp(pixels, axis=0)[:, None] + 1)
+    smooth = [across**m * down**n for m in range(5) for n in range(5 - m)]
+    if len(rows := np.unique(pixels[:, 1].round())) <= len(pixels) / 8:
+        smooth += [(pixels[:, 1].round() == row) * across**m for row in rows for m in range(2)]
+    raised = np.array([heights_m * across**m for m in range(3)]).T
+    vectors_m, terms = vectors_of(places), np.c_[raised, np.transpose(smooth)]
+    inverse = np.linalg.pinv(terms, 1e-9)
+    weights = inverse @ vectors_m
+    layover_m = raised @ weights[:3]
+    spare = len(pixels) - np.trace(inverse @ terms)
+    scatter_m = np.linalg.norm(terms @ weights - vectors_m) / np.sqrt(max(spare, 1))
+    doubt_m = scatter_m * np.linalg.norm(raised @ inverse[:3], axis=1).max()
+    most_m = np.linalg.norm(layover_m, axis=1).max()
+    is_known = spare >= 8 and 3 * doubt_m < most_m < MOST_LAYOVER * abs(heights_m).max()
+    log.warning(
+        "%s: its control points lie from %.0f to %.0f m high, so %s; a whole product gives exact places",
+        path,
+        heights_m.min(),
+        heights_m.max(),
+        "places at sea level are estimates"
+        if is_known
+        else f"a ship may be placed {2 * heights_m.max():.0f} m out",
+    )
+    return places_of(vectors_m - layover_m) if is_known else places
 
 
 def _by_transform(matrix: Array, crs: Any, pixels: Array) -> Array:
