@@ -7,10 +7,10 @@ For the peer: pip install openradar
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from timing import cpu_s
 
 import edgerad
 from edgerad_sim.raw.kinds import named_front_end
@@ -22,15 +22,6 @@ SAMPLES = 2**20
 
 class TwoReceivers(MmWave):
     receivers, transmitters, burst = 2, 1, (128, 500)
-
-
-def best_s(work, repeats=7):
-    times = []
-    for _ in range(repeats):
-        start_s = time.process_time()
-        work()
-        times.append(time.process_time() - start_s)
-    return min(times)
 
 
 def compression(kind, cells, folder):
@@ -47,10 +38,8 @@ def compression(kind, cells, folder):
     samples = preprocessor.samples(pulses)
     fft = np.fft.fft if preprocessor.is_complex else np.fft.rfft
     out = fft(samples, norm="ortho")
-    bare_s, own_s = (
-        best_s(lambda: fft(samples, norm="ortho", out=out)),
-        best_s(lambda: preprocessor.compress(pulses)),
-    )
+    bare_s = cpu_s(lambda: fft(samples, norm="ortho", out=out), turns=7)
+    own_s = cpu_s(preprocessor.compress, pulses, turns=7)
     own_ns, bare_ns = 1e9 * own_s / samples.size, 1e9 * bare_s / samples.size
     print(f"| `{kind}` | {front_end.length} | {own_ns:.1f} | {bare_ns:.1f} | {own_s / bare_s:.1f} |")
 
@@ -73,10 +62,10 @@ def peer_chain(path, preprocessor):
 def file_to_tracks(path, radar):
     model, options = edgerad.load_model("sea"), edgerad.ReadOptions(radar_file=radar)
     per_sample = 1e9 / (path.stat().st_size / 4)
-    own_s = best_s(lambda: list(edgerad.infer(model, path, tracker={}, read_options=options)), 5)
+    own_s = cpu_s(lambda: list(edgerad.infer(model, path, tracker={}, read_options=options)), turns=5)
     print(f"\nFile to tracks: {own_s * per_sample:.1f} ns a raw sample")
     try:
-        peer_s = best_s(lambda: peer_chain(path, edgerad.load_radar(radar)), 2)
+        peer_s = cpu_s(lambda: peer_chain(path, edgerad.load_radar(radar)), turns=2)
     except ImportError as error:
         sys.exit(f"no peer: {error}")
     print(
