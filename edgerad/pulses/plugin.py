@@ -44,8 +44,10 @@ def register_sinks() -> Iterable[type[Sink]]:
 
 @hookimpl
 def register_commands(app: "typer.Typer") -> None:
+    from edgerad.pulses.commands.alarms import alarms
     from edgerad.pulses.commands.convert import convert
     from edgerad.pulses.commands.label import label
 
+    app.command()(alarms)
     app.command()(convert)
     app.command()(label)

@@ -54,6 +54,7 @@ class SeaTask(Task):
         "hot_swap": "edgerad.pulses.live.hot_swap:PulseHotSwap",
         "writer": "edgerad.pulses.live.recording:PulseWriter",
         "clips": "edgerad.pulses.live.clips:PulseClips",
+        "alarms": "edgerad.pulses.live.alarms:AlarmDesk",
         "counting": "edgerad.pulses.live.counting:PulseCounting",
         "panel": "edgerad.pulses.view.panel:PulsePanel",
         "describe": "edgerad.pulses.commands.inspection:describe",

@@ -64,19 +64,18 @@ def run_demo(
 
     page = ANY_PORT if in_browser else None
     settings = partial(
-        RunSettings,
-        model=model,
-        source=f"udp://{ANY_PORT}",
-        view=page,
-        control=False,
-        watch=False,
-        state=False,
+        RunSettings, model=model, source=f"udp://{ANY_PORT}", view=page, control=False, watch=False
     )
     simulator = ("raw", front_end) if front_end else (task,)
     with (
         _description(front_end, view) as radar,
+        tempfile.TemporaryDirectory(prefix="edgerad-demo-") as state,
         stop_signals() as caught,
-        Runtime(settings(radar=radar), [Handover(put=arrivals.put)], everything=True) as runtime,
+        Runtime(
+            settings(radar=radar, rules=view.rules, state=state),
+            [Handover(put=arrivals.put)],
+            everything=True,
+        ) as runtime,
     ):
         print(view.heading(), flush=True)
         deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S

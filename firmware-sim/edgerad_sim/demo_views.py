@@ -21,6 +21,7 @@ class SeaView:
     """A waterfall of range against time, the truth on the left and detections on the right."""
 
     _cells, _condition = 36, "land"
+    _zone_cells = 9, 14  # the first and the last
 
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds
@@ -34,7 +35,9 @@ class SeaView:
         self.flags = ["--condition", self._condition, "--cells", self._cells, "--seconds", self.seconds]
         self.flags += [f"--target={target}" for target in targets]
         self.scene = named_scene(self._condition, targets, cells=self._cells)
-        self._row = 0
+        self._zone_m = self.scene.range_m(self._zone_cells).tolist()
+        self.rules = [{"name": "zone", "label": "gate", "range_m": self._zone_m, "closing_m_s": 2}]
+        self._row = self._alarms = 0
         self._in_row: list[tuple[Any, ...]] = []  # each window's detected, scored and land cells
         self._events: list[str] = []
         self._target_windows = np.zeros((2, len(targets)), int)  # detected, present
@@ -42,12 +45,14 @@ class SeaView:
 
     def heading(self) -> str:
         near_m, far_m = self.scene.range_m([0, self._cells - 1])
+        first, last = self._zone_cells
         return (
             f"A simulated sea from {near_m:.0f} m (left) to {far_m:.0f} m, for {self.seconds} s.\n"
             "Targets: o floats and < approaches at 6 m/s, each 5 dB below the clutter.\n"
             "A ship, ===, is 45 m long and 25 dB above it. The shore, ^, is not masked.\n"
-            "Detections: # in most windows of the row, + in some, ^ taken for land, . no score yet.\n\n"
-            f"time   {'truth':{self._cells}}   detected"
+            "Detections: # in most windows of the row, + in some, ^ taken for land, . no score yet.\n"
+            "The zone [gate] raises an alarm on what approaches within it.\n\n"
+            f"time   {'truth':{self._cells}}   {'detected':{first}}[{'gate':^{last - first - 1}}]"
         )
 
     def lines(self, records: Records) -> Iterator[str]:
@@ -55,6 +60,11 @@ class SeaView:
             self._events += [
                 f"track {r['track']} at {r['range_m']:.0f} m" for r in records if r["event"] == "new"
             ]
+        for alarm in records if records.kind == "alarm" else ():
+            self._alarms += (is_raised := alarm["event"] == "raised")
+            self._events.append(
+                f"{'ALARM' if is_raised else 'cleared'} {alarm['zone']}: track {alarm['track']}"
+            )
         if records.kind != "window":
             return
         for pulse, same in itertools.groupby(records, lambda record: record["pulse"]):
@@ -76,8 +86,8 @@ class SeaView:
         for name, mark in ("Floating target", "o"), ("Approaching target", "<"), ("Ship", "="):
             found, present = self._target_windows[:, self._marks == mark].sum(1)
             lines.append(f"{name}: detected in {_share(found, present)} windows.")
-        lines.append(f"False alarms away from them: {_share(*self._clutter_windows)} windows.")
-        return "\n".join(lines)
+        lines.append(f"False detections away from them: {_share(*self._clutter_windows)} windows.")
+        return "\n".join([*lines, f"Alarms in the zone: {self._alarms}."])
 
     def _drawn_row(self) -> str:
         detected, scored, land = np.mean(self._in_row, axis=0)
@@ -102,6 +112,7 @@ class SarView:
     _chips_per_s, _sensor = 3, Sensor(depression_deg=15)
 
     def __init__(self, seconds: int, seed: int) -> None:
+        self.rules: list[dict[str, Any]] = []
         labels = [*VEHICLES, *STRANGERS]
         self.flags = ["--strangers", "--per-class", math.ceil(seconds * self._chips_per_s / len(labels))]
         self.flags += ["--depression", self._sensor.depression_deg, "--rate", self._chips_per_s]

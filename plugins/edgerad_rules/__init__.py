@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from edgerad import Rule, hookimpl
+from edgerad import Rule, Sink, hookimpl
 
 
 @hookimpl
@@ -11,5 +11,13 @@ def register_rules() -> Iterable[type[Rule]]:
     from edgerad_rules.footprint import Footprint
     from edgerad_rules.known import Known
     from edgerad_rules.land import Land
+    from edgerad_rules.zone import Zone
 
-    return [Ais, Footprint, Known, Land]
+    return [Ais, Footprint, Known, Land, Zone]
+
+
+@hookimpl
+def register_sinks() -> Iterable[type[Sink]]:
+    from edgerad_rules.notify import NotifySink
+
+    return [NotifySink]

@@ -69,6 +69,27 @@ def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
     until(lambda: text(browser, "state") == "no connection")
 
 
+def test_the_page_shows_zones_and_alarms_with_their_pictures(browser, toy_model):
+    zone = {"name": "zone", "label": "<i>gate</i>", "range_m": [2150, 2210], "min_age_s": 0}
+    loaded = "return document.querySelector('#alarms img')?.naturalWidth"
+    with running(toy_model, view=ANY_PORT, rules=[zone], silence_s=60) as runtime:
+        browser.get(runtime.view_url)
+        until(lambda: text(browser, "no-alarms") == "No alarm yet.")
+        feed(runtime, packets_of(toys.capture(1536, cells=16, target=12)))
+        assert until(lambda: browser.execute_script(loaded)) == 760
+        assert re.fullmatch(r"raised .*\n<i>gate</i>: track 1 is at 2,180 m", text(browser, "alarms"))
+        assert 0.6 < browser.execute_script(COLOURS, "picture", [255, 123, 114]) < 0.95
+        resize(browser, PHONE)
+        until(lambda: browser.execute_script("return document.documentElement.scrollWidth") <= PHONE[0], 5)
+        resize(browser, DESKTOP)
+        feed(runtime, packets_of(toys.capture(256, cells=8)))
+        until(lambda: text(browser, "alarms").startswith("cleared"))
+        assert get(runtime, "/pulses/data/other.png")[0] == 404
+    with running(toy_model, view=ANY_PORT, rules=[zone]) as runtime:
+        browser.get(runtime.view_url)
+        until(lambda: browser.execute_script(loaded) and text(browser, "alarms").startswith("earlier"))
+
+
 def two_boats(pulses=3000):
     iq = np.concatenate([toys.noise(pulses, 8, target=2), toys.noise(pulses, 8, target=4, seed=1)], 1)
     return packets_of(edgerad.Capture.from_array(iq, toys.RADAR))

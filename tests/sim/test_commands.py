@@ -121,4 +121,5 @@ def test_the_demo_finds_the_truth_and_leaves_nothing_behind(tmp_path, task, leas
     shown = subprocess.check_output(command, env=environment, cwd=tmp_path, text=True)
     for heading, least in least_percent.items():
         assert float(re.search(rf"^{heading}.*\((.*)%\)", shown, re.MULTILINE)[1]) >= least
+    assert ("ALARM gate" in shown) == (task == "sea")
     assert list(tmp_path.iterdir()) == []

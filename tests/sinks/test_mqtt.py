@@ -10,9 +10,11 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 import edgerad
+import toys
 from edgerad import Records
 from programs import program
 from samples import chips, status, track
+from streams import feed, packets_of, running, until
 
 
 def eventually(attempt, *errors):
@@ -114,6 +116,19 @@ def test_events_wait_in_order_while_the_broker_is_killed_and_restarted(broker, o
     assert [json.loads(heard()[1])["track"] for _ in range(50)] == list(range(1, 51))
     assert broker.subscribe("+/available")()[1] == "online"
     sink.write(status())
+
+
+def test_alarms_outlast_a_restart_while_the_broker_is_away(broker, toy_model):
+    zone = {"name": "zone", "range_m": [0, 9000], "min_age_s": 0}
+    settings = {"unit": "north", "rules": [zone], "sinks": [{"name": "mqtt", "address": f":{broker.port}"}]}
+    with running(toy_model, **settings) as first:
+        feed(first, packets_of(toys.capture(1280, target=2)))
+        until(lambda: first.status()["waiting_alarms"])
+    broker.start()
+    heard = broker.subscribe("edgerad/north/alarms")
+    with running(toy_model, **settings) as second:
+        assert [json.loads(heard()[1]) for _ in range(2)] == first.collected.of("alarm")
+        until(lambda: not second.status()["waiting_alarms"])
 
 
 def test_the_last_will_tells_of_a_killed_process(broker):

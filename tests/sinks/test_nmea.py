@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pynmeagps import VALCKSUM, NMEAReader
 
 import edgerad
+from edgerad import Records
 from edgerad.pulses.sinks.nmea import NmeaSink
 from edgerad.pulses.sinks.senders import MAX_CLIENTS
 from samples import MIDNIGHT_S, status, track
@@ -95,3 +96,13 @@ def test_a_known_site_gives_the_targets_position(latitude_deg, longitude_deg):
 def test_a_track_that_has_no_place_is_not_sent(missing):
     with pytest.raises(edgerad.InputError, match=f"needs a {missing.partition('_')[0]}"):
         NmeaSink().track_message(*track(**{missing: None}))
+
+
+def test_an_alarm_is_raised_and_cleared_with_its_words_made_safe(sent):
+    zone = "Brücke, $*\r\n" * 9
+    alarms = [Records("alarm", track(event=event, zone=zone).columns) for event in ("raised", "cleared")]
+    sentences = sent("nmea", alarms)
+    assert [NMEAReader.parse(line).payload[:4] for line in sentences] == [
+        ["010000.50", "007", condition, "V"] for condition in "AV"
+    ]
+    assert all(len(line) <= 82 and line.count(b",") == 5 and b" T7*" in line for line in sentences)

@@ -38,6 +38,7 @@ def infer(
         typer.Option("--tracks", help="Print tracks, not detections; --set tracker.KEY=VALUE tunes them."),
     ] = False,
     rules_file: RulesFile = None,
+    alarms: Annotated[bool, typer.Option("--alarms", help="Print the alarms that the rules raise.")] = False,
     pfa: Pfa = None,
     settings: Settings = None,
     jobs: Jobs = 1,
@@ -49,8 +50,11 @@ def infer(
 
     Example: edgerad infer sea pier.sigmf-meta --pfa 0.001 --format jsonl
     """
+    alarms_only, tracks = alarms and not tracks, tracks or alarms
     if tracks and everything:
-        raise UsageError("--tracks and --all print different records; choose one")
+        raise UsageError(
+            f"--{'alarms' if alarms else 'tracks'} and --all print different records; choose one"
+        )
     options = decision_options(pfa, settings)
     tracking = {
         key.removeprefix("tracker."): options.pop(key) for key in [*options] if key.startswith("tracker.")
@@ -63,6 +67,8 @@ def infer(
     read_options, tracker = flags.options(task, "read"), tracking if tracks else None
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     with closing(Rules(rule_tables(rules_file))) as rules:
+        if alarms and not any("alarm" in rule.gives for rule in rules.rules):
+            raise UsageError("--alarms needs a rule that raises some; give --rules a file with a zone")
         options = flags.options(task, "infer")
         results = Inference(loaded, read_options, workers, everything, tracker, options, rules).records(
             inputs
@@ -70,5 +76,6 @@ def infer(
         sink.open()
         with closing(sink):
             for records in failures.sifted(results):
-                sink.write(records)
+                if records.kind == "alarm" or not alarms_only:
+                    sink.write(records)
     failures.exit()

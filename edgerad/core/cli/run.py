@@ -48,7 +48,7 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="KINDS",
-            help="The kinds of record to print: track, status or a task's own, such as window.",
+            help="The kinds of record to print: alarm, track, status or a task's own, such as window.",
         ),
     ] = None,
     sink: Annotated[
@@ -99,7 +99,7 @@ def run(
             while not caught and runtime.wait(_POLL_S):
                 pass
         totals = [name for counting in countings() for name in counting.totals]
-        log.info("stopped: %s", counted(runtime.status(), *totals, "tracks", "clips"))
+        log.info("stopped: %s", counted(runtime.status(), *totals, "tracks", "alarms", "clips"))
 
 
 def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:

@@ -2,8 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,17 +21,32 @@ log = logging.getLogger("edgerad")
 POLL_S, RETRY_POLLS = 0.05, 20
 
 
+class AlarmDesk(Protocol):
+    """A task's part that adds to alarms. It is made from a folder, `store_alarms` and `publish_alarms`."""
+
+    counts: dict[str, int]
+    fault: str | None
+
+    def follow(self, batches: Sequence[Any], events: Sequence[Records]) -> None: ...
+    def take(self, alarms: Records, clip: Path | None) -> None: ...
+    def latest(self, count: int) -> list[dict[str, Any]]: ...
+    def close(self, deadline_s: float) -> None: ...
+
+
 class Delivery:
     def __init__(self, source: str) -> None:
         self.source = source
         self.sinks: list[SinkThread] = []
-        self.show_tracks: Callable[[Records], None] | None = None
+        self.show: Callable[[Records], None] = lambda records: None  # gives the view what is not a verdict
+        self.desk: AlarmDesk | None = None
         self._tracks = 0
 
     @property
     def counts(self) -> dict[str, int]:
         return {
             "tracks": self._tracks,
+            **(self.desk.counts if self.desk else {}),
+            "waiting_alarms": sum(len(thread.outbox or ()) for thread in self.sinks),
             "dropped_records": sum(thread.dropped for thread in self.sinks),
             "sink_errors": sum(thread.errors for thread in self.sinks),
         }
@@ -69,16 +86,26 @@ class Delivery:
                 time.sleep(POLL_S)
                 meanwhile()
 
-    def deliver_tracks(self, batches: list[Records]) -> bool:
-        """Send track events and what rules made of them, and say whether a track began."""
-        before = self._tracks
+    def deliver_tracks(self, batches: list[Records], clip: Path | None = None) -> None:
+        """Send track events and what rules made of them. `clip` is the one that holds this moment."""
         for events in batches:
+            if events.kind == "alarm" and self.desk:
+                self.desk.take(events, clip)
+                continue
             self.publish(events)
             if events.kind == "track":
                 self._tracks += events.columns["event"].count("new")
-                if self.show_tracks is not None:
-                    self.show_tracks(events)
-        return self._tracks > before
+                self.show(events)
+
+    def store_alarms(self, alarms: Records) -> None:
+        """Put them in the outboxes, before anybody hears of them."""
+        for thread in (thread for thread in self.sinks if thread.outbox is not None):
+            thread.offer(Parcel.of(alarms))
+
+    def publish_alarms(self, alarms: Records) -> None:
+        for thread in (thread for thread in self.sinks if thread.outbox is None):
+            thread.offer(Parcel.of(alarms))
+        self.show(alarms)
 
     def publish(self, records: Records) -> None:
         for thread in self.sinks:
@@ -89,5 +116,8 @@ class Delivery:
         for thread in self.sinks:
             thread.close()
         for thread in self.sinks:
-            if not thread.flushed(deadline_s):
+            is_flushed = thread.flushed(deadline_s)
+            if thread.outbox:
+                log.warning("sink %s: alarms not yet sent: %d", thread.sink.name, len(thread.outbox))
+            elif not is_flushed:
                 log.warning("sink %s: it is blocked, so its last records are dropped", thread.sink.name)

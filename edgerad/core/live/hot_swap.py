@@ -1,9 +1,11 @@
 """A pipeline on a live stream, whose model can change between two frames."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from edgerad.core.data.frames import Frame
+from edgerad.core.data.records import Records
 from edgerad.core.model.loading import Model
 from edgerad.core.pipeline.pipeline import Pipeline
 from edgerad.core.pipeline.tracking import Tracking
@@ -58,8 +60,10 @@ class Clips(Protocol):
     count: int  # of the clips that reached the disk
     fault: str | None  # why the latest alarm has no whole clip
 
-    def follow(self, frame: Any, hot_swap: HotSwap, batches: Sequence[Any], began_track: bool) -> None:
-        """Take the frame that was just judged, with its verdicts."""
+    def follow(
+        self, frame: Any, hot_swap: HotSwap, batches: Sequence[Any], events: Sequence[Records]
+    ) -> Path | None:
+        """Take the latest frame with its verdicts, tracks and alarms, and return the clip that holds it."""
 
     def end(self) -> None:
         """The stream has stopped, so finish the clip that is open."""

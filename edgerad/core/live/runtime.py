@@ -78,6 +78,7 @@ class Runtime:
             watch = FileWatch(path, lambda: self._swapper.take_file())
             self._kept.start(partial(load_model, **settings.decision_options), self._prepare)
             self._open_sinks()
+            self._open_desk()
             if control := settings.control:
                 self.control = default_control_path(self.source) if control is True else Path(control)
                 stack.callback(ControlSocket(self.control, self._commands()).close)
@@ -140,18 +141,24 @@ class Runtime:
     def _hot_swap(self) -> HotSwap:
         return self._swapper.current
 
+    @property
+    def _has_alarms(self) -> bool:
+        return any("alarm" in rule.gives for rule in self._rules.rules)
+
     def _prepare(self, model: Model) -> None:
         settings = self.settings
         task, (model, tracker) = plugins().task(model.task), model.with_input_options(settings.tracker)
         # Where the task has no tracker, one is kept ready for a model of another task.
         if tracker != {"name": "none"} and (tracker or trackers_for(None)):
             self._tracking = Tracking(tracker, task.name if trackers_for(task.name) else None)
+        self._rules.close()  # those of a model that could not start
         self._rules = Rules(settings.rules, is_live=True)
         self._rules.check(task, [*task.kinds(), *["track"] * bool(self._tracking)])
         if settings.clips:
             if "clips" not in task.parts:
                 raise UsageError(f"there are no clips of {task.takes}; use `edgerad record`")
-            self._clips = task.part("clips")(settings.clips, self._tracking)
+            usual = {"on": "alarm"} if self._has_alarms else {}
+            self._clips = task.part("clips")(usual | settings.clips, self._tracking)
         tape_s = self._clips.before_s if self._clips else None
         self._swapper = Swapper(
             model, partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s), self._kept
@@ -167,13 +174,21 @@ class Runtime:
         for routing, table in map(split_sink, settings.sinks):
             delivery.sinks.append(SinkThread(new_sink(table), settings, routing.records, routing.all))
 
+    def _open_desk(self) -> None:
+        settings, delivery, task = self.settings, self._delivery, plugins().task(self._hot_swap.model.task)
+        folder = Path(settings.clips["folder"]) if settings.clips else settings.state_folder
+        if self._has_alarms and "alarms" in task.parts:
+            delivery.desk = task.part("alarms")(folder, delivery.store_alarms, delivery.publish_alarms)
+
     def _open_view(self, address: str | bool, stack: ExitStack) -> None:
         from edgerad.core.live.view import open_view
 
         server = open_view(address, self.status, lambda: self._hot_swap.model)
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
-        self._delivery.show_tracks = server.feed.add_records
+        self._delivery.show, desk = server.feed.add_records, self._delivery.desk
+        for panel in server.feed.panels.values():
+            panel.begin(self._rules.rules, desk.latest if desk else lambda count: [])
 
     def _detect(self) -> None:
         frames = self._receiver.frames
@@ -183,8 +198,11 @@ class Runtime:
             self._report_if_due()
         self._receiver.count_shed(frames.clear())
         self._deliver_tracks(end=True)
+        deadline_s = min(self._stop_s, time.monotonic()) + DETECTION_FLUSH_S
+        if self._delivery.desk is not None:
+            self._delivery.desk.close(deadline_s + (OUTPUT_FLUSH_S - DETECTION_FLUSH_S) / 2)
         if self._clips is not None:
-            self._clips.close(min(self._stop_s, time.monotonic()) + DETECTION_FLUSH_S)
+            self._clips.close(deadline_s)
         if not self._receiver.source.ended:  # a fault of the last second has not been logged yet
             self._health.tick(self._counts(), self._output_fault())
         last = self.status() | {"state": "stopped", "fault": None}
@@ -248,20 +266,25 @@ class Runtime:
         if self._feed is not None:
             self._feed.show(hot_swap.model.task, frame, batches)
         self._health.judged(coverage, hot_swap.warm_up_s, hot_swap.deafness)
-        began_track = self._deliver_tracks()
-        if self._clips is not None:
-            self._clips.follow(frame, hot_swap, batches, began_track)
+        events, desk = self._track_events(), self._delivery.desk
+        if desk is not None:
+            desk.follow(batches, events)
+        clip = self._clips.follow(frame, hot_swap, batches, events) if self._clips else None
+        self._delivery.deliver_tracks(events, clip)
 
-    def _deliver_tracks(self, end: bool = False) -> bool:
-        """Send the tracker's events, and say whether a track began. With `end`, the open ones are ended."""
+    def _deliver_tracks(self, end: bool = False) -> None:
+        self._delivery.deliver_tracks(self._track_events(end))
+
+    def _track_events(self, end: bool = False) -> list[Records]:
+        """The tracker's events, and what rules made of them. With `end`, the open tracks are ended."""
         if self._tracking and end:
             self._tracking.finish()
         try:
             batches = self._rules.on_tracks(self._tracking, self.source) if self._tracking else []
-            return self._delivery.deliver_tracks(batches + (self._rules.finish() if end else []))
+            return batches + (self._rules.finish() if end else [])
         except Exception as error:  # a plugin's fault must not end the run
             self._health.refused(f"a rule failed with {error!r}; tell its plugin's author")
-            return False
+            return []
 
     def _report_if_due(self) -> None:
         if time.monotonic() < self._report_s:
@@ -285,7 +308,7 @@ class Runtime:
 
     def _output_fault(self) -> str | None:
         faults = [thread.fault for thread in self._delivery.sinks]
-        faults += (part.fault for part in (self._rules, self._clips, self._kept) if part)
+        faults += (part.fault for part in (self._rules, self._clips, self._delivery.desk, self._kept) if part)
         return "; also ".join(filter(None, faults)) or None
 
     def _stop(self) -> None:
@@ -296,5 +319,7 @@ class Runtime:
             self._thread.join(deadline_s - time.monotonic())
         if self._clips is not None:
             self._clips.close(deadline_s)
+        if self._delivery.desk is not None:
+            self._delivery.desk.close(deadline_s)
         self._rules.close()
         self._delivery.close(deadline_s)

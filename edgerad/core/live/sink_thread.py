@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgerad.core.data.records import Records
+from edgerad.core.live.outbox import Outbox
 from edgerad.core.live.settings import RunSettings, record_kinds
 from edgerad.core.live.warning import Warnings
 from edgerad.core.pipeline.rules import rule_kinds
@@ -18,6 +19,8 @@ from edgerad.core.support.shedding import SheddingQueue
 QUEUE_BYTES = 16 * 2**20  # past this, a sink's oldest records are dropped
 _RECORD_BYTES, _ARRAY_RECORD_BYTES = 600, 40  # the memory of a record: once made, and while still in arrays
 STUCK_S = 5.0  # a write that takes longer is a fault, and so is a record shed within this long
+FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 15.0  # between attempts to send an alarm; each wait doubles
+_DROPPED = "its records are dropped until it works again"
 
 
 class Parcel(NamedTuple):
@@ -57,6 +60,9 @@ class SinkThread:
         sink.open()
         self.sink, self.everything = sink, everything
         self.kinds = {*filter(sink.carries, _usual_kinds(sink, everything) if kinds is None else kinds)}
+        keeps_alarms = "alarm" in self.kinds and sink.destination is not None
+        self.outbox = Outbox(sink, settings.state_folder) if keeps_alarms else None
+        self._retry_s, self._pause_s = 0.0, FIRST_RETRY_S
         self.errors = 0
         self.reader_gone = False
         self._shed = self._failed = 0
@@ -69,7 +75,7 @@ class SinkThread:
 
     @property
     def dropped(self) -> int:
-        return self._shed + self._failed
+        return self._shed + self._failed + (self.outbox.dropped if self.outbox is not None else 0)
 
     @property
     def fault(self) -> str | None:
@@ -77,10 +83,15 @@ class SinkThread:
         now_s, causes = time.monotonic(), list(self._causes.values())
         if now_s - self._writing_since_s > STUCK_S or now_s - self._shed_s < STUCK_S:
             causes.append("it is blocked or too slow; check what reads it")
+        if self.outbox is not None and self.outbox.fault:
+            causes.insert(0, self.outbox.fault)
         return f"sink {self.sink.name}: {causes[0]}" if causes else None
 
     def offer(self, parcel: Parcel) -> None:
         if parcel.length and parcel.kind in self.kinds:
+            if parcel.kind == "alarm" and self.outbox is not None:
+                self.outbox.put(parcel.make())
+                parcel = parcel._replace(length=0)  # it only wakes the thread
             for shed in self._queue.put(parcel, parcel.size_bytes):
                 self._shed, self._shed_s = self._shed + shed.length, time.monotonic()
                 if isinstance(shed, WholeFile):
@@ -104,36 +115,54 @@ class SinkThread:
         return not self._thread.is_alive()
 
     def _deliver(self) -> None:
-        while (parcel := self._queue.get()) is not None:
-            self._writing_since_s = time.monotonic()
-            try:
-                if isinstance(parcel, WholeFile):
-                    self.sink.write_whole(parcel.batches)
-                    parcel.is_written = True
-                else:
-                    self.sink.write(self._with_unit(parcel.make()))
-                self._causes.pop(parcel.kind, None)
-            except Exception as error:  # a sink is a plugin, and may raise anything
-                self._failed += parcel.length
-                self._causes[parcel.kind] = str(error) or type(error).__name__
-                self._note(error)
-            self._writing_since_s = math.inf
+        while not self._queue.finished:
+            parcel = self._queue.get(self._retry_s - time.monotonic() if self.outbox else None)
             if isinstance(parcel, WholeFile):
+                parcel.is_written = self._attempt(parcel, _DROPPED)
+                self._failed += 0 if parcel.is_written else parcel.length
                 parcel.tried.set()
+            elif parcel is not None and parcel.length and not self._attempt(parcel, _DROPPED):
+                self._failed += parcel.length
+            self._send_alarms()
         try:
             self.sink.close()
         except Exception as error:
-            self._note(error)
+            self._note(error, _DROPPED)
+
+    def _send_alarms(self) -> None:
+        """Those in the outbox, in order, until one fails."""
+        while self.outbox and time.monotonic() >= self._retry_s:
+            parcel = Parcel.of(Records.from_dicts("alarm", [alarm := self.outbox.first()]))
+            if self._attempt(parcel, "alarms wait until it works again"):
+                self.outbox.remove(alarm)
+                self._pause_s = FIRST_RETRY_S
+            else:
+                self._retry_s = time.monotonic() + self._pause_s
+                self._pause_s = min(2 * self._pause_s, LONGEST_RETRY_S)
+
+    def _attempt(self, parcel: Parcel | WholeFile, outcome: str) -> bool:
+        self._writing_since_s = time.monotonic()
+        try:
+            if isinstance(parcel, WholeFile):
+                self.sink.write_whole(parcel.batches)
+            else:
+                self.sink.write(self._with_unit(parcel.make()))
+            self._causes.pop(parcel.kind, None)
+        except Exception as error:  # a sink is a plugin, and may raise anything
+            self._causes[parcel.kind] = str(error) or type(error).__name__
+            self._note(error, outcome)
+        self._writing_since_s = math.inf
+        return parcel.kind not in self._causes
 
     def _with_unit(self, records: Records) -> Records:
         if unit := self.sink.unit:
             records = Records(records.kind, {"unit": [unit] * len(records), **records.columns})
         return records
 
-    def _note(self, error: Exception) -> None:
+    def _note(self, error: Exception, outcome: str) -> None:
         self.errors += 1
         self.reader_gone = isinstance(error, BrokenPipeError) and _prints(self.sink)
-        self._warn(f"{str(error) or type(error).__name__}; its records are dropped until it works again")
+        self._warn(f"{str(error) or type(error).__name__}; {outcome}")
 
     def _warn(self, message: str) -> None:
         self._warnings.give(f"sink {self.sink.name}: {message}")

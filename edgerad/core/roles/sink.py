@@ -24,6 +24,11 @@ class Sink(Configurable, ABC):
         """Whether `write` has any use for records of this kind: track, status or a task's own."""
         return True
 
+    @property
+    def destination(self) -> str | None:
+        """Where alarms go, for a sink whose `write` raises unless they arrived. They then wait on disk."""
+        return None
+
     @abstractmethod
     def write(self, records: Records) -> None:
         """Deliver the records, passing over any kind not carried. After an OSError it is called again."""

@@ -1,6 +1,7 @@
-"""Track events, labelled records and status for an MQTT broker."""
+"""Alarms, track events, labelled records and status for an MQTT broker."""
 
 import json
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,15 +15,16 @@ from edgerad.core.sinks.status import labelled_kinds
 from edgerad.core.support.addresses import parse_address
 from edgerad.core.support.options import option
 
-TOPICS = {"track": "events", "status": "stats"}
+TOPICS = {"alarm": "alarms", "track": "events", "status": "stats"}
 MAX_WAITING = 10_000  # messages kept for a broker that is away
 LONGEST_RETRY_S = 15  # between attempts to connect
+RECEIPT_S = 4.0  # how long an alarm waits for the broker's receipt, before it is tried again
 FAREWELL_S = 0.4  # how long `close` waits for the broker to take "offline"
 
 
 @dataclass(kw_only=True)
 class MqttSink(Sink):
-    """Publishes JSON under TOPIC/events, /stats, /targets and the like, and its presence under /available."""
+    """Publishes JSON under TOPIC/alarms, /events, /stats and so on, and presence under /available."""
 
     name = "mqtt"
 
@@ -33,6 +35,7 @@ class MqttSink(Sink):
     ca_file: str | None = option(None, "The authority to trust for mqtts, in place of the system's")
 
     _client: Any = field(default=None, init=False, repr=False)
+    _has_tried: threading.Event = field(default_factory=threading.Event, init=False)  # to connect
     _trouble: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
@@ -50,6 +53,10 @@ class MqttSink(Sink):
     @property
     def _root(self) -> str:
         return f"{self.topic}/{self.unit}" if self.unit else self.topic
+
+    @property
+    def destination(self) -> str:
+        return f"{self._address}/{self._root}"
 
     def open(self) -> None:
         if self._client is not None:
@@ -81,11 +88,13 @@ class MqttSink(Sink):
         from paho.mqtt.enums import MQTTErrorCode
 
         self.open()
+        if records.kind == "alarm":
+            self._has_tried.wait(RECEIPT_S)
         topic, is_status = (
             f"{self._root}/{TOPICS.get(records.kind, records.kind + 's')}",
             records.kind == "status",
         )
-        if is_status and self._trouble:
+        if records.kind in ("status", "alarm") and self._trouble:
             raise ConnectionError(f"{self._address}: {self._trouble}")
         for record in records:
             # Events wait for the broker to come back. Status is stale by then, so it does not.
@@ -94,6 +103,8 @@ class MqttSink(Sink):
                 raise ConnectionError(
                     f"{self._address}: {MAX_WAITING} messages are waiting; check the broker"
                 )
+            if records.kind == "alarm":
+                self._await_receipt(sent)
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -101,6 +112,13 @@ class MqttSink(Sink):
             with suppress(RuntimeError, ValueError):  # not connected: the broker sends the last will
                 self._announce(client, "offline").wait_for_publish(FAREWELL_S)
             client.disconnect()  # its thread ends by itself; joining could wait for a connection attempt
+
+    def _await_receipt(self, sent: Any) -> None:
+        with suppress(RuntimeError):  # it is not connected
+            sent.wait_for_publish(RECEIPT_S)
+            if sent.is_published():
+                return
+        raise ConnectionError(f"{self._address}: the broker gave no receipt; check it and the network")
 
     def _announce(self, client: Any, availability: str) -> Any:
         """A full queue refuses QoS 1, and QoS 0 does not pass through it."""
@@ -122,9 +140,11 @@ class MqttSink(Sink):
         else:
             self._trouble = ""
             self._announce(client, "online")
+        self._has_tried.set()
 
     def _on_connect_fail(self, *_: object) -> None:
         self._trouble = "cannot connect; check the broker, the address and any certificate"
+        self._has_tried.set()
 
     def _on_disconnect(self, *_: object) -> None:
         self._trouble = self._trouble or "the broker closed the connection; check that it is running"

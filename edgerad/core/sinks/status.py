@@ -11,6 +11,7 @@ GAUGES = {
     "load": "The share of one core that the process uses",
     "backlog_s": "How long the oldest queued frame has waited",
     "loss_rate": "The share of the stream that the link lost in the last three seconds",
+    "waiting_alarms": "Alarm records that wait for a sink to work again",
 }
 COUNTERS = {
     "packets": "Datagrams received",

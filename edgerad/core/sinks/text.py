@@ -23,7 +23,7 @@ from edgerad.core.support.text import shown
 
 log = logging.getLogger("edgerad")
 
-_NOT_IN_TABLES = ("model", "utc_s", "outline")
+_NOT_IN_TABLES = ("model", "utc_s", "outline", "message", "zone_m")
 _DEGREES = ("latitude_deg", "longitude_deg")  # shown to about a metre
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -9,6 +9,7 @@ from edgerad.core import InputError
 
 MAX_META_BYTES = 2**24
 EXTENSION = {"name": "edgerad", "version": "1.0.0", "optional": True}
+ALARMS = "edgerad:alarms"  # in a clip: the zones and tracks that it was kept for
 
 Fields = dict[str, Any]
 

@@ -10,6 +10,7 @@ from edgerad.pulses.data.pulses import Pulses
 class PulseCounting(Counting):
     gauges: ClassVar = {
         "cells": "Range cells in the stream",
+        "open_alarms": "Alarms that are raised and not yet cleared",
         "alarm_rate": "Detections for each scored window of a cell, over the last minute",
     }
     counters: ClassVar = {
@@ -20,6 +21,7 @@ class PulseCounting(Counting):
         "windows": "Windows of a cell that got a score",
         "unscored": "Windows of a cell that got no score",
         "detections": "Windows of a cell that were detections",
+        "alarms": "Alarms raised",
     }
     totals, lost, arrived = ("pulses", "detections"), "lost_samples", "arrived_samples"
 

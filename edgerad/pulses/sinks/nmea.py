@@ -1,5 +1,6 @@
-"""Tracks as NMEA 0183 sentences: TLL for a position, TTM for a range and a bearing."""
+"""Tracks as NMEA 0183 sentences: TLL for a position, TTM for a range and a bearing. Alarms are ALR."""
 
+import re
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import xor
@@ -30,12 +31,20 @@ class NmeaSink(PlotterSink):
 
     _targets: dict[int, tuple[int, float]] = field(default_factory=dict, init=False)  # track: number, time
 
+    def carries(self, kind: str) -> bool:
+        return kind == "alarm" or super().carries(kind)
+
+    def alarm_message(self, alarm: Record) -> bytes:
+        """Its number is the track's last three digits. A sentence has 82 characters, and reserves some."""
+        words = re.sub(r"[^\w .()-]", "_", f"{alarm['zone'][:40]} T{alarm['track']}", flags=re.ASCII)
+        condition = "A" if alarm["event"] == "raised" else "V"
+        return sentence("RAALR", _utc(alarm), f"{alarm['track'] % 1000:03d}", condition, "V", words)
+
     def track_message(self, event: Record) -> bytes:
         (range_m, bearing_deg), rate_m_s = place_of(event), event["range_rate_m_s"]
         if (number := self._target_number(event)) is None:
             return b""
-        minutes, hundredths = divmod(ticks_since_midnight(event, 100), 6000)
-        utc, name = f"{minutes // 60:02d}{minutes % 60:02d}{hundredths / 100:05.2f}", f"T{event['track']}"
+        utc, name = _utc(event), f"T{event['track']}"
         status = "L" if event["event"] == "end" else "Q" if rate_m_s is None else "T"
         if event["latitude_deg"] is not None and not self.relative:
             position = (
@@ -72,6 +81,11 @@ class NmeaSink(PlotterSink):
 def sentence(*fields: str) -> bytes:
     body = ",".join(fields).encode("ascii")
     return b"$%s*%02X\r\n" % (body, reduce(xor, body))
+
+
+def _utc(record: Record) -> str:
+    minutes, hundredths = divmod(ticks_since_midnight(record, 100), 6000)
+    return f"{minutes // 60:02d}{minutes % 60:02d}{hundredths / 100:05.2f}"
 
 
 def _true_angle(degrees: float | None) -> tuple[str, str]:

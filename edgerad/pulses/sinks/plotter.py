@@ -37,7 +37,7 @@ class PlotterSink(Sink):
         if self.carries(records.kind):
             self.open()
             assert self.sender is not None
-            encode = self.track_message if records.kind == "track" else self.status_message
+            encode = getattr(self, f"{records.kind}_message")
             self.sender.send([message for record in records if (message := encode(record))])
 
     def close(self) -> None:

@@ -6,12 +6,13 @@ The detection thread does the same work whether there is no browser, a slow one 
 import secrets
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from edgerad.core.data.records import Records
 from edgerad.core.registry import plugins
+from edgerad.core.roles.rule import Rule
 
 Item = dict[str, Any]
 
@@ -36,6 +37,9 @@ class Panel(ABC):
 
     name: ClassVar[str]  # the page finds its files under NAME/
     folder: ClassVar[Path]  # which holds panel.html, panel.css and panel.js
+
+    def begin(self, rules: Sequence[Rule], earlier: Callable[[int], list[Item]]) -> None:  # noqa: B027
+        """Take the rules of this run. `earlier(count)` gives the last alarms of the runs before it."""
 
     @abstractmethod
     def show(self, frame: Any, batches: Sequence[Any]) -> None:

@@ -1,19 +1,20 @@
-// The panel for a stream of pulses: the range-time picture, one cell's spectrum, and the tracks.
+// The panel for a stream of pulses: the range-time picture, one cell's spectrum, the tracks and the alarms.
 
 import { clear } from "../plot.js";
 import { element, percent, whole } from "../text.js";
 import { addPanel, isConnected } from "../view.js";
+import { showAlarms } from "./alarms.js";
 import { LONGEST_S, cellOf, decodeRow, drawPicture, rangeOf } from "./picture.js";
 import { drawSpectrum, spectrumOf } from "./spectrum.js";
 import { place, showTracks } from "./tracks.js";
 
-const sea = { stream: "", row: 0, event: 0, rows: [], tracks: new Map(), followed: null, cell: -1 };
+const sea = { stream: "", row: 0, event: 0, rows: [], tracks: new Map(), followed: null, cell: -1, zones: [], alarms: [] };
 let cellAt = null;
 
 /** A new stream has a new picture. Tracks last for as long as the runtime does. */
-function take({ stream, radar, spectrum, rows = [], events = [], clock_s, status, pfa }) {
+function take({ stream, radar, spectrum, zones, alarms, rows = [], events = [], clock_s, status, pfa }) {
   if (stream !== sea.stream) Object.assign(sea, { stream, row: 0, rows: [] });
-  Object.assign(sea, { radar, spectrum });
+  Object.assign(sea, { radar, spectrum, zones, alarms });
   sea.row = rows.at(-1)?.id ?? sea.row;
   sea.event = events.at(-1)?.id ?? sea.event;
   sea.rows.push(...rows.map(decodeRow));
@@ -23,7 +24,7 @@ function take({ stream, radar, spectrum, rows = [], events = [], clock_s, status
   follow();
   return {
     stream: radar && `${whole(radar.cells)} cells at ${whole(radar.prf_hz)} Hz`,
-    name: "Alarm rate, last minute",
+    name: "Detection rate, last minute",
     value: status.alarm_rate === null ? "–" : percent(status.alarm_rate),
     notes: ["targets included", pfa && `asked of clutter: ${percent(pfa)}`],
   };
@@ -68,6 +69,7 @@ function showRange(cell) {
 function draw() {
   const { radar, rows, spectrum, tracks, followed } = sea;
   showTracks(tracks, followed, isConnected());
+  showAlarms(sea.alarms, sea.zones);
   if (rows.length) {
     const picture = drawPicture(element("picture"), sea);
     cellAt = picture.cellAt;

@@ -72,6 +72,19 @@ function drawMarks(plot, rows, nowS, columnWidth, mark, fill, width) {
   }
 }
 
+function drawZone(plot, { label, range_m }) {
+  const { pen } = plot;
+  const [left, right] = range_m.map((range) => Math.max(plot.left, Math.min(plot.x(range), plot.left + plot.width)));
+  if (left === right) return;
+  pen.beginPath();
+  pen.rect(left, plot.top, right - left, plot.height);
+  pen.fillStyle = `${colour("bad")}1c`;
+  pen.fill();
+  plot.stroke(colour("bad"), 1.5);
+  Object.assign(pen, { fillStyle: colour("bad"), textAlign: "left", font: "bold 12px system-ui, sans-serif" });
+  pen.fillText(label, left + 5, plot.top + plot.height - 10);
+}
+
 function drawTrack(plot, nowS, events) {
   const { pen } = plot;
   const points = events.map((event) => [event.range_m ?? event.cell, event.time_s - nowS]);
@@ -91,7 +104,7 @@ function drawTrack(plot, nowS, events) {
 }
 
 /** Draws it all, and returns the colour scale's span and a function from a pixel to a cell. */
-export function drawPicture(canvas, { radar, rows, tracks, cell, stream }) {
+export function drawPicture(canvas, { radar, rows, tracks, cell, stream, zones }) {
   const nowS = rows.at(-1).to_s;
   const spanS = Math.min(LONGEST_S, Math.max(SHORTEST_S, nowS - rows[0].from_s));
   const plot = new Plot(canvas, [rangeOf(radar, -0.5), rangeOf(radar, radar.cells - 0.5)], [-spanS, 0]);
@@ -105,6 +118,7 @@ export function drawPicture(canvas, { radar, rows, tracks, cell, stream }) {
   drawMarks(plot, rows, nowS, columnWidth, FAULTY, colour("faulty"), columnWidth + 0.5);
   drawMarks(plot, rows, nowS, columnWidth, DETECTED, colour("detection"), Math.max(1, Math.min(7, 0.6 * columnWidth)));
 
+  if (radar.range_step_m !== null) for (const zone of zones) drawZone(plot, zone);
   plot.pen.setLineDash([3, 5]);
   plot.trace([[rangeOf(radar, cell), -spanS], [rangeOf(radar, cell), 0]]);
   plot.stroke(`${colour("text")}99`, 1);

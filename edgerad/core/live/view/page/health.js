@@ -7,6 +7,7 @@ const STATE_NAMES = {
   waiting: "waiting for a first score",
   silent: "stream stopped",
   blind: "nothing scored",
+  deaf: "no echoes",
   lost: "no connection",
 };
 
@@ -27,7 +28,7 @@ export function showState(state, fault) {
 
 /** `summary` is the panel's: a few words on the `stream`, and the last tile's `name`, `value` and `notes`. */
 export function showHealth(status, { stream, name = "Frames refused", value = whole(status.refused_frames), notes = [] } = {}) {
-  element("source").textContent = [status.input, stream].filter(Boolean).join(" · ");
+  element("source").textContent = [status.unit, status.input, stream].filter(Boolean).join(" · ");
   tile("model", status.model, `up ${duration(status.uptime_s)}`, count(status.swaps, "swapped"), count(status.swaps_refused, "refused"));
   tile("load", `${Math.round(100 * status.load)}% of a core`, `backlog ${whole(1000 * status.backlog_s)} ms`);
 

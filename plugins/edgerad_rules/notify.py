@@ -1,0 +1,87 @@
+"""Alarms for a person, by mail, chat, push or a web hook."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from edgerad import Records, Sink, UsageError, naming, needs_extra, option
+
+
+@dataclass(kw_only=True)
+class NotifySink(Sink):
+    """Sends each alarm's words and picture through apprise. Its address is never shown."""
+
+    name = "notify"
+
+    address: str = option("", "An apprise URL, such as ntfys://HOST/TOPIC or mailtos://USER:PASSWORD@HOST")
+    address_file: str | None = option(None, "A file that holds the URL instead, since it may be a secret")
+    cleared: bool = option(False, "Also say when an alarm is cleared")
+
+    _service: Any = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.address, str):  # the usual message would show it
+            raise UsageError(
+                "option address is not text; give one URL, and another sink for each further one"
+            )
+        super().__post_init__()
+        if bool(self.address) == bool(self.address_file):
+            raise UsageError("it needs to know whom to tell; give either address or address_file")
+
+    def __repr__(self) -> str:
+        return "NotifySink(...)"
+
+    @property
+    def destination(self) -> str:
+        return self.address or str(Path(str(self.address_file)).absolute())
+
+    def open(self) -> None:
+        if self._service is not None:
+            return
+        with needs_extra("notify", "the notify sink"):
+            import apprise
+
+        for library in "apprise", "urllib3":  # their messages hold parts of the address
+            logging.getLogger(library).propagate = False
+        with naming(self.address_file or "sink notify"):
+            address = self.address or Path(str(self.address_file)).read_text("utf-8-sig", "replace")
+            if not (service := apprise.Apprise()).add(address.strip()):
+                raise UsageError("its address is no URL that apprise knows; check its scheme and its parts")
+            if len(service) > 1:  # one that is down would make the others repeat
+                raise UsageError("it has several addresses; give each a sink of its own")
+        self._service = service
+
+    def carries(self, kind: str) -> bool:
+        return kind == "alarm"
+
+    def write(self, records: Records) -> None:
+        self.open()
+        for alarm in records if self.carries(records.kind) else ():
+            is_raised = alarm.get("event") != "cleared"
+            if (is_raised or self.cleared) and not self._send(alarm, is_raised):
+                raise ConnectionError("the message was not taken; check the network and the address")
+
+    def _send(self, alarm: dict[str, Any], is_raised: bool) -> bool:
+        from apprise.attachment.memory import AttachMemory
+
+        title = ["Alarm" if is_raised else "Cleared", alarm.get("zone"), alarm.get("unit")]
+        moment = alarm.get("utc_s") and f"{datetime.fromtimestamp(alarm['utc_s'], UTC):%Y-%m-%d %H:%M:%S} UTC"
+        lines, picture = (
+            [alarm.get("message") or title[0], moment, alarm.get("id") and f"id {alarm['id']}"],
+            None,
+        )
+        if is_raised and alarm.get("picture"):
+            with suppress(OSError):  # the words matter more
+                picture = AttachMemory((path := Path(alarm["picture"])).read_bytes(), path.name, "image/png")
+        return bool(
+            self._service.notify(
+                "\n".join(filter(None, lines)),
+                ", ".join(filter(None, title)),
+                "warning" if is_raised else "info",
+                body_format="text",
+                attach=picture,
+            )
+        )

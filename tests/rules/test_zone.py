@@ -1,0 +1,95 @@
+"""The rule `zone`, on tracks that are written out second by second, and through `infer`."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edgerad
+import toys
+from beams import alarms_of, events, through
+
+
+def changes(ranges_m, **options):
+    return [(alarm["event"], alarm["time_s"]) for alarm in alarms_of(events(ranges_m), **options)]
+
+
+def test_a_boat_that_passes_raises_once_and_clears_once():
+    (raised, cleared) = alarms_of(events(np.arange(2400, 2100, -10)))
+    assert (raised["event"], raised["zone"], raised["track"], raised["time_s"]) == ("raised", "gate", 1, 10)
+    assert raised["message"] == "gate: track 1 is at 2,300 m, closing at 10.0 m/s"
+    assert (cleared["event"], cleared["range_m"]) == ("cleared", 2160)
+
+
+def test_a_boat_on_the_edge_does_not_chatter():
+    wandering = 2300 + 20 * np.sin(np.arange(300) / 9)
+    assert changes(wandering) == [("raised", 0), ("cleared", 299)]
+    assert changes(wandering, dwell_s=100) == [("raised", 100), ("cleared", 299)]
+
+
+def test_a_fast_boat_cannot_jump_a_narrow_zone():
+    assert changes([2400, 2310, 2190, 2100, 2010])[0] == ("raised", 2)
+
+
+def test_closing_and_dwell_are_both_required():
+    away, back = np.arange(2150, 2290, 5), np.arange(2290, 2150, -5)
+    assert changes(away, closing_m_s=2) == changes(back, closing_m_s=6) == changes(back, dwell_s=25) == []
+    assert changes([*away, *back], closing_m_s=2)[0] == ("raised", 29)
+    assert changes([*away, *back], closing_m_s=2, dwell_s=25)[0] == ("raised", 35)
+
+
+def test_a_boat_that_returns_raises_again():
+    assert [event for event, _ in changes([2250, *[2400] * 9, 2250, 2250])] == ["raised", "cleared"] * 2
+
+
+@given(st.lists(st.floats(2100, 2400), min_size=2, max_size=60), st.integers(1, 9))
+def test_alarms_alternate_and_end_cleared_however_the_events_are_batched(ranges_m, size):
+    found = alarms_of(events(ranges_m))
+    assert [alarm["event"] for alarm in found] == ["raised", "cleared"] * (len(found) // 2)
+    assert found == alarms_of(events(ranges_m), batch=size)
+
+
+@pytest.fixture
+def rules(tmp_path):
+    def write(text):
+        (tmp_path / "rules.toml").write_text(f'[[rules]]\nname = "zone"\n{text}')
+        return "--rules", tmp_path / "rules.toml", "--alarms", "--format", "jsonl"
+
+    return write
+
+
+def test_infer_prints_alarms_alone(cli, toy_model, rules, tmp_path):
+    path = edgerad.write_capture(toys.capture(8192, target=2), tmp_path / "pier")
+    found = cli("infer", toy_model, path, path, *rules('label = "gate"\nrange_m = [2020, 2040]')).records
+    assert [(a["event"], a["track"]) for a in found] == [
+        (e, n) for n in (1, 2) for e in ("raised", "cleared")
+    ]
+    track = cli("infer", toy_model, path, "--tracks", "--format", "jsonl").records[0]
+    assert track.keys() < found[0].keys()
+    assert (
+        "lies outside the radar's 2000 to 2075 m"
+        in cli("infer", toy_model, path, *rules("range_m = [1, 9]")).err
+    )
+    assert cli("infer", toy_model, path, "--alarms").status == 2
+
+
+def test_a_radar_without_ranges_is_no_quiet_night(cli, toy_model, rules, tmp_path):
+    capture = edgerad.Capture.from_array(toys.noise(target=2), edgerad.Radar(1000))
+    result = cli(
+        "infer", toy_model, edgerad.write_capture(capture, tmp_path / "x"), *rules("range_m = [1, 9]")
+    )
+    assert (result.status, "states no ranges" in result.err) == (1, True)
+    zone = edgerad.plugins().create("rule", "zone", {"range_m": [1, 9]})
+    zone.is_live, verdicts = True, SimpleNamespace(grid=SimpleNamespace(radar=capture.radar))
+    assert len(through([zone], events([5, 5]), verdicts)) == 2
+    assert "states no ranges" in zone.fault
+
+
+@pytest.mark.parametrize(
+    "text", ["", "range_m = [9, 1]", "range_m = 5", "range_m = [1, nan]", "range_m = [1, 2]\ndwell = 3"]
+)
+def test_a_wrong_zone_is_one_line(cli, rules, text):
+    result = cli("infer", "sea", "x", *rules(text))
+    assert (result.status, result.err.count("\n"), "rules.toml" in result.err) == (2, 1, True)
