@@ -1,18 +1,20 @@
-"""The rule `ais`: names a scene's ships from AIS, and says which are dark."""
+"""The rule `ais`: names a scene's ships and a beam's tracks from AIS, and says which ships are dark."""
 
 import logging
 import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgerad import Array, InputError, Records, Rule, Scene, assign, option
+from edgerad import Array, InputError, Records, Rule, Scene, assign, option, parse_address
+from edgerad_rules.ais_feed import PORTS, Fleet, LiveFleet, LoggedFleet
 from edgerad_rules.ais_files import AisFiles
+from edgerad_rules.ais_tracks import NamedTracks
 from edgerad_rules.earth import distances_m, moved, places_of
 from edgerad_rules.vessels import Fix, Report, reckoned
 
@@ -34,29 +36,74 @@ class Vessel(NamedTuple):
 
 @dataclass(kw_only=True)
 class Ais(Rule):
-    """Names a scene's ships from AIS, and says which are dark."""
+    """Names ships and tracks from AIS, and says which of a scene's ships are dark."""
 
     name = "ais"
-    tasks = ("scene",)
+    tasks = ("scene", "sea")
     gives = ("vessel",)
 
     path: str | list[str] = option([], "A CSV file or an NMEA log, or a list of them")  # noqa: RUF009
     distance_m: float = option(300.0, "How far a ship may be from where a fresh report puts it", minimum=1)
     window_s: float = option(1800.0, "Use reports this long before and after", minimum=1, maximum=86_400)
     reach_m: float = option(20_000.0, "A ship can be dark only this near a vessel that was heard", minimum=1)
+    address: str = option(
+        "", "For tracks: a live feed, udp://HOST:PORT to listen or tcp://HOST:PORT to connect"
+    )
+    silence_s: float = option(
+        60.0, "A feed that is silent for longer is a fault, and names nothing", minimum=0.1
+    )
+    gate_m: float = option(50.0, "How far a track may be from a fresh report", minimum=1, maximum=250)
+    beam_deg: float = option(4.0, "The beam's full width", minimum=0, maximum=120)
+
+    _feed: LiveFleet | None = field(default=None, init=False, repr=False)
+    _lack: str | None = field(default=None, init=False, repr=False)  # of the latest tracks
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_address(self.address, PORTS)
 
     @property
     def paths(self) -> list[Path]:
         return [*map(Path, [self.path] if isinstance(self.path, str) else self.path)]
 
     def takes(self, kind: str) -> bool:
-        return kind == "target" and bool(self.paths)
+        return (kind in ("target", "track") and bool(self.paths)) or (kind == "track" and bool(self.address))
 
     def open(self) -> None:
         for path in self.paths:  # its first report shows that it can be read
             next(iter(AisFiles([path], -math.inf, math.inf)), None)
+        if self.address and self.is_live:
+            self._feed = LiveFleet(self.address, self.silence_s)
+        elif self.address and not self.paths:
+            log.warning("rule ais: a recording has no live feed, so no track is named; give its log as path")
+        fleet = self._feed or (LoggedFleet(self.paths) if self.paths else Fleet())
+        self._tracks = NamedTracks(fleet, self.gate_m, self.beam_deg)
+
+    @property
+    def fault(self) -> str | None:
+        return (self._feed.fault if self._feed else None) or self._lack
+
+    def close(self) -> None:
+        if self._feed is not None:
+            self._feed.close()
 
     def apply(self, records: Records, verdicts: Any) -> Iterable[Records]:
+        if records.kind != "track":
+            return self._on_scene(records, verdicts)
+        return [self._on_tracks(records) if len(records) else records]
+
+    def _on_tracks(self, events: Records) -> Records:
+        times_s, lack = [time.monotonic()] * len(events) if self._feed else events.columns["utc_s"], None
+        if events.columns["latitude_deg"][0] is None:
+            lack = "no track has a place to name it by; set tracker.latitude_deg, longitude_deg, bearing_deg"
+        elif times_s[0] is None:
+            lack = "the recording does not say when it was made, so no track is named; give one that does"
+        if lack and lack != self._lack:
+            log.warning("rule ais: %s", lack)
+        self._lack = lack
+        return self._tracks.named(events, [None] * len(events) if lack else times_s)
+
+    def _on_scene(self, records: Records, verdicts: Any) -> Iterable[Records]:
         scene = verdicts.scene
         places = places_of(records, scene, self.name)
         if scene.start_utc_s is None:

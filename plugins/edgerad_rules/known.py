@@ -10,6 +10,8 @@ import numpy as np
 from edgerad import Array, InputError, Records, Rule, option, reading, to_degrees
 from edgerad_rules.earth import distances_m, places_of
 from edgerad_rules.geojson import checked, read_geojson
+from edgerad_rules.known_tracks import KnownTracks
+from edgerad_rules.ranges import Event, checked_range_m
 from edgerad_rules.tables import PLACE_COLUMNS, header_of, number
 
 COLUMNS = PLACE_COLUMNS | {"radius": ("radius", "radiusm")}
@@ -20,14 +22,22 @@ class Known(Rule):
     """Drops what lies at a known, fixed thing."""
 
     name = "known"
-    tasks = ("scene", "sar")
+    tasks = ("scene", "sar", "sea")
 
     path: str | None = option(None, "Their places: GeoJSON points, or a CSV file of latitude and longitude")
     radius_m: float = option(200.0, "The radius of a place that has no radius_m of its own", minimum=0)
+    range_m: list[float] | list[list[float]] = option([], "For tracks: two ranges, or a list of such pairs")  # noqa: RUF009
 
     _things: Array = field(init=False, repr=False)  # (thing, longitude/latitude/radius)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        pairs: list[Any] = self.range_m if np.ndim(self.range_m[:1]) == 2 else [self.range_m]
+        self._ranges_m, self._tracks = [*map(checked_range_m, pairs if self.range_m else ())], KnownTracks()
+
     def takes(self, kind: str) -> bool:
+        if kind == "track":
+            return bool(self.path or self.range_m)
         return kind in ("target", "vessel") and self.path is not None
 
     def open(self) -> None:
@@ -46,9 +56,21 @@ class Known(Rule):
                     raise InputError("a radius in it is negative; give it in metres")
 
     def apply(self, records: Records, verdicts: Any) -> list[Records]:
+        if records.kind == "track":
+            cell_m = verdicts and verdicts.grid.radar.range_step_m
+            return [self._tracks.sifted(records, lambda event: self._is_at(event, cell_m))]
         known, radii_m = self._things[:, :2], self._things[:, 2]
         places = places_of(records, verdicts.scene, self.name)
         return [records.where(not (distances_m(known, place) <= radii_m).any() for place in places)]
+
+    def _is_at(self, event: Event, cell_m: float | None) -> bool:
+        """A range counts to a cell either way, by which a fixed thing's track wanders."""
+        if cell_m and any(near - cell_m <= event["range_m"] <= far + cell_m for near, far in self._ranges_m):
+            return True
+        if self.path is None or event.get("latitude_deg") is None:
+            return False
+        place = np.array([event["longitude_deg"], event["latitude_deg"]])
+        return bool((distances_m(self._things[:, :2], place) <= self._things[:, 2]).any())
 
 
 def _points(path: Path) -> Iterator[tuple[float, ...]]:

@@ -3,9 +3,12 @@
 import json
 import os
 import platform
+import re
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import PathDistribution
 
 import pytest
@@ -14,8 +17,10 @@ import edgerad
 from edgerad.core.deploy.bundle import BOARD_FILES, origin, write_bundle
 from edgerad.core.deploy.wheels import Board
 from edgerad.live import RunSettings
+from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from programs import program
 from rawdata import front_end
+from streams import packets_of, send, until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="boards run Linux")
 
@@ -25,11 +30,44 @@ def install(bundle, root):
     return subprocess.run(["sh", bundle / "install.sh"], env=settings, capture_output=True, text=True)
 
 
-def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
+@contextmanager
+def serving(command, root):
+    """The unit's command, with what systemd would give it. Yields a way to run the installed command."""
+    folders = {"RUNTIME_DIRECTORY": str(root), "STATE_DIRECTORY": str(root)}
+
+    def ask(word):
+        line = [command[0], word, "--format", "jsonl", "--control", *root.glob("*.sock")]
+        return json.loads(subprocess.run(line, env=folders, capture_output=True).stdout)
+
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(name := f"\0edgerad-test-{os.getpid()}")
+        systemd.settimeout(60)
+        service = subprocess.Popen(command, env={"NOTIFY_SOCKET": f"@{name[1:]}", **folders})
+        try:
+            assert {systemd.recv(999).split()[0] for _ in range(3)} == {b"READY=1", b"WATCHDOG=1"}
+            yield ask
+        finally:
+            service.terminate()
+        assert service.wait() == 0
+
+
+@pytest.fixture
+def closed_port():
+    """A port of this test's own, at which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path, closed_port):
     bundle, root = tmp_path / "pier board", tmp_path / "root"
     here = Board(platform.machine(), f"3.{sys.version_info.minor}")
     write_bundle(
-        edgerad.load_model("sea"), bundle, [here], ["mqtt"], radar=front_end("code").describe(tmp_path)
+        edgerad.load_model("sea"),
+        bundle,
+        [here],
+        ["mqtt", "notify"],
+        radar=front_end("code").describe(tmp_path),
     )
     assert list(bundle.glob("wheels/paho_mqtt-*"))
     assert not list(bundle.glob("wheels/scikit*"))
@@ -47,17 +85,26 @@ def test_a_bundle_installs_with_no_index_and_serves_as_its_unit_says(tmp_path):
     text = unit.read_text().replace("/opt/", f"{root}/opt/").replace("/etc/", f"{root}/etc/")
     unit.write_text(text)
     command = text.partition("ExecStart=")[2].splitlines()[0].split()
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(name := f"\0edgerad-test-{os.getpid()}")
-        systemd.settimeout(30)
-        service = subprocess.Popen(
-            command, env={"NOTIFY_SOCKET": f"@{name[1:]}", "RUNTIME_DIRECTORY": str(root)}
+    with serving(command, root) as ask:
+        assert ask("status")["state"] in ("waiting", "silent")
+
+    # With a damaged model and every commented setting in use, it starts, alarms and draws with no matplotlib.
+    assert not list(bundle.glob("wheels/matplotlib*"))
+    (root / "etc/edgerad/model.onnx").write_text("cut short")
+    (root / "address").write_text(f"json://127.0.0.1:{closed_port}")
+    settings = re.sub(r"(?m)^# (?=\[|\w+ = )|^radar = .*", "", (bundle / "run.toml").read_text())
+    settings = re.sub(r":(10110|9464)", ":0", settings).replace("2850, 2950", "2000, 2100")
+    credential = "/run/credentials/edgerad.service/notify"
+    (root / "etc/edgerad/run.toml").write_text(settings.replace(credential, f"{root}/address"))
+    with serving(command, root) as ask:
+        send(
+            packets_of(sea_capture(replace(CONDITIONS["calm"], cells=16, targets=(Target(4, 20),)), 8)),
+            ask("status")["input"],
         )
-        try:
-            assert {systemd.recv(999).split()[0] for _ in range(3)} == {b"READY=1", b"WATCHDOG=1"}
-        finally:
-            service.terminate()
-        assert service.wait() == 0
+        assert (
+            "the last good model runs" in until(lambda: (s := ask("status"))["waiting_alarms"] and s)["fault"]
+        )
+        assert until(lambda: [*root.glob("clips/alarms/*.png")] and [*root.glob("outbox-notify-*/*")])
     verified = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True, text=True)
     assert verified.returncode == 0
     assert "edgerad" not in verified.stderr

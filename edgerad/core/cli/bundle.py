@@ -21,7 +21,7 @@ def bundle(
     ] = None,
     machine: Annotated[Literal["aarch64", "x86_64"], typer.Option(help="The board's processor.")] = "aarch64",
     extra: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Add an extra, such as mqtt.")
+        list[str] | None, typer.Option(metavar="NAME", help="Add an extra, such as notify or mqtt.")
     ] = None,
     projects: Annotated[
         list[str] | None,

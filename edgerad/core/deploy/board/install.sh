@@ -89,8 +89,8 @@ install -D -m 644 60-edgerad.conf "$root/etc/sysctl.d/60-edgerad.conf"
 sync
 
 cat <<END
-Installed. Set the source and the sinks in $settings/run.toml, then run:
+Installed. Set the source, the rules and the sinks in $settings/run.toml, then run:
     sudo sysctl --system
     sudo systemctl daemon-reload && sudo systemctl enable edgerad && sudo systemctl restart edgerad
-Read its log with: sudo journalctl -u edgerad
+Check it with sudo edgerad status, and read its log with: sudo journalctl -u edgerad
 END
