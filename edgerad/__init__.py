@@ -21,6 +21,7 @@ from edgerad.core import (
     Examples,
     Extraction,
     Extractor,
+    Finder,
     Fitted,
     Frame,
     Framer,
@@ -65,9 +66,12 @@ from edgerad.core import (
     with_flags,
 )
 from edgerad.images.chip_files.finding import find_chips, open_chip
+from edgerad.images.chips.geometry import Geometry
 from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.data.scenes import LabelledScene, Scene, Tile
+from edgerad.images.data.targets import Targets
 from edgerad.images.data.training import ChipSet, SceneSet
+from edgerad.images.scales import db_per_unit, guess_scale, likely_scales, to_magnitudes
 from edgerad.images.scene_files.finding import open_scene
 from edgerad.images.scene_files.places import from_degrees, to_degrees
 from edgerad.pulses.captures.finding import find_captures, open_capture
@@ -109,10 +113,12 @@ __all__ = [
     "Extraction",
     "Extractor",
     "Fault",
+    "Finder",
     "Finding",
     "Fitted",
     "Frame",
     "Framer",
+    "Geometry",
     "Inference",
     "InputError",
     "LabelledScene",
@@ -138,6 +144,7 @@ __all__ = [
     "Span",
     "Stack",
     "Table",
+    "Targets",
     "Task",
     "Tile",
     "Tracker",
@@ -151,13 +158,16 @@ __all__ = [
     "Workers",
     "WrongTaskError",
     "assign",
+    "db_per_unit",
     "find_captures",
     "find_chips",
     "flag_field",
     "from_degrees",
+    "guess_scale",
     "holding",
     "hookimpl",
     "infer",
+    "likely_scales",
     "listening_socket",
     "load_model",
     "load_radar",
@@ -179,6 +189,7 @@ __all__ = [
     "replacing",
     "sample_bytes",
     "to_degrees",
+    "to_magnitudes",
     "train",
     "with_flags",
     "with_read_options",

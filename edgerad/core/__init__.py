@@ -19,6 +19,7 @@ from edgerad.core.registry import plugins
 from edgerad.core.roles.classifier import Classifier, Diagnostics
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
+from edgerad.core.roles.finder import Finder
 from edgerad.core.roles.front_end import FrontEnd, RawStream
 from edgerad.core.roles.reader import RADAR_HELP, Reader, StrayFileError, WrongTaskError, named
 from edgerad.core.roles.rule import Rule
@@ -61,6 +62,7 @@ __all__ = [
     "Extraction",
     "Extractor",
     "FileSink",
+    "Finder",
     "Fitted",
     "Frame",
     "Framer",

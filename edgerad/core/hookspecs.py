@@ -10,6 +10,7 @@ import pluggy
 from edgerad.core.roles.classifier import Classifier
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
+from edgerad.core.roles.finder import Finder
 from edgerad.core.roles.front_end import FrontEnd
 from edgerad.core.roles.reader import Reader
 from edgerad.core.roles.rule import Rule
@@ -53,6 +54,11 @@ def register_classifiers() -> Iterable[type[Classifier]]:
 @hookspec
 def register_decisions() -> Iterable[type[Decision[Any]]]:
     """Return classes that turn scores into verdicts."""
+
+
+@hookspec
+def register_finders() -> Iterable[type[Finder]]:
+    """Return classes that find a model's frames within a larger input."""
 
 
 @hookspec

@@ -17,6 +17,7 @@ from edgerad.core.errors import InputError, UsageError, naming
 from edgerad.core.roles.classifier import Classifier
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
+from edgerad.core.roles.finder import Finder
 from edgerad.core.roles.front_end import FrontEnd
 from edgerad.core.roles.reader import Reader
 from edgerad.core.roles.rule import Rule
@@ -34,6 +35,7 @@ ROLES: dict[str, type] = {
     "extractor": Extractor,
     "classifier": Classifier,
     "decision": Decision,
+    "finder": Finder,
     "tracker": Tracker,
     "rule": Rule,
     "reader": Reader,

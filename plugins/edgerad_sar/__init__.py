@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from edgerad import Classifier, Decision, Extractor, Reader, hookimpl
+from edgerad import Classifier, Decision, Extractor, Finder, Reader, hookimpl
 
 
 @hookimpl
@@ -34,3 +34,10 @@ def register_decisions() -> Iterable[type[Decision[Any]]]:
     from edgerad_sar.decision import OpenSet
 
     return [OpenSet]
+
+
+@hookimpl
+def register_finders() -> Iterable[type[Finder]]:
+    from edgerad_sar.finder import VehicleFinder
+
+    return [VehicleFinder]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from edgerad import Array
+from edgerad import Array, guess_scale, to_magnitudes
 
 SEA_PERCENTILE = 25  # the sea is the dark part of a scene, even one that is mostly land
 WHITE_OVER_SEA = 12.0  # the amplitude that is shown as white, in units of the sea's
@@ -13,11 +13,7 @@ BRIGHT_PERCENTILE = 99  # white is at least this percentile, so that land keeps 
 CLIPPED_PIXELS = 6  # a scene was clipped already if this many sampled pixels share its highest value
 CLIPPED_OVER_SEA = 40.0  # its maker's white is then kept, up to this many times the sea
 LOWEST_VALUE = -200  # a value below this is a fill, such as -9999, and no measurement in any unit
-HIGHEST_DB = 130  # no product in decibels goes above this
-DB_SPECKLE = 0.14  # neighbours in decibels differ by less than this share of their level, amplitudes by more
-POWER_SEA = 0.03  # a sea below this in floats is backscatter in power; as an amplitude it would be -30 dB
 PICTURE_SPAN_DB = 45.0  # taken to lie between black and white in an 8-bit picture of decibels
-AMPLITUDE_EXPONENTS = {"magnitude": 1.0, "power": 0.5, "quarter-power": 2.0}
 
 
 def has_data(pixels: Array, nodata: float | None) -> Array:
@@ -38,27 +34,11 @@ def white_level(amplitudes: Array, over_sea: float = WHITE_OVER_SEA) -> float:
     return float(max(over_sea * sea, bright) or amplitudes.max() or 1)
 
 
-def guess_scale(values: Array) -> str:
-    """The unit of valid pixels, given in the order of their rows."""
-    if values.dtype.kind in "uc":
-        return "magnitude"
-    values = values.astype(float) if values.dtype.kind == "i" else values
-    lowest, sea, highest = np.percentile(values, [0.1, SEA_PERCENTILE, 100])
-    if lowest < -1 and highest < HIGHEST_DB:  # removing the noise leaves only slightly negative powers
-        return "db"
-    if (
-        1 < highest < min(HIGHEST_DB, 4 * sea)
-        and np.median(abs(np.diff(values, append=0))) < DB_SPECKLE * sea
-    ):
-        return "db"
-    return "power" if sea < POWER_SEA else "magnitude"
-
-
 @dataclass(frozen=True)
 class Scaling:
     """One for a whole scene, so that a pixel's brightness does not depend on its tile."""
 
-    scale: str  # "db", or a key of AMPLITUDE_EXPONENTS
+    scale: str
     nodata: float | None
     white: float = 1.0  # in amplitude
 
@@ -70,7 +50,7 @@ class Scaling:
         values = sample[has_data(sample, nodata)]
         if not len(values):
             return cls("magnitude", nodata)
-        scale = "magnitude" if values.dtype.kind == "c" else scale or guess_scale(values)
+        scale = "magnitude" if values.dtype.kind == "c" else scale or guess_scale(values, calibrated=True)
         amplitudes = cls(scale, nodata)._amplitudes(values)
         highest = float(amplitudes.max())
         if highest and np.count_nonzero(amplitudes == highest) >= CLIPPED_PIXELS:
@@ -89,13 +69,4 @@ class Scaling:
         return amplitudes
 
     def _amplitudes(self, pixels: Array) -> Array:
-        with np.errstate(over="ignore", invalid="ignore"):  # of fills, which are then set to 0
-            values = (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32, order="C")
-            if self.scale == "db":
-                db_per_unit = PICTURE_SPAN_DB / 255 if pixels.dtype == np.uint8 else 1
-                values *= np.float32(np.log(10) / 20 * db_per_unit)
-                return np.exp(np.minimum(values, 40, out=values), out=values)
-            if self.scale != "magnitude":
-                np.maximum(values, 0, out=values)
-                values **= AMPLITUDE_EXPONENTS[self.scale]
-            return values
+        return to_magnitudes(pixels, self.scale, PICTURE_SPAN_DB / 255 if pixels.dtype == np.uint8 else 1)

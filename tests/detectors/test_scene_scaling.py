@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import edgerad
 from edgerad_scenes.scaling import Scaling
 from harbours import anchorage, picture
 
@@ -73,3 +74,10 @@ def test_a_clipped_scene_keeps_its_makers_white():
 def test_a_dark_picture_in_another_type_is_still_that_picture():
     dark = picture(AMPLITUDES**3 / 10)
     assert brightness(dark.astype(np.uint16) * 257) == pytest.approx(dark / 255, abs=1e-6)
+
+
+@pytest.mark.parametrize("gain", [1e-3, 0.1, 1e3])
+@pytest.mark.parametrize(("scale", "exponent"), [("magnitude", 1), ("power", 2)])
+def test_one_look_has_one_scale_for_chips_and_scenes(scale, exponent, gain):
+    pixels = gain * np.random.default_rng(0).rayleigh(size=(512, 512)) ** exponent
+    assert Scaling.of(pixels.ravel(), None, None).scale == edgerad.likely_scales(pixels)[-1] == scale

@@ -15,7 +15,8 @@ from edgerad.core.offline.training import gather
 from edgerad.images.chips.explaining import evidence
 from edgerad.images.chips.geometry import Geometry
 from edgerad.images.chips.rereading import other_readings
-from edgerad.images.chips.storage import likely_scales, likely_shadow, upright
+from edgerad.images.chips.storage import likely_shadow, upright
+from edgerad.images.scales import likely_scales
 from edgerad_sim.sar import Sensor, sar_chips
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -75,6 +76,19 @@ def test_one_that_is_not_stated_is_found(way, looks):
     right, wrong = labelled(looks, chips)
     assert right > 0.8
     assert not wrong
+
+
+def test_a_chip_that_was_read_again_says_so(looks):
+    plain = looks[0].chip.pixels
+    stored = [
+        Chip(plain),
+        Chip(np.rot90(100 + 20 * np.log10(plain))),
+        Chip(np.rot90(100 + 20 * np.log10(plain)), scale="db", shadow="left"),
+    ]
+    found = [
+        (r["label"], r["reread_scale"], r["reread_turn_deg"]) for r in edgerad.infer("sar-demo", *stored)
+    ]
+    assert found == [(looks[0].label, *reading) for reading in [(None, None), ("db", 270), (None, None)]]
 
 
 def test_a_plain_chip_has_no_other_reading(looks):

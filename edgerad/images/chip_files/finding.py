@@ -46,12 +46,14 @@ def find_chips(path: Path, *, labelled: bool = False, options: ReadOptions | Non
     return entries
 
 
-def open_chip(path: str | Path | ChipEntry, options: ReadOptions | None = None) -> Chip:
+def open_chip(path: str | Path | ChipEntry | Chip, options: ReadOptions | None = None) -> Chip:
     """Read a SAR chip in any format that a reader knows. Those of a stack are `stack.npz/0` and so on.
 
     Its geometry is what the file states, or else the columns of the entry's list, or else the options.
     """
-    if isinstance(path, ChipEntry):
+    if isinstance(path, Chip):
+        chip = path
+    elif isinstance(path, ChipEntry):
         chip = _stored_chip(path.path, options).stating(path.geometry)
     else:
         chip = _stored_chip(path if isinstance(path, Path) else Path(path), options)

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from edgerad.core import Array, Pipeline, naming, replacing
-from edgerad.images.chips.storage import peak_of_one
 from edgerad.images.data.chips import Chip
+from edgerad.images.scales import peak_of_one
 
 SHOWN_PX = 96  # the side of the chip's middle part, which is drawn and tested
 PATCH_PX, STEP_PX = 8, 4  # the side of the square that is hidden, and how far it moves

@@ -3,19 +3,22 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from edgerad.core import Array, Expects, Framer, InputError
-from edgerad.images.chips.storage import is_mostly_negative, peak_of_one, upright
+from edgerad.images.chips.storage import upright
 from edgerad.images.data.chips import Chip
+from edgerad.images.scales import chip_magnitudes, guess_scale, peak_of_one
 
 USUAL_SPACING_M, USUAL_DEPRESSION_DEG = 0.2, 17.0  # of training chips that state none
 SAME_SIZE = 1.03  # a smaller change moves no part of a vehicle by a pixel, and is not made
 SAME_SIZE_UNKNOWN_DEPRESSION = 1.25  # the same, for a model whose training chips were never resampled
 MOST_ENLARGEMENT = 8  # beyond it, a vehicle had too few pixels to be told from another
 MOST_SIDE_PX = 1024  # of a resampled chip; only the middle of a larger one is kept
+USUAL_SIDE_PX = 128  # of the chips of a model that does not say, and the least that is cut out of a scene
+SCENE_RATIO = 2.5  # an image this many times as long as the model's chips is a scene
 STEEPEST_DEG = 80  # range is stretched no further than for this depression
 
 
@@ -27,6 +30,7 @@ class Geometry:
     working_spacing_m: float | None = None  # of what the extractor is given, if that is another
     depression_deg: float | None = None  # the median of the training chips
     depressions_deg: Sequence[float] = ()  # their least and greatest
+    chip_side_px: int = USUAL_SIDE_PX
 
     @classmethod
     def of(cls, expects: Expects) -> Self:
@@ -36,13 +40,27 @@ class Geometry:
     def spacing_m(self) -> float:
         return self.working_spacing_m or self.pixel_spacing_m
 
+    def sides_px(self, spacing_m: Array | float) -> Any:
+        """The side of a chip in pixels of this spacing, and the least side of a scene."""
+        side_px = max(self.chip_side_px, USUAL_SIDE_PX) * self.pixel_spacing_m / spacing_m
+        return side_px, SCENE_RATIO * side_px
+
+    @staticmethod
+    def squared(chip: Chip, spacing_m: Array) -> Chip:
+        """A chip whose pixels are this far apart down and across, with square ones of the finer spacing."""
+        chip = replace(chip, pixel_spacing_m=(finest_m := float(spacing_m.min())))
+        if spacing_m.max() < SAME_SIZE * finest_m:
+            return chip
+        square = resampled(chip_magnitudes(chip.pixels, chip.scale or "magnitude"), *spacing_m / finest_m)
+        return replace(chip, pixels=square, scale="magnitude")
+
     def check(self, chip: Chip) -> None:
         if (chip.pixel_spacing_m or 0) > MOST_ENLARGEMENT * self.spacing_m:
             raise InputError(
                 f"its pixels are {chip.pixel_spacing_m:g} m apart, but the model is for "
                 f"{self.spacing_m:g} m; train a model on chips of this spacing"
             )
-        if chip.scale not in (None, "db") and is_mostly_negative(chip.pixels):
+        if chip.scale not in (None, "db") and guess_scale(chip.pixels) == "db":
             raise InputError(f"most of its pixels are negative, which no {chip.scale} is; give --scale db")
 
     def brought(self, chip: Chip, *, stretch: bool = True) -> Chip:

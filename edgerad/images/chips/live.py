@@ -7,6 +7,7 @@ import numpy as np
 from edgerad.core import InputFile, replacing
 from edgerad.core.live import HotSwap, Writer, claim_file
 from edgerad.images.chip_files.lists import ChipEntry
+from edgerad.images.chips.geometry import Geometry
 from edgerad.images.chips.large_images import chip_or_scene
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
@@ -28,4 +29,4 @@ class ChipWriter(Writer):
 
 class ChipHotSwap(HotSwap):
     def open(self, file: InputFile) -> Chip | Scene:
-        return chip_or_scene(ChipEntry(file.path, None), file.options, self.model.expects)
+        return chip_or_scene(ChipEntry(file.path, None), file.options, Geometry.of(self.model.expects))

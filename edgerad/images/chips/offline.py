@@ -35,8 +35,7 @@ from edgerad.core.offline import (
 )
 from edgerad.images.chips.dataset import chips_apart, chips_by_class, data_name, split_chips
 from edgerad.images.chips.evaluation import SarEvaluation, evaluate_chips
-from edgerad.images.chips.geometry import USUAL_DEPRESSION_DEG, USUAL_SPACING_M, Geometry
-from edgerad.images.chips.large_images import USUAL_SIDE_PX
+from edgerad.images.chips.geometry import USUAL_DEPRESSION_DEG, USUAL_SIDE_PX, USUAL_SPACING_M, Geometry
 from edgerad.images.chips.overlap import sampled_keys
 from edgerad.images.chips.skill import recognition_skill
 from edgerad.images.chips.storage import likely_shadow

@@ -9,8 +9,9 @@ import numpy as np
 
 from edgerad.core import Pipeline, Verdicts
 from edgerad.images.chips.geometry import Geometry
-from edgerad.images.chips.storage import QUARTER_TURNS, is_mostly_negative, likely_scales, likely_shadow
+from edgerad.images.chips.storage import QUARTER_TURNS, likely_shadow
 from edgerad.images.data.chips import Chip
+from edgerad.images.scales import guess_scale, likely_scales
 from edgerad.shared.read_options import ReadOptions
 
 log = logging.getLogger("edgerad")
@@ -22,12 +23,23 @@ DEPRESSIONS_DEG = (15, 30, 45)
 
 def other_readings(chip: Chip, geometry: Geometry) -> Iterator[Chip]:
     """The chip with each scale and shadow that it does not state and that its pixels suggest."""
-    assumed = chip.scale or ("db" if is_mostly_negative(chip.pixels) else "magnitude")
+    assumed = chip.scale or guess_scale(chip.pixels)
     for scale in [assumed] if chip.scale else likely_scales(chip.pixels):
         reading = replace(chip, scale=scale)
         shadow = chip.shadow or likely_shadow(geometry.brought(reading, stretch=False).pixels)
         if (scale, shadow) != (assumed, chip.shadow or "up"):
             yield replace(reading, shadow=shadow)
+
+
+def with_readings(verdicts: Verdicts, readings: Sequence[Chip] | None = None) -> Verdicts:
+    """With the scale and the anticlockwise turn of each chip's second reading, which are null for a first."""
+    scales, turns_deg = np.full((2, verdicts.size), None)
+    if readings:
+        scales[:] = [chip.scale for chip in readings]
+        turns_deg[:] = [90 * QUARTER_TURNS[chip.shadow or "up"] for chip in readings]
+    return replace(
+        verdicts, columns={**verdicts.columns, "reread_scale": scales, "reread_turn_deg": turns_deg}
+    )
 
 
 def with_better(first: Verdicts, second: Verdicts, places: Sequence[int]) -> tuple[Verdicts, dict[int, int]]:

@@ -18,20 +18,29 @@ from edgerad.core import (
     Records,
     Results,
     Task,
+    UsageError,
     Verdicts,
     batches,
     joined_float32,
     naming,
+    plugins,
     progress,
 )
 from edgerad.images.chip_files.finding import find_chips, open_chip
 from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.chips.geometry import ChipFramer, Geometry
 from edgerad.images.chips.large_images import chip_or_scene
-from edgerad.images.chips.rereading import FEWEST_FOR_ADVICE, MOST_TRIED, advise, other_readings, with_better
-from edgerad.images.chips.vehicles import find_vehicles
+from edgerad.images.chips.rereading import (
+    FEWEST_FOR_ADVICE,
+    MOST_TRIED,
+    advise,
+    other_readings,
+    with_better,
+    with_readings,
+)
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
+from edgerad.images.data.targets import Targets
 from edgerad.images.options import PictureOptions, SizeOptions
 from edgerad.images.pictures import Drawing
 from edgerad.shared.read_options import ReadOptions
@@ -81,7 +90,14 @@ class SarTask(Task):
         return open_chip(path, options)
 
     def run(self, pipeline: Pipeline, opened: Chip | Scene) -> Iterator[Verdicts]:
-        return iter([find_vehicles(pipeline, opened)]) if isinstance(opened, Scene) else pipeline.push(opened)
+        if not isinstance(opened, Scene):
+            return pipeline.push(opened)
+        finders = [
+            offer.item for offer in plugins().offers("finder").values() if self.name in offer.item.tasks
+        ]
+        if not finders:
+            raise UsageError("it is a scene, and no installed plugin finds the chips in one; cut them out")
+        return iter([Targets.in_any_polarisation(opened, partial(finders[-1]().find, pipeline))])
 
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
         if folder := inference.options.explain:
@@ -111,17 +127,18 @@ class SarTask(Task):
 
     def verdicts(self, model: "Model", decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
         """A chip that gets no label is read once more, if its pixels suggest another way of storing."""
-        verdicts, seen = super().verdicts(model, decision, batch, features), list(batch)
+        verdicts, seen = with_readings(super().verdicts(model, decision, batch, features)), list(batch)
         readings = [
-            (place, batch.geometry.brought(reading))
+            (place, reading)
             for place, label in enumerate(verdicts.columns["label"].tolist())
             if label is None and batch.geometry.depression_deg  # the first release's models run as they did
             for reading in other_readings(batch.given[place], batch.geometry)
         ]
         if readings:
-            places, chips = zip(*readings, strict=True)
+            places, others = zip(*readings, strict=True)
+            chips = [*map(batch.geometry.brought, others)]
             second = super().verdicts(model, decision, chips, self.features(model.new_extractor(), chips))
-            verdicts, chosen = with_better(verdicts, second, places)
+            verdicts, chosen = with_better(verdicts, with_readings(second, others), places)
             seen = [chips[chosen[place]] if place in chosen else chip for place, chip in enumerate(seen)]
         return ChipVerdicts(verdicts.model, verdicts.columns, verdicts.features, seen, kind=self.kind)
 
@@ -141,19 +158,17 @@ def opened_images(
 ) -> Iterator[dict[int, Chip] | Scene | EdgeradError]:
     """As `opened_chips`, but an image that is much larger than the model's chips comes as a scene."""
     pipeline, pixels, batch = Pipeline(inference.model), 0, dict[int, Chip]()
+    options, geometry = inference.read_options, Geometry.of(inference.model.expects)
     for place, item in enumerate(items):
         try:
-            listed = isinstance(item, ChipEntry)
-            if find_scenes and isinstance(item, ChipEntry | Chip | Scene):
-                chip = chip_or_scene(item, inference.read_options, inference.model.expects)
-            else:
-                chip = open_chip(item, inference.read_options) if listed else inference.opened(item)
-                chip = chip if listed else chip.stating(inference.read_options.geometry())
+            if not isinstance(item, ChipEntry | Scene if find_scenes else ChipEntry):
+                item = inference.opened(item)
+            chip = chip_or_scene(item, options, geometry) if find_scenes else open_chip(item, options)
             if isinstance(chip, Scene):
                 yield from filter(None, (batch, chip))
                 batch, pixels = {}, 0
                 continue
-            with naming(item.path if listed else inference.name(item)):
+            with naming(_name(inference, items[place])):
                 pipeline.check(chip)
         except EdgeradError as error:
             yield error
@@ -164,6 +179,10 @@ def opened_images(
             batch, pixels = {}, 0
     if batch:
         yield batch
+
+
+def _name(inference: Inference, item: Any) -> str:
+    return inference.name(item.path if isinstance(item, ChipEntry) else item)
 
 
 def advise_if_mostly_unknown(inference: Inference, items: Sequence[Any], labels: Sequence[Any]) -> None:
@@ -192,9 +211,7 @@ def _records(inference: Inference, drawing: Drawing, numbered: Sequence[tuple[in
             log.warning(
                 "--picture draws scenes, and passed over %d chips; for those, give --explain", len(batch)
             )
-        names = [
-            inference.name(items[at].path if isinstance(items[at], ChipEntry) else items[at]) for at in batch
-        ]
+        names = [_name(inference, items[at]) for at in batch]
         verdicts = pipeline.classify([*batch.values()])
         yield from inference.rules.on_verdicts(verdicts, records := verdicts.records(names))
         yield from inference.rules.finish()

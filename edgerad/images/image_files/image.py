@@ -12,6 +12,7 @@ from edgerad.images.data.scenes import Scene
 from edgerad.images.image_files.colours import grey_of, luminance
 
 MOST_DECODED_BYTES = 2**26  # a larger scene is not decoded whole, but read in windows by GDAL
+ORIENTATION_TAG = 274  # of TIFF and Exif
 FILL = -9999  # a usual value for no data, which files often do not state
 
 ReadBands = Callable[[Sequence[int], slice, slice], Array]  # to (row, column, band), as stored
@@ -33,7 +34,6 @@ class Turn(NamedTuple):
 
     @classmethod
     def of(cls, orientation: object) -> Self:
-        """Of the value of TIFF's and Exif's tag."""
         return cls(orientation in (5, 6, 7, 8), orientation in (3, 4, 7, 8), orientation in (2, 3, 6, 7))
 
     def upright(self, stored: Array) -> Array:

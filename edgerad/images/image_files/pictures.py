@@ -3,6 +3,7 @@
 import re
 import warnings
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ from edgerad.core import Array
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
 from edgerad.images.image_files.gdal import image_of, open_dataset
-from edgerad.images.image_files.image import MOST_DECODED_BYTES, Band, Image, Turn
+from edgerad.images.image_files.image import MOST_DECODED_BYTES, ORIENTATION_TAG, Band, Image, Turn
 
-ORIENTATION_TAG = 274
 # JFIF, one quantisation table, then a baseline frame of 8-bit grey with its rows and columns.
 _PLAIN_JPEG = re.compile(
     rb"\xff\xd8\xff\xe0\x00\x10.{14}\xff\xdb\x00C.{65}\xff\xc0\x00\x0b\x08(..)(..)\x01", re.DOTALL
@@ -41,17 +41,15 @@ def plain_jpeg(content: bytes) -> Array | None:
 
 def open_picture(path: Path, is_png: bool, kind: type[Chip | Scene]) -> Image:
     """By the format's own class, as `PIL.Image.open` refuses sizes that are usual for a scene."""
-    import PIL.Image
-    from PIL.JpegImagePlugin import JpegImageFile
-    from PIL.PngImagePlugin import PngImageFile
-
-    opened: Any = PngImageFile if is_png else JpegImageFile
+    name = "Png" if is_png else "Jpeg"
+    opened = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
     with warnings.catch_warnings(action="ignore"), opened(path) as picture:
         kind.check_size(picture.height, picture.width)
         size = picture.height * picture.width * {"L": 1, "P": 1, "I;16": 2}.get(picture.mode, 4)
         if size > MOST_DECODED_BYTES:
-            turn = Turn.of(PIL.Image.Image.getexif(picture).get(ORIENTATION_TAG))  # PNG's own would decode it
-            return replace(image_of(open_dataset(path, "Reading so large a PNG or JPEG")), turn=turn)
+            return replace(
+                image_of(open_dataset(path, "Reading so large a PNG or JPEG")), turn=_turn(picture)
+            )
         mode, places = _LOW_BYTES.get(picture.tile[0][3], (None, None))
         if picture.mode == "L" or picture.mode.startswith("I"):
             values = np.asarray(picture)[..., None]
@@ -61,5 +59,14 @@ def open_picture(path: Path, is_png: bool, kind: type[Chip | Scene]) -> Image:
             with opened(path) as low:
                 low.tile = [low.tile[0]._replace(args=mode)]
                 values = values.astype(np.uint16) << 8 | np.asarray(low)[..., places]
-        count, turn = values.shape[-1], Turn.of(picture.getexif().get(ORIENTATION_TAG))
-    return Image.whole(values, bands=[Band()] * count, is_colour=count == 3, turn=turn)
+    count = values.shape[-1]
+    return Image.whole(values, bands=[Band()] * count, is_colour=count == 3, turn=_turn(picture))
+
+
+def _turn(picture: Any) -> Turn:
+    """From what has been read of the file, where PNG's own `getexif` would decode all the rest."""
+    import PIL.Image
+
+    if picture.info.keys().isdisjoint(("exif", "xmp", "Raw profile type exif")):
+        return Turn()
+    return Turn.of(PIL.Image.Image.getexif(picture).get(ORIENTATION_TAG))

@@ -19,7 +19,7 @@ from edgerad.core import Array, InputError
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
 from edgerad.images.image_files.gdal import open_dataset, windows_of
-from edgerad.images.image_files.image import MOST_DECODED_BYTES, Band, Image, Turn
+from edgerad.images.image_files.image import MOST_DECODED_BYTES, ORIENTATION_TAG, Band, Image, Turn
 
 MOST_BANDS = 16
 SMALL_BYTES = 2**24  # where GDAL is installed, it reads any larger scene, which saves the memory of a copy
@@ -28,6 +28,7 @@ PLAIN, LZW, DEFLATE, OLD_DEFLATE, PACKBITS, LZMA = 1, 5, 8, 32946, 32773, 34925
 WHITE_IS_ZERO, BLACK_IS_ZERO, RGB, PALETTE = range(4)
 _ALPHA = (1, 2)  # among the kinds of extra sample
 _PLACE_TAGS = (33922, 34264)  # tie points, and a transformation
+_GDAL_TAG, _NODATA_TAG = 42112, 42113
 _SNAP_TAG = 65000  # holds the description of the product that SNAP exported
 
 
@@ -70,12 +71,12 @@ def _image(path: Path, page: Any, kind: type[Chip | Scene]) -> Image:
     ends = np.add(page.dataoffsets, page.databytecounts)
     if len(ends) < math.prod(page.chunked) or ends.max() > page.parent.filehandle.size:
         raise EOFError("its pixels end past the file")
-    nodata = page.tags.valueof("GDAL_NODATA")
+    nodata = page.tags.valueof(_NODATA_TAG)
     fields: dict[str, Any] = {
         "bands": _bands(page),
         "is_colour": page.photometric == RGB or page.photometric > PALETTE,  # YCbCr and CMYK come as RGB
         "palette": _palette(page) if page.photometric == PALETTE else None,
-        "turn": Turn.of(page.tags.valueof("Orientation")),
+        "turn": Turn.of(page.tags.valueof(ORIENTATION_TAG)),
         "nodata": nodata and float(nodata),
         "is_placed": any(tag in page.tags for tag in _PLACE_TAGS),
     }
@@ -108,9 +109,7 @@ def _palette(page: Any) -> Array:
 def _bands(page: Any) -> list[Band]:
     """With the names, scales and units that GDAL or SNAP has stated."""
     count = page.samplesperpixel - sum(kind in _ALPHA for kind in page.extrasamples)
-    stated = {
-        (item.get("sample"), item.get("role")): item.text for item in _xml(page, "GDAL_METADATA", "Item")
-    }
+    stated = {(item.get("sample"), item.get("role")): item.text for item in _xml(page, _GDAL_TAG, "Item")}
     of_snap = _xml(page, _SNAP_TAG, "Spectral_Band_Info")
     names = [band.findtext("BAND_NAME") for band in of_snap if band.findtext("VIRTUAL_BAND") != "true"]
 
@@ -124,7 +123,7 @@ def _bands(page: Any) -> list[Band]:
     return [*map(band, range(count))]
 
 
-def _xml(page: Any, tag: int | str, name: str) -> list[Any]:
+def _xml(page: Any, tag: int, name: str) -> list[Any]:
     """The elements of this name in a tag. Other programs put other things in the private ones."""
     if isinstance(text := page.tags.valueof(tag), str | bytes):
         from xml.etree import ElementTree

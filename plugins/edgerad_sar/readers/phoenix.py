@@ -87,6 +87,7 @@ PHOENIX = Reader(
     is_phoenix,
     read_phoenix,
     exclusive=True,
+    single=True,
     header=lambda path: {key: value for key, value in _header(path).items() if key in _SHOWN_FIELDS},
     folder_levels=r"sn_\w+|\d+[_ -]?deg(rees)?|col\d|scene\d|targets|mstar.*",
     class_spellings={name.replace(" ", ""): name.replace(" ", "[ _/-]?") for name in VEHICLES},

@@ -20,5 +20,6 @@ SAMPLE = Reader(
     holding("complex_img"),
     read_sample,
     exclusive=True,
+    single=True,
     folder_levels="real|synth|mat_files|png_images|qpm|decibel",
 )

@@ -1,6 +1,7 @@
 """A small convolutional network, and its graph in 8-bit integers."""
 
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -23,14 +24,13 @@ class Network(nn.Module):
 
     def __init__(self, side: int, channels: int, classes: int) -> None:
         super().__init__()
-        self.side, self.convolutions = side, list[tuple[nn.Conv2d, nn.BatchNorm2d]]()
+        self.side, self.layers = side, nn.Sequential()
         widths = [1, *(channels * multiple for multiple, _, _ in LAYERS)]
         for (inputs, outputs), (_, size, stride) in zip(pairwise(widths), LAYERS, strict=True):
             padding = (size - 1) // 2
             convolution = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
-            self.convolutions.append((convolution, nn.BatchNorm2d(outputs)))
+            self.layers.append(nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(True)))
             side = (side + 2 * padding - size) // stride + 1
-        self.layers = nn.Sequential(*(nn.Sequential(*pair, nn.ReLU(True)) for pair in self.convolutions))
         self.dense = nn.Linear(widths[-1] * side**2, HIDDEN, bias=False)
         self.normalisation = nn.BatchNorm1d(HIDDEN)
         self.head = nn.Linear(HIDDEN, classes)
@@ -55,8 +55,9 @@ class Network(nn.Module):
         values = self.images(examples)
         levels = Levels.spanning(values.numpy())
         maps = graph("QuantizeLinear", graph("Reshape", rows, [-1, *values.shape[1:]]), *levels.inputs)
-        for pair, layer in zip(self.convolutions, self.layers, strict=True):
-            fused = fuse_conv_bn_eval(*pair)
+        for layer in self.layers:
+            convolution, normalisation, _ = cast(Any, layer)
+            fused = fuse_conv_bn_eval(convolution, normalisation)
             rounded = IntegerLayer.rounding(*_weights(fused), levels, values.numpy())
             values = layer(values)
             levels = Levels.spanning(values.numpy())

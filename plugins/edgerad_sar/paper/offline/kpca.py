@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils import check_random_state
 
 from edgerad import Array
 from edgerad.offline import Graph
@@ -30,28 +30,24 @@ class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
     random_state: int | None = None
 
     def fit(self, X: Array, y: None = None) -> Self:
-        self.map_ = Nystroem(
-            gamma=relative_gamma(self.gamma, X),
-            n_components=min(self.landmarks, len(X)),
-            random_state=self.random_state,
-        )
-        rows = as_stored(X).astype(float)
+        rows, self.gamma_ = as_stored(X).astype(float), relative_gamma(self.gamma, X)
+        self.landmarks_ = rows[check_random_state(self.random_state).permutation(len(X))[: self.landmarks]]
         # Landmarks that repeat each other leave directions whose gain, a million, float32 cannot follow.
-        values, directions = np.linalg.eigh(
-            rbf_kernel(self.map_.fit(rows).components_, gamma=self.map_.gamma)
-        )
+        values, directions = np.linalg.eigh(rbf_kernel(self.landmarks_, gamma=self.gamma_))
         kept = values > MOST_GAIN**-2
-        self.map_.normalization_ = directions[:, kept] / np.sqrt(values[kept]) @ directions[:, kept].T
-        mapped = self.map_.transform(rows)
-        self.pca_ = PrincipalComponents(self.components, self.whitening).fit(mapped)
+        self.normalisation_ = directions[:, kept] / np.sqrt(values[kept]) @ directions[:, kept].T
+        self.pca_ = PrincipalComponents(self.components, self.whitening).fit(self._mapped(rows))
         return self
 
     def transform(self, X: Array) -> Array:
-        return self.pca_.transform(self.map_.transform(X.astype(float)))
+        return self.pca_.transform(self._mapped(X.astype(float)))
 
     def emit(self, graph: Graph, rows: str) -> str:
-        kernel = rbf(graph, rows, self.map_.components_, self.map_.gamma)
-        return graph("Gemm", kernel, self.map_.normalization_.T @ self.pca_.axes_, self.pca_.offset_)
+        kernel = rbf(graph, rows, self.landmarks_, self.gamma_)
+        return graph("Gemm", kernel, self.normalisation_.T @ self.pca_.axes_, self.pca_.offset_)
+
+    def _mapped(self, rows: Array) -> Array:
+        return rbf_kernel(rows, self.landmarks_, gamma=self.gamma_) @ self.normalisation_.T
 
 
 def relative_gamma(gamma: float, rows: Array) -> float:

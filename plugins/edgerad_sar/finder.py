@@ -9,14 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, Pipeline, batches, progress
-from edgerad.images.chips.geometry import SAME_SIZE, Geometry, resampled
-from edgerad.images.chips.large_images import chip_side_px, padded_chip
-from edgerad.images.chips.spotting import CELL_M, REACH, Spot, spots
-from edgerad.images.chips.storage import db_per_unit, is_mostly_negative, likely_scales, magnitudes
-from edgerad.images.data.chips import Chip
-from edgerad.images.data.scenes import Scene, Tile
-from edgerad.images.data.targets import CORNERS, Targets
+from edgerad import (
+    Array,
+    Chip,
+    Finder,
+    Geometry,
+    Pipeline,
+    Scene,
+    Targets,
+    Tile,
+    db_per_unit,
+    guess_scale,
+    likely_scales,
+    progress,
+    to_magnitudes,
+)
+from edgerad_sar.spotting import CELL_M, REACH, Spot, spots
 
 log = logging.getLogger("edgerad")
 
@@ -25,7 +33,7 @@ BRIGHT_AREA_M2 = 1.3
 WEAKEST_DB, LEAST_DB = 11.5, 14.5  # of a weak candidate, and of one that is reported
 SCORE_WIDTH_DB = 3.0  # of the logistic curve from strength to a score, which is a half at LEAST_DB
 CHIPS_AT_ONCE = 64
-_ROOT_EXPONENTS = {"magnitude": 0.5, "power": 0.25, "quarter-power": 1.0}
+LONGEST_PADDED_PX, ROWS_AT_ONCE = 4096, 128  # of an image that may be one chip with wide borders
 
 
 class Candidate(NamedTuple):
@@ -33,36 +41,44 @@ class Candidate(NamedTuple):
     strength_db: float
 
 
-def find_vehicles(pipeline: Pipeline, scene: Scene) -> Targets:
-    finder = _Finder(pipeline, scene)
-    if window := padded_chip(scene, finder.side_px):
-        return finder.only_vehicle(window)
-    count, found = len(scene.cores(finder.margin, finder.alignment)), []
-    tiles: Iterator[Tile] = scene.tiles(finder.margin, finder.alignment)
-    for tile in progress(tiles, scene.name, count) if count > 1 else tiles:
-        found.append(finder.vehicles(tile))
-        pipeline.after_batch()
-    vehicles = Targets.joined(found)
-    named = any(vehicles.columns["label"][vehicles.detected])
-    if not (named or finder.scale) and likely_scales(finder.values[None]) != ["magnitude"]:
-        log.warning("%s: no vehicle was named; if its pixels are not magnitudes, give --scale", scene.name)
-    return vehicles
+class VehicleFinder(Finder):
+    """Finds what is bright, compact and of a vehicle's size in a scene, for any chip model to name."""
+
+    name = "vehicles"
+    tasks = ("sar",)
+
+    def find(self, pipeline: Pipeline, opened: Scene) -> Targets:
+        search = _Search(pipeline, opened)
+        if window := _padded_chip(opened, search.scene_side_px):
+            return search.only_vehicle(window)
+        count, found = len(opened.cores(search.margin, search.alignment)), []
+        tiles: Iterator[Tile] = opened.tiles(search.margin, search.alignment)
+        for tile in progress(tiles, opened.name, count) if count > 1 else tiles:
+            found.append(search.vehicles(tile))
+            pipeline.after_batch()
+        vehicles = Targets.joined(found)
+        named = any(vehicles.columns["label"][vehicles.detected])
+        if not (named or search.scale) and likely_scales(search.values[None]) != ["magnitude"]:
+            log.warning(
+                "%s: no vehicle was named; if its pixels are not magnitudes, give --scale", opened.name
+            )
+        return vehicles
 
 
-class _Finder:
+class _Search:
     def __init__(self, pipeline: Pipeline, scene: Scene) -> None:
         self.pipeline, self.scene, expects = pipeline, scene, pipeline.model.expects
         geometry = Geometry.of(expects)
         self.spacing_m = np.array(scene.pixel_spacing_m() or (geometry.pixel_spacing_m,) * 2)
         self.cell_px = np.maximum(np.rint(CELL_M / self.spacing_m), 1).astype(int)  # down, and across
-        self.side_px = np.ceil(chip_side_px(expects) * geometry.pixel_spacing_m / self.spacing_m).astype(int)
+        self.side_px, self.scene_side_px = np.ceil(geometry.sides_px(self.spacing_m)).astype(int)
         self.alignment = math.lcm(*self.cell_px.tolist())
         # A chip's pixels depend on the candidates that reach into it, and each of those on its own patch.
         self.margin = int((self.side_px // 2 + (2 * REACH + 4) * self.cell_px).max())
         self.values, self.scale = scene.sample[scene.has_data(scene.sample)], scene.scale
         if self.values.dtype.kind == "c":
             self.values, self.scale = np.abs(self.values), "magnitude"
-        elif self.scale is None and is_mostly_negative(self.values):
+        elif self.scale is None and guess_scale(self.values) == "db":
             self.scale = "db"
         geometry.check(Chip(self.values[None], float(self.spacing_m.max()), scale=self.scale))
         if self.scale == "db":
@@ -80,9 +96,8 @@ class _Finder:
         boxes = np.reshape([candidate.box for candidate in candidates], (-1, 4)) + (tile.left, tile.top) * 2
         owned = tile.owns(*((boxes[:, :2] + boxes[:, 2:]) / 2).T)
         own = [candidate for candidate, is_own in zip(candidates, owned, strict=True) if is_own]
-        chips = (
-            [self._cut_out(tile.pixels, usable, c.box) for c in part] for part in batches(own, CHIPS_AT_ONCE)
-        )
+        parts = (own[start : start + CHIPS_AT_ONCE] for start in range(0, len(own), CHIPS_AT_ONCE))
+        chips = ([self._cut_out(tile.pixels, usable, c.box) for c in part] for part in parts)
         return self._judged(own, chips, tile, roots)
 
     def only_vehicle(self, window: tuple[slice, slice]) -> Targets:
@@ -98,13 +113,10 @@ class _Finder:
 
     def _roots(self, pixels: Array) -> Array:
         """The square roots of the magnitudes, in which single bright scatterers count for little."""
-        with np.errstate(all="ignore"):
-            values = (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32)
-            if self.scale == "db":
-                log_root_per_unit = np.float32(self._db_per_unit * math.log(10) / 40)
-                values = np.exp((values - self._middle_db) * log_root_per_unit)
-            else:
-                values = np.maximum(values, 0) ** np.float32(_ROOT_EXPONENTS[self.scale or "magnitude"])
+        if self.scale == "db":
+            values = to_magnitudes(pixels - self._middle_db, "db", self._db_per_unit, 0.5)
+        else:
+            values = to_magnitudes(pixels, self.scale or "magnitude", exponent=0.5)
         return np.where(self.scene.has_data(pixels), values, 0)
 
     def _candidates(self, roots: Array) -> list[Candidate]:
@@ -141,13 +153,10 @@ class _Finder:
         return self._chip(chip)
 
     def _chip(self, pixels: Array) -> Chip:
-        scene, finest_m = self.scene, float(self.spacing_m.min())
-        chip = Chip(np.abs(pixels) if pixels.dtype.kind == "c" else pixels, finest_m, scene.depression_deg)
-        chip = chip.stating({"scale": self.scale, "shadow": scene.shadow})
-        if self.spacing_m.max() < SAME_SIZE * finest_m:
-            return chip
-        square = resampled(magnitudes(chip.pixels, chip.scale or "magnitude"), *self.spacing_m / finest_m)
-        return replace(chip, pixels=square, scale="magnitude")
+        real, scene = np.abs(pixels) if pixels.dtype.kind == "c" else pixels, self.scene
+        return Geometry.squared(
+            Chip(real, None, scene.depression_deg, scale=self.scale, shadow=scene.shadow), self.spacing_m
+        )
 
     def _judged(
         self, candidates: list[Candidate], chips: Iterator[list[Chip]], tile: Tile, roots: Array
@@ -156,7 +165,13 @@ class _Finder:
         # With no chip, one of bare speckle gives the names of the columns.
         parts = parts or [{name: column[:0] for name, column in self._of_speckle().items()}]
         strength_db = np.array([candidate.strength_db for candidate in candidates])
-        columns = dict(zip(CORNERS, np.reshape([c.box for c in candidates], (-1, 4)).T, strict=True))
+        columns = dict(
+            zip(
+                ("left", "top", "right", "bottom"),
+                np.reshape([c.box for c in candidates], (-1, 4)).T,
+                strict=True,
+            )
+        )
         columns["score"] = (1 / (1 + np.exp((LEAST_DB - strength_db) / SCORE_WIDTH_DB))).round(4)
         columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         columns["detected"] = strength_db >= LEAST_DB
@@ -165,3 +180,23 @@ class _Finder:
     def _of_speckle(self) -> dict[str, Array]:
         speckle = np.random.default_rng(0).rayleigh(size=(64, 64)).astype(np.float32)
         return dict(self.pipeline.classify([Chip(speckle, scale="magnitude", shadow="up")]).columns)
+
+
+def _padded_chip(scene: Scene, scene_side_px: Array) -> tuple[slice, slice] | None:
+    """The window of an image that is no larger than a chip once its flat or repeated borders are cut."""
+    if max(scene.shape) > LONGEST_PADDED_PX:
+        return None
+    rows, columns = scene.shape
+    if (scene_side_px > scene.shape).all():
+        return slice(0, rows), slice(0, columns)
+    changes = np.zeros(rows, bool), np.zeros(columns, bool)  # whether each differs from the one before
+    for top in range(0, rows, ROWS_AT_ONCE):
+        first = max(top - 1, 0)
+        pixels = np.nan_to_num(scene.read(slice(first, min(top + ROWS_AT_ONCE, rows)), slice(0, columns)))
+        changes[0][first + 1 : first + len(pixels)] = (pixels[1:] != pixels[:-1]).any(1)
+        changes[1][1:] |= (pixels[:, 1:] != pixels[:, :-1]).any(0)
+        places = [np.flatnonzero(along) for along in changes]
+        if any(len(own) and np.ptp(own) >= side for own, side in zip(places, scene_side_px, strict=True)):
+            return None
+    down, across = (slice(int(own[0]), int(own[-1])) if len(own) > 1 else slice(0, 1) for own in places)
+    return down, across

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array
+from edgerad import Array
 
 CELL_M = 0.8  # the side of the cells that pixels are averaged in; every other length here is in cells
 BODY_REACH = 2  # a vehicle's brightness is the mean of the cells within this many each way
