@@ -17,7 +17,7 @@ from urllib.parse import parse_qsl
 from edgerad.core import InputError, InputFile, Source, UsageError, files_under, naming
 from edgerad.core.live import usual_state_folder
 from edgerad.images.judged import Judged, Stamp, fingerprint
-from edgerad.images.scene_files.finding import scene_files
+from edgerad.images.scene_files.finding import listed, scene_files
 from edgerad.shared.read_options import ReadOptions
 
 log = logging.getLogger("edgerad")
@@ -26,10 +26,6 @@ MEMORY_NAME = ".edgerad-judged"
 POLL_S, LOOK_EVERY_S = 0.02, 0.5
 SETTLED_S = 1.0  # a file that has not changed for so long is taken to be whole
 STALLED_S = 60.0  # or so long, if parts of it were never written
-
-
-def files_of(path: Path) -> list[Path]:
-    return files_under(path) if path.is_dir() else [path]
 
 
 @dataclass(kw_only=True)
@@ -47,6 +43,7 @@ class FolderSource(Source):
         settings = dict(parse_qsl(query.replace("+", "%2B"), keep_blank_values=True))
         self._folder, self._new_only = Path(path).expanduser(), settings.pop("new", None) is not None
         self._memory = settings.pop("memory", None)
+        self._others: set[Path] = set()  # archives and images that no reader takes
         self._options = _read_options(settings)
 
     def open(self) -> None:
@@ -57,7 +54,7 @@ class FolderSource(Source):
             passed = []
             for name, stamp in self._stamps.items() if self._new_only else ():
                 with suppress(OSError):
-                    passed.append((fingerprint(files_of(self._folder / name)), name, stamp))
+                    passed.append((fingerprint(_files_of(self._folder / name)), name, stamp))
             Judged.begin(path, passed)
         self._judged = Judged(path)
         self._given = dict(self._judged.stamps)  # and those refused, which the next start tries again
@@ -82,7 +79,7 @@ class FolderSource(Source):
     def _if_new(self, name: str) -> InputFile | None:
         path, stamp = self._folder / name, self._stamps[name]
         try:
-            content = fingerprint(files_of(path))
+            content = fingerprint(_files_of(path))
         except OSError:  # its reader will say why, unless it has gone
             content = ""
         if _stamp(path) != stamp:
@@ -117,13 +114,19 @@ class FolderSource(Source):
         self._look_s = now_s + max(LOOK_EVERY_S, 20 * (time.monotonic() - start_s))  # slow looks are fewer
 
     def _listed(self) -> dict[str, Stamp]:
+        others: list[Path] = []
         while True:
             try:
-                paths = scene_files(self._folder)
+                paths = scene_files(self._folder, others)
                 break
             except FileNotFoundError:  # a folder below it went while it was being listed
                 if not self._folder.is_dir():
                     raise
+        if unnamed := sorted({*others} - self._others):
+            log.warning(
+                "%s: passed over %s; unpack or convert them", self._folder, listed(unnamed, self._folder)
+            )
+        self._others = {*others}
         return {str(path.relative_to(self._folder)): stamp for path in paths if (stamp := _stamp(path))}
 
     def _memory_path(self) -> Path:
@@ -136,10 +139,15 @@ class FolderSource(Source):
         return state / f"judged-{hashlib.sha256(bytes(self._folder.resolve())).hexdigest()[:16]}"
 
 
+def _files_of(path: Path) -> list[Path]:
+    """A product may be a folder."""
+    return files_under(path) if path.is_dir() else [path]
+
+
 def _stamp(path: Path) -> Stamp | None:
     """None for a scene that is empty or has gone."""
     with suppress(FileNotFoundError):
-        found = [file.stat() for file in files_of(path)]
+        found = [file.stat() for file in _files_of(path)]
         if size := sum(status.st_size for status in found):
             return size, max(status.st_mtime_ns for status in found)
     return None
@@ -159,7 +167,7 @@ def _being_written() -> set[Path]:
 
 def _is_whole(path: Path, unchanged_s: float, being_written: set[Path]) -> bool:
     """A copy may stall, and one that was given its full size at the start would then read as blank."""
-    for part in files_of(path):
+    for part in _files_of(path):
         if part.resolve() in being_written:
             return False
         with suppress(OSError), part.open("rb") as file:

@@ -109,7 +109,7 @@ class Ais(Rule):
         if scene.start_utc_s is None:
             raise InputError("it does not say when it was taken, which AIS needs; give --time")
         first_s, last_s = sorted(scene.times_s(np.array([0, scene.shape[0]])).tolist())
-        files = AisFiles(self.paths, first_s - self.window_s, last_s + self.window_s)
+        files = AisFiles(self.paths, first_s - self.window_s, last_s + self.window_s, self.meanwhile)
         vessels = self._vessels(scene, *_gathered(files, first_s, last_s))
         detected = np.array(records.columns["detected"], bool)
         found = self._matches(places, detected, vessels, has_orbit=scene.orbit is not None)

@@ -7,7 +7,7 @@ import logging
 import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
@@ -31,7 +31,7 @@ NEEDED = ("mmsi", "time", "latitude", "longitude")
 # The Danish files of some years have no header.
 DANISH_HEADER = "Timestamp;Type of mobile;MMSI;Latitude;Longitude;Status;ROT;SOG;COG;Heading;IMO;Call;Name"
 DANISH_ROW = re.compile(r"\d\d/\d\d/\d{4} [\d:]{8};(Class [AB]|Base Station|AtoN);")
-LONGEST_LINE = 2**16
+LONGEST_LINE, BLOCK_LINES = 2**14, 256
 MOST_PASSED_TIMES = 2**17  # how many are remembered, which is more than a day has seconds
 BAD_SHARE = 0.01  # a file with more rows than this that cannot be read is refused
 
@@ -39,8 +39,10 @@ BAD_SHARE = 0.01  # a file with more rows than this that cannot be read is refus
 class AisFiles:
     """Iterating gives the reports from `from_s` to `to_s`. `span_s` is then that of all that they hold."""
 
-    def __init__(self, paths: list[Path], from_s: float, to_s: float) -> None:
-        self._paths, self._from_s, self._to_s = paths, from_s, to_s
+    def __init__(
+        self, paths: list[Path], from_s: float, to_s: float, meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
+        self._paths, self._from_s, self._to_s, self._meanwhile = paths, from_s, to_s, meanwhile
         self.span_s = math.inf, -math.inf
 
     def __iter__(self) -> Iterator[Report]:
@@ -48,7 +50,13 @@ class AisFiles:
             with reading(path):
                 for file in _unpacked(path):
                     with io.TextIOWrapper(file, "utf-8-sig", "replace") as text:
-                        yield from self._reports(path, iter(partial(text.readline, LONGEST_LINE), ""))
+                        yield from self._reports(path, itertools.chain.from_iterable(self._blocks(text)))
+
+    def _blocks(self, text: IO[str]) -> Iterator[list[str]]:
+        lines = iter(partial(text.readline, LONGEST_LINE), "")
+        while block := [*itertools.islice(lines, BLOCK_LINES)]:
+            self._meanwhile()
+            yield block
 
     def _reports(self, path: Path, lines: Iterator[str]) -> Iterator[Report]:
         start = [*itertools.islice(lines, MOST_TITLE_LINES)]

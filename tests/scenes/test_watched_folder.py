@@ -126,7 +126,8 @@ def test_a_full_disk_leaves_none_of_a_scene(tmp_path, name):
     assert b"".join(file.read_bytes() for file in tmp_path.iterdir()) == before
 
 
-def test_a_folder_of_refused_files_is_not_well(folder, deliver):
+def test_a_folder_of_refused_files_is_not_well(folder, deliver, caplog):
+    (folder / "scenes.tar").touch()
     (folder / "bad.tif").write_text("no image")
     with running("cfar", source=f"folder://{folder}") as runtime:
         until(lambda: runtime.status()["refused_frames"])
@@ -137,3 +138,4 @@ def test_a_folder_of_refused_files_is_not_well(folder, deliver):
             (folder / f"bad{count}.tif").write_text("no image")
             until(lambda count=count: runtime.status()["refused_frames"] == count)
             assert runtime.status()["state"] == state
+    assert caplog.text.count("passed over scenes.tar") == 1

@@ -239,7 +239,7 @@ class Runtime:
                 opened = hot_swap.open(file)
                 if not isinstance(opened, Frame):
                     raise InputError(f"a folder gives no {task.takes}; use `edgerad infer`")
-                rules, ruled = self._rules.for_input(opened), []
+                rules, ruled = self._rules.for_input(opened, self._during_file), []
                 for verdicts in (batches := list(task.run(pipeline, opened))):
                     ruled += rules.on_verdicts(verdicts, verdicts.records(str(file.path), everything=True))
                 self._delivery.deliver_whole(ruled + rules.finish(), self._during_file)

@@ -1,7 +1,7 @@
 """Reads [[rules]] tables and applies them in their order, for files and live streams alike."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -80,15 +80,16 @@ class Rules:
                 raise UsageError(f"rule {rule.name}: there are no records that it takes; {remedy}")
             present.update(rule.gives)
 
-    def for_input(self, opened: object) -> Self:
+    def for_input(self, opened: object, meanwhile: Callable[[], None] = lambda: None) -> Self:
         """These rules, after those that the input brings from its options for reading."""
-        if not (tables := getattr(opened, "rules", None)):
-            return self
+        tables = getattr(opened, "rules", None) or ()
         for table in tables:
             if repr(table) not in self._of_inputs:
                 self._of_inputs[repr(table)] = self._open(table)
         both = object.__new__(type(self))
         vars(both).update(vars(self), rules=[self._of_inputs[repr(table)] for table in tables] + self.rules)
+        for rule in both.rules:
+            rule.meanwhile = meanwhile
         return both
 
     def take(self, kind: str) -> bool:

@@ -1,7 +1,7 @@
 """The rule: records to records, between the tracker and the sinks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -19,6 +19,8 @@ class Rule(Configurable, ABC):
     files: ClassVar[tuple[str, ...]] = ("path",)  # its options that are paths, relative to their TOML file
 
     is_live: bool = field(default=False, init=False)  # set before `open`: it serves `run`, and not `infer`
+    # Call it every second or so of long work on one file, so that a live run can report and can stop.
+    meanwhile: Callable[[], None] = field(default=lambda: None, init=False, repr=False)
 
     @abstractmethod
     def takes(self, kind: str) -> bool:
