@@ -134,7 +134,8 @@ class Ais(Rule):
         if not known.all():
             yield records.where(~known).with_columns(dark=[None] * int((~known).sum()))
         matched = {vessel.mmsi for vessel in found.values()}
-        yield _without_echo(scene, [vessel for vessel in recent if vessel.mmsi not in matched])
+        missing = _without_echo(scene, [vessel for vessel in recent if vessel.mmsi not in matched])
+        yield missing.with_columns(model=[verdicts.model] * len(missing))
 
     def _vessels(self, scene: Scene, reports: dict[int, list[Report]], names: dict[int, str]) -> list[Vessel]:
         """Those in and around the scene, each at the time of its own row."""

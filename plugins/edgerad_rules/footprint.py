@@ -39,7 +39,7 @@ class Footprint(Rule):
                 area_m2 += sense * abs(own_m2)
             outline.append(rings)
         about = {"input": scene.name, "label": "footprint", "utc_s": scene.start_utc_s}
-        about |= {"area_km2": round(area_m2 / 1e6, 3), "outline": outline}
+        about |= {"area_km2": round(area_m2 / 1e6, 3), "outline": outline, "model": verdicts.model}
         return [Records.from_dicts("footprint", [about]), records]
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from datetime import UTC
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from edgerad.images.data.earth import places_of, vectors_of
 from edgerad.images.image_files import gdal, tiff
 from edgerad_sim import products
 from harbours import anchorage
+from streams import running, until
 
 AMPLITUDES, BOXES = anchorage()
 PLACE = {"crs": "EPSG:32626", "transform": rasterio.Affine(10, 0, 4e5, 0, -10, 5e6)}
@@ -214,3 +216,17 @@ def test_any_name_will_do(name, small_bytes, tmp_path, monkeypatch):
 def test_a_lack_of_memory_is_no_damage(safe, cli, monkeypatch):
     monkeypatch.setattr(tifffile.TiffPage, "asarray", lambda *_, **__: np.empty(2**62, np.uint8))
     assert "memory ran out" in cli("infer", "cfar", safe).err
+
+
+def test_a_watched_folder_knows_a_product_that_has_moved(safe, tmp_path, monkeypatch):
+    monkeypatch.setattr("edgerad.images.watched.SETTLED_S", 0)
+    (done := tmp_path / "incoming" / "done").mkdir(parents=True)
+    archive = Path(zipped(safe))
+    safe = safe.rename(done.parent / safe.name)
+    for step, expected in enumerate((safe, done.parent / "later.zip")):
+        if step:
+            safe.rename(done / safe.name)
+            archive.rename(expected)
+        with running("cfar", source=f"folder://{done.parent}") as runtime:
+            until(lambda: runtime.status()["scenes"])
+        assert {record["input"] for record in runtime.collected.of("target")} == {str(expected)}
