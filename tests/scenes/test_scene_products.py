@@ -14,10 +14,10 @@ import tifffile
 from rasterio.control import GroundControlPoint
 
 import edgerad
+import products
 from edgerad import ReadOptions, open_scene
 from edgerad.images.data.earth import places_of, vectors_of
 from edgerad.images.image_files import gdal, tiff
-from edgerad_sim import products
 from harbours import anchorage
 from streams import running, until
 
@@ -91,6 +91,14 @@ def test_a_folder_gives_a_product_once_and_names_what_it_passed_over(safe, cli):
     assert "passed over older.tar.gz, optical.jp2;" in line
 
 
+def test_a_watched_folder_takes_products(safe):
+    shutil.move(zipped(safe), safe.with_name("copy.zip"))
+    with running("cfar", source=f"folder://{safe.parent}") as runtime:
+        until(lambda: runtime.status()["scenes"] == 2)
+    records = [record for record in runtime.collected.of("target") if record["detected"]]
+    assert sorted(record["polarisations"] for record in records) == sorted(SHOWN * 2)
+
+
 def test_one_polarisation_may_be_chosen_or_be_all_there_is(safe, cli):
     (safe / "measurement" / f"{products.stem('VV')}.tiff").unlink()
     assert "lacks measurement/s1a-iw-grd-vv" in cli("infer", "cfar", safe).err
@@ -162,6 +170,16 @@ def test_places_are_at_sea_level(safe, tmp_path, caplog):
         pass
     assert np.linalg.norm(vectors_of(open_scene(lone).locate(pixels / 100)) - truth_m, axis=1).max() < 50
     assert "places at sea level are estimates" in caplog.text
+
+    points = [GroundControlPoint(r / 100, c / 100, *seen_at((c, r), 500), 500) for c, r, _ in grid]
+    for description, note, bounds_m in (
+        ("", "1000 m out", (400, 900)),
+        ("Sentinel-1A IW", "estimates", (0, 250)),
+    ):
+        with rasterio.open(lone, "w", "GTiff", 250, 160, 1, "EPSG:4326", dtype="uint16", gcps=points) as file:
+            file.update_tags(TIFFTAG_IMAGEDESCRIPTION=description)
+        errors_m = np.linalg.norm(vectors_of(open_scene(lone).locate(pixels / 100)) - truth_m, axis=1)
+        assert bounds_m[0] < errors_m.min() < errors_m.max() < bounds_m[1] and note in caplog.messages[-1]
 
 
 def two_bands(path, bands, names=(None, None), **settings):

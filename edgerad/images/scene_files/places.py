@@ -18,7 +18,8 @@ log = logging.getLogger("edgerad")
 
 MOST_CONTROL_POINTS = 1000  # the time to fit a spline grows with their cube
 LEVEL_M = 40  # control points whose heights differ by less misplace no ship by much
-MOST_LAYOVER = 4  # metres along the ground for each of height, which is an incidence of 14 degrees
+HIGHEST_SEA_M = 90  # above the ellipsoid
+MOST_LAYOVER, SENTINEL_LAYOVER = 4, 1.3  # 1 / tan(incidence): at 14 degrees, and in the middle of a swath
 
 
 def locator_of(path: Path) -> Locate | None:
@@ -47,8 +48,9 @@ def _locator(dataset: Any, path: Path) -> Locate | None:
                 np.array([(p.col, p.row) for p in points]),
                 np.array([p.z or 0 for p in points]),
             )
-            if np.ptp(heights_m) > LEVEL_M:
-                places = _at_sea_level(pixels, places, heights_m, path)
+            if np.ptp(heights_m) > LEVEL_M or heights_m.max() > HIGHEST_SEA_M:
+                is_sentinel = dataset.tags().get("TIFFTAG_IMAGEDESCRIPTION", "").startswith("Sentinel-1")
+                places = _at_sea_level(pixels, places, heights_m, path, is_sentinel)
             locate = spline_through(pixels, places)
         if locate is None or (abs(locate(corners)) <= (180, 90)).all():
             return locate
@@ -56,7 +58,7 @@ def _locator(dataset: Any, path: Path) -> Locate | None:
     return None
 
 
-def _at_sea_level(pixels: Array, places: Array, heights_m: Array, path: Path) -> Array:
+def _at_sea_level(pixels: Array, places: Array, heights_m: Array, path: Path, is_sentinel: bool) -> Array:
     """What control points on the terrain would be on the sea, as far as they show it themselves.
 
     Of the things in one pixel, one that is h higher lies h / tan(incidence) further from the radar. That
@@ -76,6 +78,9 @@ def _at_sea_level(pixels: Array, places: Array, heights_m: Array, path: Path) ->
     doubt_m = scatter_m * np.linalg.norm(raised @ inverse[:3], axis=1).max()
     most_m = np.linalg.norm(layover_m, axis=1).max()
     is_known = spare >= 8 and 3 * doubt_m < most_m < MOST_LAYOVER * abs(heights_m).max()
+    if is_sentinel and not is_known:  # older products state one height for each row; range grows with columns
+        outward = np.linalg.lstsq(np.c_[across, down, across**0], vectors_m)[0][0]
+        layover_m, is_known = np.outer(heights_m, SENTINEL_LAYOVER * outward / np.linalg.norm(outward)), True
     log.warning(
         "%s: its control points lie from %.0f to %.0f m high, so %s; a whole product gives exact places",
         path,

@@ -3,7 +3,8 @@
 import os
 import re
 import zipfile
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,82 +44,53 @@ def _manifests(archive: zipfile.ZipFile) -> list[str]:
 
 
 def read_product(path: Path, options: ReadOptions) -> Scene:
-    with ExitStack() as stack:
-        files = (
-            _Zip(path, stack)
-            if path.suffix.lower() == ".zip"
-            else _Folder(path if path.is_dir() else path.parent)
-        )
-        manifest = files.content(MANIFEST).decode()
-        kind = re.search(r":productType>(\w+)<", manifest)
-        if not kind or kind[1] != "GRD":
-            what = f"a Sentinel-1 {kind[1]}" if kind else "no Sentinel-1"
-            raise InputError(f"it is {what} product, and only GRD is read; download the pass's GRD product")
-        stems = {polarisation.upper(): stem for stem, polarisation in _IMAGE.findall(manifest)}
-        if not stems:
-            raise EOFError("its manifest lists no image")
-        scenes = []
-        for polarisation in options.choose_polarisations([*stems]):
-            names = f"measurement/{stems[polarisation]}.tiff", f"annotation/{stems[polarisation]}.xml"
-            if missing := [name for name in names if files.size(name) is None]:
-                raise InputError(
-                    f"it lacks {missing[0]}; copy it again, or give --polarisation for one that it has"
-                )
-            image, fields = files.image(names[0]), annotated(files.content(names[1]))
-            if image.shape != fields["shape"]:
-                raise InputError(f"{names[0]} is not of the size that its annotation states; give it alone")
-            scene = image.scene(str(path), [0])
-            scenes.append(replace(scene, polarisation=polarisation, tile_side=files.tile_side, **fields))
-    return replace(scenes[0], others=scenes[1:])
-
-
-class _Folder:
-    tile_side: int | None = None
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def size(self, name: str) -> int | None:
-        return (self.path / name).stat().st_size if (self.path / name).is_file() else None
-
-    def content(self, name: str) -> bytes:
-        if (size := self.size(name)) is None:
-            raise InputError(f"it lacks {name}; copy it again")
-        if size > MOST_XML_BYTES:
-            raise InputError(f"its {name} has over {MOST_XML_BYTES >> 20} MB; download the product again")
-        return self._bytes(name)
-
-    def image(self, name: str) -> Image:
-        return only_page(open_image(self.path / name, Scene))
-
-    def _bytes(self, name: str) -> bytes:
-        return (self.path / name).read_bytes()
-
-
-class _Zip(_Folder):
-    def __init__(self, path: Path, stack: ExitStack) -> None:
-        self.path, self.archive = path, stack.enter_context(zipfile.ZipFile(path))
-        if len(manifests := _manifests(self.archive)) != 1:
+    if path.is_dir() or path.name == MANIFEST:
+        root = path if path.is_dir() else path.parent
+        return _product(path, root, lambda name: only_page(open_image(root / name, Scene)), options)
+    with zipfile.ZipFile(path) as archive:
+        if len(manifests := _manifests(archive)) != 1:
             raise InputError(f"it holds {len(manifests)} products; unpack it, and give the folder")
-        self.root, self.kept = manifests[0].removesuffix(MANIFEST), KeptRows(in_memory=True)
+        inner, kept = manifests[0].removesuffix(MANIFEST), KeptRows(in_memory=True)
 
-    def size(self, name: str) -> int | None:
-        return (
-            self.archive.getinfo(self.root + name).file_size
-            if self.root + name in self.archive.namelist()
-            else None
+        def member(name: str) -> Image:
+            """A deflated one is cheap to read only forwards, so its rows are kept for the tiles beside."""
+            dataset = open_dataset(path, "Reading a product", f"/vsizip/{{{{}}}}/{inner}{name}")
+            return image_of(dataset, kept if archive.getinfo(inner + name).compress_type else None)
+
+        return _product(path, zipfile.Path(archive, inner), member, options, ZIP_TILE_SIDE)
+
+
+def _product(
+    path: Path,
+    root: Path | zipfile.Path,
+    image_at: Callable[[str], Image],
+    options: ReadOptions,
+    tile_side: int | None = None,
+) -> Scene:
+    def content(name: str, most_bytes: int = MOST_XML_BYTES) -> bytes:
+        if not (root / name).is_file():
+            choice = ", or give --polarisation for one that it has" * (name != MANIFEST)
+            raise InputError(f"it lacks {name}; copy it again{choice}")
+        with (root / name).open("rb") as file:
+            return file.read(most_bytes)
+
+    manifest = content(MANIFEST).decode()
+    kind = re.search(r":productType>(\w+)<", manifest)
+    if not kind or kind[1] != "GRD":
+        what = f"a Sentinel-1 {kind[1]}" if kind else "no Sentinel-1"
+        raise InputError(f"it is {what} product, and only GRD is read; download the pass's GRD product")
+    if not (stems := {polarisation.upper(): stem for stem, polarisation in _IMAGE.findall(manifest)}):
+        raise EOFError("its manifest lists no image")
+    scenes = []
+    for polarisation in options.choose_polarisations([*stems]):
+        content(name := f"measurement/{stems[polarisation]}.tiff", 0)
+        image, fields = image_at(name), annotated(content(f"annotation/{stems[polarisation]}.xml"))
+        if image.shape != fields["shape"]:
+            raise InputError(f"{name} is not of the size that its annotation states; give it alone")
+        scenes.append(
+            replace(image.scene(str(path), [0]), polarisation=polarisation, tile_side=tile_side, **fields)
         )
-
-    def image(self, name: str) -> Image:
-        """A deflated member is cheap to read only forwards, so its rows are kept for the tiles beside."""
-        dataset = open_dataset(self.path, "Reading a product", f"/vsizip/{{{{}}}}/{self.root}{name}")
-        if self.archive.getinfo(self.root + name).compress_type == zipfile.ZIP_STORED:
-            return image_of(dataset)
-        self.tile_side = ZIP_TILE_SIDE
-        return image_of(dataset, self.kept)
-
-    def _bytes(self, name: str) -> bytes:
-        return self.archive.read(self.root + name)
+    return replace(scenes[0], others=scenes[1:])
 
 
 PRODUCT = Reader(
