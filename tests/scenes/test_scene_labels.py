@@ -54,6 +54,15 @@ LAYOUTS = {
         "JPEGImages/a.1.jpg": None,
         "Annotations/a.1.xml": f"<annotation>{VOC}</annotation>",
     },
+    **{
+        f"ls-ssdd in {folder}": {
+            "ImageSets/Main/test.txt": "11_1_1\n",
+            "JPEGImages/11.jpg": "",
+            f"{folder}/11_1_1.jpg": None,
+            "Annotations_sub/11_1_1.xml": f"<annotation>{VOC}</annotation>",
+        }
+        for folder in ("JPEGImages_sub", "JPEGImages_sub_test", "JPEGImages_sub/JPEGImages_sub_test")
+    },
     "coco": {
         "annotations/instances_val.json": json.dumps(
             coco_of(["a.png"], [(0, 0, 0, BOXES[0]), (0, 1, 0, BOXES[1]), (0, 1, 1, [0, 0, 9, 9])], LABELS)

@@ -12,10 +12,13 @@ import numpy as np
 from edgerad.core import Array, InputError, naming, needs_extra, reading
 
 IMAGE_ENDINGS = (".jpg", ".png", ".tif", ".tiff", ".jpeg", ".npy", ".JPG", ".PNG", ".TIF", ".TIFF", ".JPEG")
+# LS-SSDD's cut images, which some copies part by split. Its `JPEGImages` holds the whole scenes.
+_LS_SSDD_FOLDERS = ("JPEGImages_sub", "JPEGImages_sub_train", "JPEGImages_sub_test")
 # For a folder of images, the folders beside it that may hold their labels, and those files' ending.
 _LABEL_FOLDERS = {
     "JPEGImages": [("Annotations", ".xml"), ("labels", ".txt")],
     "images": [("labels", ".txt"), ("annotations", ".xml"), ("Annotations", ".xml")],
+    **{folder: [("Annotations_sub", ".xml")] for folder in _LS_SSDD_FOLDERS},
 }
 
 
@@ -68,9 +71,9 @@ def _listed_image(listing: Path, line: str) -> Path:
     roots = [folder.parent for folder in listing.absolute().parents if folder.name == "ImageSets"]
     root = _as_given(roots[0], listing) if roots else listing.parent
     stem = line.removesuffix(" 1").removesuffix(" -1").removesuffix(" 0").strip()  # a class's own list
-    return _first(
-        [root / folder / (stem + end) for folder in ("JPEGImages", "images", "") for end in IMAGE_ENDINGS]
-    )
+    nested = (f"JPEGImages_sub/{folder}" for folder in _LS_SSDD_FOLDERS[1:])
+    folders = filter(Path.is_dir, (root / folder for folder in (*_LABEL_FOLDERS, *nested, "")))
+    return _first([folder / (stem + end) for folder in folders for end in IMAGE_ENDINGS])
 
 
 def _as_given(folder: Path, inside: Path) -> Path:
@@ -84,7 +87,8 @@ def _boxes_beside(
     parts, places = image.absolute().with_suffix("").parts, []
     for depth in reversed(range(len(parts) - 1)):
         for folder, ending in _LABEL_FOLDERS.get(parts[depth], ()):
-            places.append(Path(*parts[:depth], folder, *parts[depth + 1 : -1], parts[-1] + ending))
+            inner = (part for part in parts[depth + 1 : -1] if part not in _LS_SSDD_FOLDERS)
+            places.append(Path(*parts[:depth], folder, *inner, parts[-1] + ending))
     path = _first([*places, image.with_suffix(".xml"), image.with_suffix(".txt")])
     if not path.is_file():
         raise InputError(
