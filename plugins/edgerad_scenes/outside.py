@@ -23,8 +23,8 @@ class OutsideDetector(Classifier):
     path: str = option("", "The ONNX file. It is copied into the model, which never reads it again")
     side: int = option(640, "Pixels a side of the square pictures that it takes", minimum=32, maximum=2048)
     white: float = option(1.0, "The input that stands for white, such as 255", minimum=1e-6)
-    layout: Literal["auto", "yolov8", "yolov5", "corners", "separate"] = option(
-        "auto", "How its outputs hold the boxes; by default this is told from their shapes"
+    layout: Literal["auto", "yolov8", "yolov5", "corners", "rtdetr", "separate"] = option(
+        "auto", "How its outputs hold the boxes; by default this is told from its metadata and their shapes"
     )
     classes: tuple[str, ...] = option((), "The name of each class index, if the file does not hold them")
 

@@ -11,7 +11,7 @@ SIDE, CELL = 128, 4
 PLACES = [(8, 12), (92, 96), (104, 108), (112, 200), (288, 380), (496, 296)]  # left and top, some on seams
 
 
-def detector(path, layout, shape=(1, 3, SIDE, SIDE), dtype=np.float32, names=None):
+def detector(path, layout, shape=(1, 3, SIDE, SIDE), dtype=np.float32, **stated):
     """A real detector, of bright squares of 4 pixels on a grid. They are its second class."""
     graph, count = Graph(), (SIDE // CELL) ** 2
     picture = graph("Div", graph.cast("features", np.float32), 255.0 if dtype == np.uint8 else 1.0)
@@ -27,6 +27,8 @@ def detector(path, layout, shape=(1, 3, SIDE, SIDE), dtype=np.float32, names=Non
     }
     best = graph.several("TopK", 2, graph("Reshape", scores, [-1]), [20])[1]
     rows["corners"] = graph("Gather", graph("Concat", np.c_[low, low + CELL], scores, ones, axis=1), best)
+    rows["rtdetr"] = graph("Gather", graph("Concat", centred / SIDE, scores, ones, axis=1), best)
+    rows["earlier rtdetr"] = graph("Gather", graph("Concat", centred / SIDE, 0 * ones, scores, axis=1), best)
     if layout == "separate":
         outputs = {
             "labels": graph.constant(ones),
@@ -40,7 +42,7 @@ def detector(path, layout, shape=(1, 3, SIDE, SIDE), dtype=np.float32, names=Non
     model.graph.input[0].CopyFrom(onnx.helper.make_tensor_value_info("features", kind, shape))
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
-    onnx.helper.set_model_props(model, {"names": names} if names else {})
+    onnx.helper.set_model_props(model, stated)
     onnx.save(model, path)
     return path
 
@@ -54,17 +56,26 @@ def wrap(path, /, **options):
 
 
 @pytest.mark.parametrize(
-    ("layout", "shape", "dtype"),
+    ("layout", "shape", "dtype", "stated"),
     [
-        ("yolov8", (1, 3, SIDE, SIDE), np.float32),
-        ("yolov5", ("batch", 3, "height", "width"), np.float16),
-        ("corners", (1, SIDE, SIDE, 3), np.uint8),
-        ("separate", (1, SIDE, SIDE), np.float32),
+        (
+            "yolov8",
+            (1, 3, SIDE, SIDE),
+            np.float32,
+            {"task": "detect", "description": "YOLO11n trained on rtdetr.yaml"},
+        ),
+        ("yolov5", ("batch", 3, "height", "width"), np.float16, {}),
+        ("corners", (1, SIDE, SIDE, 3), np.uint8, {}),
+        ("separate", (1, SIDE, SIDE), np.float32, {}),
+        ("rtdetr", (1, 3, SIDE, SIDE), np.float32, {"head": "RTDETRDecoder"}),
+        ("earlier rtdetr", (1, 3, SIDE, SIDE), np.float32, {"description": "Ultralytics rt-detr-l model"}),
     ],
 )
 @pytest.mark.parametrize("tile_side", [96, 1536])
-def test_each_target_is_one_record(layout, shape, dtype, tile_side, tmp_path):
-    model = wrap(detector(tmp_path / "mine.onnx", layout, shape, dtype, "{0: 'buoy', 1: 'boat'}"))
+def test_each_target_is_one_record(layout, shape, dtype, stated, tile_side, tmp_path):
+    model = wrap(
+        detector(tmp_path / "mine.onnx", layout, shape, dtype, names="{0: 'buoy', 1: 'boat'}", **stated)
+    )
     pixels = np.full((390, 500), 9, np.uint8)
     for left, top in PLACES:
         pixels[top : top + CELL, left : left + CELL] = 255
@@ -86,3 +97,16 @@ def test_each_target_is_one_record(layout, shape, dtype, tile_side, tmp_path):
 def test_a_mismatch_names_its_remedy(options, message, tmp_path):
     with pytest.raises(edgerad.EdgeradError, match=message):
         wrap(detector(tmp_path / "mine.onnx", "yolov8"), **options)
+
+
+@pytest.mark.parametrize(
+    ("layout", "stated", "message"),
+    [
+        ("yolov8", {"task": "obb"}, "a model for oriented boxes"),
+        ("yolov8", {"task": "segment"}, "a model for segmentation"),
+        ("rtdetr", {}, "within a pixel; try --set classifier.layout=rtdetr"),
+    ],
+)
+def test_what_would_find_nothing_is_refused_by_name(layout, stated, message, tmp_path):
+    with pytest.raises(edgerad.ModelError, match=message):
+        wrap(detector(tmp_path / "mine.onnx", layout, **stated))

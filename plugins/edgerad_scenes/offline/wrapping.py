@@ -16,12 +16,21 @@ from edgerad_scenes.outside import OutsideDetector
 
 LEAST_OPSET = 11  # of the operators that are added here
 CENTRES_TO_CORNERS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]])
+OTHER_TASKS = {
+    "obb": "oriented boxes",
+    "segment": "segmentation",
+    "pose": "poses",
+    "classify": "classification",
+}
 
 
 def wrap_detector(stage: OutsideDetector, data: SceneSet) -> Fitted:
     outside = read_outside_model(Path(stage.path))
     if any(entry.domain == "" and entry.version < LEAST_OPSET for entry in outside.opset_import):
         raise ModelError(f"its opset is too old; export it with opset {LEAST_OPSET} or later")
+    stated = {entry.key: entry.value for entry in outside.metadata_props}  # as Ultralytics writes them
+    if (task := stated.get("task", "")) in OTHER_TASKS:
+        raise ModelError(f"it is a model for {OTHER_TASKS[task]}; export one for upright boxes (task=detect)")
     graph = Graph()
     renamed = graph.include(outside, _as_input(graph, outside, stage))
     outputs = {value.name: renamed(value.name) for value in outside.graph.output}
@@ -33,15 +42,25 @@ def wrap_detector(stage: OutsideDetector, data: SceneSet) -> Fitted:
 
     first = graph.cast(next(iter(outputs.values())), np.float32)
     shape = on_noise(graph("Shape", first)).astype(int).tolist()
-    classes = list(stage.classes or _names_in(outside) or data.classes or ["ship"])
-    layout = _layout(list(outputs), shape, len(classes)) if stage.layout == "auto" else stage.layout
+    classes = list(stage.classes or _names_in(stated) or data.classes or ["ship"])
+    layout = _layout(list(outputs), shape, stated) if stage.layout == "auto" else stage.layout
     if layout == "separate":
         boxes = _joined(graph, outputs)
     elif layout == "corners":
         boxes = graph("Reshape", first, [-1, 6])
+    elif layout == "rtdetr" and shape[-1] == 6 and not (on_noise(first)[CLASS::6] % 1).any():
+        boxes = graph("Reshape", first, [-1, 6])  # earlier exports have a score for each class instead
     else:
-        boxes = _from_yolo(graph, first, shape, len(classes), layout)
+        boxes = _with_best_class(graph, first, shape, len(classes), layout)
+    if layout not in ("separate", "corners"):
+        to_corners = CENTRES_TO_CORNERS * (stage.side if layout == "rtdetr" else 1)
+        corners = graph("MatMul", graph("Slice", boxes, [0], [4], [1]), to_corners)
+        boxes = graph("Concat", corners, graph("Slice", boxes, [4], [6], [1]), axis=1)
     trial = on_noise(boxes).reshape(-1, 6)
+    if 0 < abs(trial[:, :4]).max(initial=0) < 2:
+        raise ModelError(
+            f"read as {layout}, its boxes lie within a pixel; try --set classifier.layout=rtdetr"
+        )
     if ((trial[:, SCORE] < 0) | (trial[:, SCORE] > 1) | (trial[:, CLASS] % 1 != 0)).any():
         raise ModelError(f"read as {layout}, its scores or classes make no sense; set classifier.layout")
     return fitted_detector(stage, picture_model(graph, boxes), data, data.scenes, classes, layout=layout)
@@ -68,16 +87,17 @@ def _as_input(graph: Graph, outside: onnx.ModelProto, stage: OutsideDetector) ->
     return graph.cast(picture if len(stated) == 4 else graph("Gather", picture, 0), dtype)
 
 
-def _names_in(outside: onnx.ModelProto) -> list[str]:
+def _names_in(stated: dict[str, str]) -> list[str]:
     """Ultralytics writes a Python dictionary from index to name."""
-    for entry in outside.metadata_props:
-        if entry.key == "names":
-            with suppress(ValueError, SyntaxError, AttributeError):
-                return [str(name) for name in ast.literal_eval(entry.value).values()]
+    with suppress(KeyError, ValueError, SyntaxError, AttributeError):
+        return [str(name) for name in ast.literal_eval(stated["names"]).values()]
     return []
 
 
-def _layout(outputs: list[str], shape: list[int], classes: int) -> str:
+def _layout(outputs: list[str], shape: list[int], stated: dict[str, str]) -> str:
+    kind = stated.get("head") or stated.get("description", "").partition("trained on")[0]
+    if "rtdetr" in kind.lower().replace("-", ""):
+        return "rtdetr"
     if len(outputs) > 1 and any("score" in name.lower() for name in outputs):
         return "separate"
     if len(shape) in (2, 3):
@@ -101,9 +121,9 @@ def _joined(graph: Graph, outputs: dict[str, str]) -> str:
     return graph("Concat", corners, scores, named(1, "label", "class") or graph("Mul", scores, 0.0), axis=1)
 
 
-def _from_yolo(graph: Graph, output: str, shape: list[int], classes: int, layout: str) -> str:
-    """From centre, width, height, then for YOLOv5 an object's score, then a score for each class."""
-    width, first_class = (shape[-2], 4) if layout == "yolov8" else (shape[-1], 5)
+def _with_best_class(graph: Graph, output: str, shape: list[int], classes: int, layout: str) -> str:
+    """From a box, then for YOLOv5 an object's score, then a score for each class, to box, score and class."""
+    width, first_class = shape[-2 if layout == "yolov8" else -1], 5 if layout == "yolov5" else 4
     if width - first_class != classes:
         raise ModelError(
             f"read as {layout} it has {width - first_class} classes, but {classes} are named; "
@@ -118,5 +138,4 @@ def _from_yolo(graph: Graph, output: str, shape: list[int], classes: int, layout
     scores = graph("GatherElements", by_class, best, axis=1)
     if layout == "yolov5":
         scores = graph("Mul", scores, graph("Slice", rows, [4], [5], [1]))
-    corners = graph("MatMul", graph("Slice", rows, [0], [4], [1]), CENTRES_TO_CORNERS)
-    return graph("Concat", corners, scores, graph.cast(best, np.float32), axis=1)
+    return graph("Concat", graph("Slice", rows, [0], [4], [1]), scores, graph.cast(best, np.float32), axis=1)
