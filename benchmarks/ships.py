@@ -78,15 +78,21 @@ def empty(model):
 
 
 def speed(model, peer):
-    block = (ship_scene(0, 1024, coast=False).pixels * 200).astype(np.uint16)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scene.tif")
-        tifffile.imwrite(path, np.tile(block, (TIMED_SIDE // 1024,) * 2), tile=(256, 256))
-        ours = cpu_s(lambda: list(edgerad.infer(model, path))) / TIMED_SIDE**2
-    picture = np.random.default_rng(0).random((1, 3, 640, 640), np.float32)
-    theirs = cpu_s(edgerad.OnnxScorer(Path(peer).read_bytes()), picture, turns=10) / 640**2
-    row = {"file_to_records": ours * 1e9, "peer_graph": theirs * 1e9, "ratio": theirs / ours}
-    return Table("Nanoseconds a pixel", [row])
+    """Both seas have a ship in each million pixels. The streaks of the second leave little to skip."""
+    random, rows = np.random.default_rng(0), []
+    speckle = np.sqrt(random.gamma(4.4, 1 / 4.4, (TIMED_SIDE, TIMED_SIDE)))
+    for top, left in random.integers(TIMED_SIDE - 30, size=(round(speckle.size / 1e6), 2)):
+        speckle[top : top + 5, left : left + 25] *= 10
+    streaked = np.tile(ship_scene(0, 1024, 1, coast=False).pixels, (TIMED_SIDE // 1024,) * 2)
+    picture = random.random((1, 3, 640, 640), np.float32)
+    for sea, pixels in ("speckle", speckle), ("streaked", streaked):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scene.tif")
+            tifffile.imwrite(path, (pixels * 200).astype(np.uint16), tile=(256, 256))
+            ours = cpu_s(lambda path: list(edgerad.infer(model, path)), path) / TIMED_SIDE**2
+        theirs = cpu_s(edgerad.OnnxScorer(Path(peer).read_bytes()), picture, turns=10) / 640**2
+        rows.append({"sea": sea, "ours": ours * 1e9, "peer_graph": theirs * 1e9, "ratio": theirs / ours})
+    return Table("Nanoseconds a pixel", rows)
 
 
 if __name__ == "__main__":

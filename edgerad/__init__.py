@@ -67,8 +67,10 @@ from edgerad.core import (
 )
 from edgerad.images.chip_files.finding import find_chips, open_chip
 from edgerad.images.chips.geometry import Geometry
+from edgerad.images.data.boxes import box_overlap
 from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.data.scenes import LabelledScene, Scene, Tile
+from edgerad.images.data.sea_level import SeaLevel
 from edgerad.images.data.targets import Targets
 from edgerad.images.data.training import ChipSet, SceneSet
 from edgerad.images.scales import db_per_unit, guess_scale, likely_scales, to_magnitudes
@@ -138,6 +140,7 @@ __all__ = [
     "Samples",
     "Scene",
     "SceneSet",
+    "SeaLevel",
     "Segment",
     "Sink",
     "Source",
@@ -158,6 +161,7 @@ __all__ = [
     "Workers",
     "WrongTaskError",
     "assign",
+    "box_overlap",
     "db_per_unit",
     "find_captures",
     "find_chips",

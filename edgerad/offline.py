@@ -22,7 +22,7 @@ from edgerad.core.offline import (
     read_outside_model,
     recipe_of,
 )
-from edgerad.shared.networks.device import training_device
+from edgerad.shared.networks.device import muon, training_device
 from edgerad.shared.networks.integers import IntegerLayer, Levels
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "graph_of",
     "load_recipe",
     "make_splits",
+    "muon",
     "read_outside_model",
     "recipe_of",
     "training_device",

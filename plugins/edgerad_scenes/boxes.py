@@ -4,24 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edgerad import Array
+from edgerad import Array, box_overlap
 
 SCORE, CLASS = 4, 5  # columns
 WEAKEST_SCORE = 0.02  # weaker candidates add nothing to average precision
 SAME_TARGET = 0.5  # of two boxes that overlap by more than this, the weaker is a duplicate
 SAME_BOX = 0.6  # a duplicate that overlaps by more than this is averaged into the stronger box
 PAIRS_AT_ONCE = 2**17  # bounds the memory of a tile that is crowded with candidates
-
-
-def overlap(first: Array, second: Array) -> Array:
-    """Intersection over union of boxes (..., 4 or more) that broadcast."""
-    sides = np.minimum(first[..., 2:4], second[..., 2:4]) - np.maximum(first[..., :2], second[..., :2])
-    shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
-    return shared / np.maximum(_area(first) + _area(second) - shared, 1e-9)
-
-
-def _area(boxes: Array) -> Array:
-    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def merge_duplicates(boxes: Array) -> Array:
@@ -33,7 +22,7 @@ def merge_duplicates(boxes: Array) -> Array:
     while not np.array_equal(kept, before):  # a suppressed box suppresses no other
         before, kept = kept, np.bincount(weaker[kept[stronger]], minlength=len(boxes)) == 0
     stronger, weaker = stronger[kept[stronger]], weaker[kept[stronger]]
-    alike = overlap(boxes[stronger], boxes[weaker]) > SAME_BOX
+    alike = box_overlap(boxes[stronger], boxes[weaker]) > SAME_BOX
     weights = boxes[:, SCORE, None] ** 2
     sums = np.c_[boxes[:, :4] * weights, weights]
     np.add.at(sums, stronger[alike], sums[weaker[alike]])
@@ -54,7 +43,7 @@ def _overlapping_pairs(boxes: Array) -> Iterator[Array]:
         first = part[first]
         near = (top[first] < bottom[second]) & (top[second] < bottom[first])
         pairs = order[np.stack([first[near], second[near]])]
-        yield pairs[:, overlap(boxes[pairs[0]], boxes[pairs[1]]) > SAME_TARGET]
+        yield pairs[:, box_overlap(boxes[pairs[0]], boxes[pairs[1]]) > SAME_TARGET]
 
 
 def spread_ranges(starts: Array, counts: Array) -> tuple[Array, Array]:

@@ -6,13 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from edgerad import Array, Classifier, Fitted, OnnxScorer, SceneSet, needs_extra, option
+from edgerad import Array, Classifier, Fitted, OnnxScorer, SceneSet, UsageError, needs_extra, option
 from edgerad_scenes.boxes import WEAKEST_SCORE, merge_duplicates, padded
 
+STEPS, FINE_TUNING_STEPS = 30_000, 2500
 STRIDE = 8  # pixels from one output cell to the next
 COARSEST_STRIDE = 32  # of the network's deepest layers
 USUAL_SIDE = 24.0  # pixels: the side of the box that an output of zero stands for
 MOST_LOG_SIDE = 4.0  # bounds a box's side, and so its exponential
+SHIP_SPACING_M = 3.0  # at which a boat of 20 m and a ship of 400 m both have sizes that training shows
+LEAST_LENGTH = 6  # pixels, of a target that is found surely
 
 
 @dataclass(kw_only=True)
@@ -22,14 +25,36 @@ class BoxNetwork(Classifier):
     name = "box-network"
     tasks = ("scene",)
     needs_extractor = "brightness"
+    can_start_from_model = True
     margin = 224  # a cell sees up to 192 pixels each way, and its box's centre may lie some cells off
     alignment = COARSEST_STRIDE
 
-    steps: int = option(30_000, "Training steps, each on 12 crops of 256 pixels", minimum=1)
+    steps: int | None = option(
+        None, f"Training steps, each on 12 crops; {STEPS:,}, or {FINE_TUNING_STEPS:,} from a model", minimum=1
+    )
     hold_out_every: int = option(12, "One image in so many is kept to choose the threshold on", minimum=2)
     checkpoints: str = option("", "The folder for checkpoints, if not edgerad's in the user's cache")
+    spacing_m: float | None = option(
+        None, "Finer pixels are averaged to about this; by default it suits the labels", minimum=0
+    )
+
+    def spacing_for(self, data: SceneSet) -> float:
+        """That of ships, or less if the labels' small targets need it. 0 leaves every scene as it is."""
+        if self.spacing_m is not None:
+            return self.spacing_m
+        lengths_m = [
+            float(((box[2:] - box[:2]) * spacing_m[::-1]).max())
+            for labelled in data.scenes
+            if (spacing_m := labelled.scene.pixel_spacing_m())
+            for box in labelled.boxes
+        ]
+        if lengths_m:
+            return min(round(float(np.quantile(lengths_m, 0.05)) / LEAST_LENGTH, 2), SHIP_SPACING_M)
+        return SHIP_SPACING_M if [name.lower() for name in data.classes] == ["ship"] else 0.0
 
     def fit(self, data: SceneSet) -> Fitted:
+        if data.start and (own := data.start.header["stages"]["classifier"]["name"]) != self.name:
+            raise UsageError(f"{data.start.id} has the classifier {own}; start from a model of {self.name}")
         with needs_extra("nets", "training a detector"):
             from edgerad_scenes.offline.fitting import fit_network
 

@@ -1,14 +1,18 @@
+import logging
+from dataclasses import replace
+
 import numpy as np
+import onnx
 import pytest
 
 import edgerad
-from edgerad import OnnxScorer
-from edgerad_scenes.boxes import overlap
-from harbours import corners, found_once, labelled
+from edgerad import OnnxScorer, Scene, box_overlap
+from edgerad_scenes.network import BoxNetwork
+from harbours import anchorage, corners, found_once, labelled, picture
 
 torch = pytest.importorskip("torch")
 
-from edgerad_scenes.offline import crops, export, looks, network, training  # noqa: E402
+from edgerad_scenes.offline import crops, export, looks, network, recovery, training  # noqa: E402
 
 SCENES = [labelled(seed) for seed in range(4)]
 
@@ -19,9 +23,11 @@ def train(tmp_path, monkeypatch):
     monkeypatch.setattr(looks, "TEXTURE_SIDE", 320)
     monkeypatch.setattr("edgerad_scenes.offline.fitting.RANGE_CROPS", 6)
 
-    def run(steps, cache="cache", scenes=SCENES):
+    def run(steps, cache="cache", scenes=SCENES, **settings):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / cache))
-        return edgerad.train("ships", scenes, tmp_path / "model.onnx", settings={"classifier.steps": steps})
+        return edgerad.train(
+            "ships", scenes, tmp_path / "model.onnx", settings={"classifier.steps": steps} | settings
+        )
 
     return run
 
@@ -31,7 +37,7 @@ def test_it_learns_two_classes(train, monkeypatch):
     unseen = labelled(9)
     records = list(edgerad.infer(train(200), unseen.scene))
     assert found_once(records, unseen.boxes)
-    overlaps = overlap(unseen.boxes[:, None], corners(records))
+    overlaps = box_overlap(unseen.boxes[:, None], corners(records))
     assert overlaps.max(1).min() > 0.5
     assert tuple(records[n]["label"] for n in overlaps.argmax(1)) == unseen.labels
 
@@ -80,7 +86,7 @@ def test_a_crops_boxes_follow_its_pixels():
     for zoom in np.geomspace(0.4, 2, 60):
         cut, classes, boxes = crops._cut(source, np.array([256, 200]), zoom, random)
         if 0 in classes:
-            overlaps.append(overlap(boxes[0], extent(cut > 0.5)))
+            overlaps.append(box_overlap(boxes[0], extent(cut > 0.5)))
     assert len(overlaps) > 30
     assert np.median(overlaps) > 0.94
     assert min(overlaps) > 0.75
@@ -103,3 +109,55 @@ def test_an_image_that_was_fitted_does_not_choose_the_threshold(train):
     scenes = [labelled(seed) for seed in range(35)]
     model = train(1, scenes=[*scenes, scenes[0]])
     assert model.header["calibration"]["held_out_targets"] == len(scenes[11].boxes) + len(scenes[23].boxes)
+
+
+def test_a_recovered_network_gives_what_its_graph_gives():
+    model = edgerad.load_model("ships")
+    pictures = np.stack([scene.tile().pixels[None] / np.float32(255) for scene in SCENES])
+    graph = onnx.load_model_from_string(model.content).graph
+    net = recovery.recovered_network(graph, ["ship"], ["rig", "ship"], pictures)
+    expected = model.graph(pictures[:1]).reshape(-1, 5)[:, [0, 1, 2, 3, 4, 4]]
+    with torch.no_grad():  # as in training, where the normalisations use the batch
+        found = net(torch.tensor(pictures))[0].permute(1, 2, 0).reshape(-1, 6).numpy()
+    assert (abs(found - expected).mean(0) < 0.15 * expected.std(0)).all()
+
+
+def test_fine_tuning_keeps_what_was_known_under_another_name_and_gives_both_scores(train, caplog):
+    *scenes, unseen = (replace(scene, labels=("vessel",) * 12) for scene in map(labelled, range(6)))
+    with caplog.at_level(logging.INFO, "edgerad"):
+        model = train(3, scenes=scenes, start="ships")
+    records = list(edgerad.infer(model, Scene.from_pixels(picture(anchorage(seed=5)[0]))))
+    assert found_once(records, unseen.boxes) and {record["label"] for record in records} == {"vessel"}
+    assert model.header["training"]["from"] == edgerad.load_model("ships").id
+    old, new = (message for message in caplog.messages if "AP50 is" in message)
+    assert old.startswith("ships@") and new.startswith("on held-out data")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "start", "message"),
+    [
+        ("cfar", "ships", "the classifier cfar cannot start from a model"),
+        ("ships", "cfar", "has the classifier cfar"),
+    ],
+)
+def test_what_cannot_be_fine_tuned_is_refused_by_name(recipe, start, message, cli, tmp_path):
+    done = cli("train", recipe, "--from", start, "-o", tmp_path / "model.onnx")
+    assert done.status == 2 and message in done.err
+
+
+@pytest.mark.parametrize(
+    ("label", "spacing_m", "wanted_m"),
+    [("ship", None, 3), ("lorry", None, 0), ("ship", 10, 3), ("lorry", 0.2, 0.8)],
+)
+def test_a_model_averages_pixels_only_as_far_as_its_targets_allow(label, spacing_m, wanted_m):
+    scene = replace(SCENES[0].scene, spacing_m=spacing_m and (spacing_m, spacing_m))
+    scenes = [edgerad.LabelledScene(scene, np.array([[10.0, 10, 34, 18]]), (label,))]
+    data = edgerad.SceneSet("scene", [label], 0, (), features_of=None, scenes=scenes)
+    assert BoxNetwork().spacing_for(data) == wanted_m
+
+
+def test_a_model_of_dark_targets_skips_no_sea(train):
+    pixels = np.random.default_rng(0).integers(90, 110, (256, 320), np.uint8)
+    pixels[100:130, 100:140] //= 9
+    slick = edgerad.LabelledScene(Scene.from_pixels(pixels), np.array([[100.0, 100, 140, 130]]), ("slick",))
+    assert not train(1, scenes=[slick]).expects["skip_empty"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from edgerad import Examples, Scene
+from edgerad import Examples, Scene, box_overlap
 from edgerad_scenes import boxes
 from edgerad_scenes.cfar import components
 from edgerad_scenes.decision import ScoredBoxes
@@ -17,7 +17,7 @@ def test_merging_keeps_what_greedy_suppression_keeps(count, monkeypatch):
     given = np.c_[corners, corners + random.uniform(8, 40, (count, 2)), scores, np.zeros(count)]
     kept = []
     for box in given[np.argsort(-scores)]:
-        if all(boxes.overlap(box, other) <= boxes.SAME_TARGET for other in kept):
+        if all(box_overlap(box, other) <= boxes.SAME_TARGET for other in kept):
             kept.append(box)
     assert boxes.merge_duplicates(given)[:, 4] == pytest.approx([box[4] for box in kept])
 

@@ -102,7 +102,7 @@ def test_control_points_may_mirror_and_turn_a_scene_across_the_180th_meridian(tm
         return (179.96 + row * 20 / 55_800 + 180) % 360 - 180, -60 - column * 10 / 111_412
 
     pixels = ship_scene(0, 256, 0, coast=False).pixels
-    pixels[np.add.outer(np.arange(140, 160), [-1, 0, 1]), np.add.outer(np.arange(100, 120), [0])] *= 30
+    pixels[np.add.outer(np.arange(140, 160), [-2, -1, 0, 1, 2]), np.add.outer(np.arange(100, 120), [0])] *= 30
     points = [GroundControlPoint(r, c, *place(c, r)) for r in (0, 128, 256) for c in (0, 128, 256)]
     (record,) = edgerad.infer("cfar", write_geotiff(tmp_path / "a.tif", pixels, gcps=points, crs="EPSG:4326"))
     assert [record["longitude_deg"], record["latitude_deg"]] == pytest.approx(

@@ -31,6 +31,10 @@ def train(
     classifier: Annotated[
         str | None, typer.Option(metavar="NAME", help="Swap the recipe's classifier.")
     ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Go on from this trained model, such as ships."),
+    ] = None,
     pfa: Pfa = None,
     seed: Seed = None,
     settings: Settings = None,
@@ -45,7 +49,7 @@ def train(
     """
     from edgerad.core.offline.recipe import load_recipe
 
-    changes = recipe_settings(pfa, seed, settings)
+    changes = recipe_settings(pfa, seed, settings) | ({"start": start} if start else {})
     flags.check(task := plugins().task(load_recipe(recipe, classifier, changes).task))
     model = api.train(
         recipe,

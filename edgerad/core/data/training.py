@@ -13,6 +13,8 @@ from edgerad.core.support.workers import Workers
 if TYPE_CHECKING:
     import onnx
 
+    from edgerad.core.model.loading import Model
+
 Kind = TypeVar("Kind", bound="TrainingSet")
 
 
@@ -49,6 +51,7 @@ class TrainingSet:
     bad_inputs: int = 0  # how many inputs were reported as bad and left out
     expects: Mapping[str, Any] = field(default_factory=dict)  # for the model file, if gathering settles it
     examples: Sequence[Examples] = ()  # features that the task has extracted already
+    start: "Model | None" = None  # the recipe's model to go on from, which may be of any kind
 
     @cached_property
     def sequences(self) -> list[Examples]:
@@ -78,3 +81,4 @@ class Fitted:
     notes: dict[str, Any] = field(default_factory=dict)  # JSON values for `inspect` and `eval` to show
     tolerance: float = 1e-3  # of the graph against `predict`, as a share of the scores' spread
     held_out: Sequence[Examples] = ()  # out-of-sample scores, where they are known without fitting again
+    held_out_before: Sequence[Examples] = ()  # the same, by the model that it started from

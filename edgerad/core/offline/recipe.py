@@ -27,6 +27,7 @@ class Recipe(Configurable):
     classifier: dict[str, Any]
     decision: dict[str, Any]
     description: str = option("", "One line on what the recipe is for")
+    start: str = option("", "A trained model, by its path or bundled name, that the classifier goes on from")
     seed: int = option(0, "Seeds every random choice", minimum=0, maximum=2**32 - 1)
     folds: int = option(
         3, "Consecutive blocks that the data is cut into for calibration", minimum=2, maximum=20
@@ -53,7 +54,10 @@ class Recipe(Configurable):
             stage = self.new_stage(role)
             if self.task not in stage.tasks:
                 raise UsageError(f"the {role} {stage.name} is not for {self.task} data; choose another")
-        needed = self.new_stage("classifier").needs_extractor
+        classifier = self.new_stage("classifier")
+        if self.start and not classifier.can_start_from_model:
+            raise UsageError(f"the classifier {classifier.name} cannot start from a model; leave out --from")
+        needed = classifier.needs_extractor
         if needed not in (None, self.extractor["name"]):
             raise UsageError(
                 f"the classifier {self.classifier['name']} reads only the extractor {needed}; use that"

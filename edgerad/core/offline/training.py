@@ -12,7 +12,7 @@ import numpy as np
 from edgerad.core.data.arrays import Array
 from edgerad.core.data.training import Examples, Fitted, TrainingSet
 from edgerad.core.errors import InputError, naming, needs_extra
-from edgerad.core.model.loading import Model
+from edgerad.core.model.loading import Model, load_model
 from edgerad.core.model.scorer import score_features
 from edgerad.core.offline.export import as_saved, board_scorer, checked_scorer, in_model_form, model_bytes
 from edgerad.core.offline.recipe import ROLES, Recipe
@@ -35,7 +35,8 @@ def gather(
     if not data and offline_half(recipe.task).needs_data:
         raise InputError("there is no training data; give at least one input")
     names = recipe.new_stage("extractor").feature_names
-    empty = TrainingSet(recipe.task, (), recipe.seed, names, workers=workers or Workers())
+    start = load_model(recipe.start) if recipe.start else None
+    empty = TrainingSet(recipe.task, (), recipe.seed, names, workers=workers or Workers(), start=start)
     return offline_half(recipe.task).gather(
         recipe, data, empty, read_options or new_options(plugins().task(recipe.task), "read")
     )
@@ -60,7 +61,7 @@ def fit_model(recipe: Recipe, data: TrainingSet, *, judged: bool = True) -> Mode
             held_out += _scored(scorer, splits[-1][1])
         header = _header(recipe, data, fitted) | {"calibration": decision.calibrate(held_out)}
         if judged:
-            _judge(recipe, data, header, scorer, held_out)
+            _judge(recipe, data, header, scorer, held_out, fitted.held_out_before)
         return Model(model_bytes(recipe, fitted, scorer, header))
 
 
@@ -70,13 +71,16 @@ def _judge(
     header: dict[str, Any],
     scorer: Callable[[Array], Array],
     held_out: Sequence[Examples],
+    before: Sequence[Examples],
 ) -> None:
     """Say how the model did, and refuse it if that is no better than chance."""
     decision = recipe.new_stage("decision")
     decision.classes, decision.calibration = data.classes, as_saved(header["calibration"])
-    skill = offline_half(recipe.task).skill(recipe, data, decision, partial(_scored, scorer), held_out)
-    if skill is None:
+    skill_of = partial(offline_half(recipe.task).skill, recipe, data, decision, partial(_scored, scorer))
+    if (skill := skill_of(held_out)) is None:
         return
+    if data.start and before and (earlier := skill_of(before)):
+        log.info("%s, which it started from, on held-out data: %s", data.start.id, earlier.summary)
     where = "on held-out data" if held_out else "on its training data, as its decision holds none out"
     if skill.problem:
         raise NoSkillError(f"no model was saved ({where}: {skill.summary}): {skill.problem}")
@@ -125,6 +129,7 @@ def _header(recipe: Recipe, data: TrainingSet, fitted: Fitted) -> dict[str, Any]
             "seed": recipe.seed,
             "folds": recipe.folds,
             "cross_fit": recipe.cross_fit,
+            **({"from": data.start.id} if data.start else {}),
             **offline.trained_on(data),
             **({"bad_inputs": data.bad_inputs} if data.bad_inputs else {}),
             "notes": fitted.notes,

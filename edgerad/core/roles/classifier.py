@@ -34,6 +34,7 @@ class Classifier(Stage):
 
     needs_extractor: ClassVar[str | None] = None  # set if only one extractor's features mean anything to it
     learns: ClassVar[bool] = True  # False if its graph was trained elsewhere, perhaps on other features
+    can_start_from_model: ClassVar[bool] = False  # True if `fit` goes on from `TrainingSet.start`
 
     @abstractmethod
     def fit(self, data: Any) -> Fitted:

@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from edgerad.core import Array, Frame, InputError
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.earth import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, east_north_up, vectors_of
+from edgerad.images.data.sea_level import SQUARE, SeaLevel, has_data
 from edgerad.shared.read_options import Scale, Shadow
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
@@ -18,7 +19,10 @@ TILE_SIDE = 1536  # without its margin: a small network then works in about 130 
 WIDE_TILE_SIDE = 1216  # for complex and 64-bit pixels, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
 NEARBY_PIXELS = 5000  # how far beyond a scene's edge a place is still given a pixel
+READ_AT_ONCE = 2**21  # pixels, of a scene that is being reduced
+NO_DATA = "none of its pixels holds data; give a scene that covers something"
 
+Window = tuple[slice, slice]  # rows and columns
 ReadWindow = Callable[[slice, slice], Array]  # rows and columns within the scene, to those pixels
 Locate = Callable[[Array], Array]  # (..., column/row) from the top left corner, to (..., longitude/latitude)
 Orbit = Callable[[Array], Array]  # POSIX times, to the radar's (time, position/velocity, x/y/z) as in `earth`
@@ -152,11 +156,41 @@ class Scene(Frame):
             pixels = self.read(*window)
             if (valid := self.has_data(pixels)).any():
                 return pixels[valid][: (SAMPLE_BLOCKS * SAMPLE_SIDE) ** 2]
-        raise InputError("none of its pixels holds data; give a scene that covers something")
+        raise InputError(NO_DATA)
+
+    def step_to(self, spacing_m: float) -> tuple[int, int]:
+        """How many rows and columns are nearest to one pixel of this spacing: 1 where its own is unknown."""
+        own_m = (self.pixel_spacing_m() if spacing_m else None) or (np.inf, np.inf)
+        steps = np.nan_to_num(spacing_m / np.maximum(own_m, 1e-3)).round().clip(1, self.shape)
+        return int(steps[0]), int(steps[1])
+
+    def reduced(self, step: tuple[int, int]) -> "Scene":
+        """Its pixels alone, each the mean of so many rows and columns. What is left over is cut off."""
+        if step == (1, 1):
+            return self
+        shape = self.shape[0] // step[0], self.shape[1] // step[1]
+        read = partial(self._means, step)
+        return Scene(self.name, shape, read, self.nodata, self.scale, tile_side=self.tile_side)
+
+    def _means(self, step: tuple[int, int], rows: slice, columns: slice) -> Array:
+        """Of the pixels that hold data, in their own type, and 0 where none does."""
+        (down, across), parts = step, []
+        wanted = slice(columns.start * across, columns.stop * across)
+        at_once = READ_AT_ONCE // (down * (wanted.stop - wanted.start)) + 1
+        for top in range(rows.start, rows.stop, at_once):
+            pixels = self.read(slice(top * down, min(top + at_once, rows.stop) * down), wanted)
+            valid = has_data(pixels, self.nodata)
+            values = np.where(valid, np.abs(pixels) if pixels.dtype.kind == "c" else pixels, 0)
+            by_rows = (part.reshape(-1, down, part.shape[1]).sum(1, np.float32) for part in (values, valid))
+            sums, counts = (sum(part[:, start::across] for start in range(across)) for part in by_rows)
+            means = sums / np.maximum(counts, 1)
+            parts.append((means.round() if pixels.dtype.kind in "iu" else means).astype(pixels.dtype))
+        return np.concatenate(parts)
 
     def cores(self, margin: int = 0, alignment: int = 1) -> list[tuple[slice, slice]]:
         """The rows and columns that each tile answers for, in reading order."""
-        step = max(self.tile_side or (TILE_SIDE if self.sample.itemsize < 8 else WIDE_TILE_SIDE), SAMPLE_SIDE)
+        first = self.read(slice(0, 1), slice(0, 1))
+        step = max(self.tile_side or (TILE_SIDE if first.itemsize < 8 else WIDE_TILE_SIDE), SAMPLE_SIDE)
         step += -step % alignment
         sides = ([slice(0, side)] if side <= step + 2 * margin else _parts(side, step) for side in self.shape)
         return [(rows, columns) for rows, columns in itertools.product(*sides)]
@@ -169,8 +203,8 @@ class Scene(Frame):
     def tile(self, core: tuple[slice, slice] | None = None, margin: int = 0) -> "Tile":
         """One tile, which by default is the whole scene."""
         core = core or (slice(0, self.shape[0]), slice(0, self.shape[1]))
-        sample, (rows, columns) = self.sample, self.around(core, margin)
-        return Tile(self.read(rows, columns), sample, self, core, rows.start, columns.start)
+        rows, columns = self.around(core, margin)
+        return Tile(self.read(rows, columns), self, core, rows.start, columns.start)
 
     def around(self, core: tuple[slice, slice], margin: int) -> tuple[slice, slice]:
         """These rows and columns, with as much of a margin as the scene has."""
@@ -186,11 +220,22 @@ class Tile:
     """A part of a scene. Its margin overlaps its neighbours, and is cut off at the scene's edge."""
 
     pixels: Array  # (row, column)
-    sample: Array  # the scene's, and so the same for all its tiles
     scene: Scene
     core: tuple[slice, slice]  # of the scene: a target whose centre lies here belongs to this tile
     top: int = 0
     left: int = 0
+    step: tuple[int, int] = (1, 1)  # the scene's rows and columns that one of `pixels` is the mean of
+    sea: SeaLevel | None = None  # if it was measured with the pixels beyond the margin
+    occupied: Array | None = None  # of the core's squares; the others are empty sea, and hold no target
+
+    @property
+    def sample(self) -> Array:
+        """The scene's, and so the same for all its tiles. It takes a pass of its own through the file."""
+        return self.scene.sample
+
+    @property
+    def sea_level(self) -> SeaLevel:
+        return self.sea or SeaLevel.of(self.pixels, self.nodata, self.scale)
 
     @property
     def nodata(self) -> float | None:
@@ -200,12 +245,23 @@ class Tile:
     def scale(self) -> Scale | None:
         return self.scene.scale
 
+    def standing_for(self, scene: Scene, step: tuple[int, int]) -> Self:
+        """This tile of a reduced scene, as one of the `scene` that was reduced by `step`."""
+        rows, columns = (
+            slice(part.start * n, part.stop * n) for part, n in zip(self.core, step, strict=True)
+        )
+        top, left = self.top * step[0], self.left * step[1]
+        return replace(self, scene=scene, core=(rows, columns), top=top, left=left, step=step)
+
     def owns(self, columns: Array, rows: Array) -> Array:
         """Whether each of these places in the scene lies in the core. Beyond an edge counts as on it."""
-        owned = np.ones(len(rows), bool)
-        for places, part, side in zip((rows, columns), self.core, self.scene.shape, strict=True):
-            places = np.clip(places, 0, side - 1)
-            owned &= (part.start <= places) & (places < part.stop)
+        places = np.clip(np.c_[rows, columns], 0, np.array(self.scene.shape) - 1)
+        starts, stops = np.transpose([(part.start, part.stop) for part in self.core])
+        owned = ((starts <= places) & (places < stops)).all(1)
+        if self.occupied is not None:
+            owned[owned] = self.occupied[
+                tuple(((places[owned] - starts) // self.step // SQUARE).astype(int).T)
+            ]
         return owned
 
 
@@ -229,6 +285,12 @@ class LabelledScene:
     def tile(self) -> Tile:
         """The whole image."""
         return self.scene.tile()
+
+    def reduced_to(self, spacing_m: float) -> Self:
+        """As a model that averages fine pixels to this spacing sees it."""
+        step = self.scene.step_to(spacing_m)
+        boxes, crowds = (np.reshape(part, (-1, 4)) / (step[::-1] * 2) for part in (self.boxes, self.crowds))
+        return replace(self, scene=self.scene.reduced(step), boxes=boxes, crowds=crowds)
 
 
 def _parts(side: int, step: int) -> list[slice]:

@@ -32,16 +32,18 @@ class Targets(Verdicts):
 
         `brightness` is the tile as a picture, in which each target is measured.
         """
-        scene, offset = tile.scene, (tile.left, tile.top) * 2
-        boxes = np.stack([columns[name] for name in CORNERS], 1).astype(float) + offset
+        scene, step = tile.scene, np.array(tile.step[::-1])
+        in_tile = np.stack([columns[name] for name in CORNERS], 1).astype(float)
+        boxes = in_tile * np.tile(step, 2) + (tile.left, tile.top) * 2
         centres = (boxes[:, :2] + boxes[:, 2:]) / 2
         kept = np.flatnonzero(tile.owns(*centres.T))
         places = scene.locate(centres[kept]) if scene.locate else np.full((len(kept), 2), np.nan)
         sizes = np.full((len(kept), 3), np.nan)
         if (steps_m := scene.steps_m(centres[kept])) is not None:
-            boxes_in_tile = (boxes[kept] - offset).round().astype(int).clip(0)
-            for row, (left, top, right, bottom) in enumerate(boxes_in_tile):
-                sizes[row] = size_and_heading(brightness[top:bottom, left:right], steps_m[row])
+            for row, (left, top, right, bottom) in enumerate(in_tile[kept].round().astype(int).clip(0)):
+                sizes[row] = size_and_heading(
+                    brightness[top:bottom, left:right], steps_m[row] * step[:, None]
+                )
         sizes[:, 2] = sizes[:, 2] if scene.locate else np.nan
         found = {name: column[kept] for name, column in columns.items()}
         found |= zip(CORNERS, boxes[kept].round(2).T, strict=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgerad.core import Array
+from edgerad.images.data.boxes import box_area, box_overlap, shared_area
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)  # the least intersections over union at which a target counts as found
 RECALLS = np.linspace(0, 1, 101)
@@ -15,10 +16,10 @@ def matches(boxes: Array, targets: Array, crowds: Array) -> Array:
     free, levels = np.ones((len(OVERLAPS), len(targets)), bool), np.arange(len(OVERLAPS))
     for index, box in enumerate(boxes):
         if len(crowds):
-            taken[_shared(box, crowds).max() / max(_area(box), 1e-12) >= OVERLAPS, index] = IN_CROWD
-        shared = _shared(box, targets)
-        if len(near := np.flatnonzero(shared)[::-1]):  # of equal overlaps, the last is taken
-            overlaps = shared[near] / (_area(box) + _area(targets[near]) - shared[near]) * free[:, near]
+            taken[shared_area(box, crowds).max() / max(box_area(box), 1e-12) >= OVERLAPS, index] = IN_CROWD
+        overlaps = box_overlap(box, targets)
+        if len(near := np.flatnonzero(overlaps)[::-1]):  # of equal overlaps, the last is taken
+            overlaps = overlaps[near] * free[:, near]
             found, best = overlaps.max(1) >= OVERLAPS, near[overlaps.argmax(1)]
             taken[found, index], free[levels[found], best[found]] = best[found], False
     return taken
@@ -30,11 +31,3 @@ def precision_curve(scores: Array, taken: Array, target_count: int) -> Array:
     hits = np.cumsum(taken[taken != IN_CROWD] >= 0)
     envelope = np.maximum.accumulate((hits / np.arange(1, len(hits) + 1))[::-1])[::-1]
     return np.append(envelope, 0)[np.searchsorted(hits / target_count, RECALLS)]
-
-
-def _shared(box: Array, boxes: Array) -> Array:
-    return (np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(1)
-
-
-def _area(boxes: Array) -> Array:
-    return (boxes[..., 2:] - boxes[..., :2]).prod(-1)

@@ -10,6 +10,7 @@ import numpy as np
 from edgerad.core import Array, Decision, Examples, Inference, Model, Pipeline, TrainingSet, UsageError
 from edgerad.core.offline import Data, OfflineTask, Recipe, Scoring, Skill, Split, require
 from edgerad.images.data.scenes import LabelledScene, Scene
+from edgerad.images.data.sea_level import SQUARE
 from edgerad.images.data.training import SceneSet
 from edgerad.images.scenes.dataset import scene_key, split_scenes, with_scenes
 from edgerad.images.scenes.evaluation import SceneEvaluation, evaluate_scenes
@@ -18,6 +19,7 @@ from edgerad.images.scenes.task import SceneTask
 from edgerad.shared.read_options import ReadOptions
 
 KNOWN_SCENES = 24  # training scenes whose digests a model keeps, so that `eval` can warn of them
+LEAST_KEPT = 0.995  # of the labelled targets must stand out from their sea, for a model to skip empty sea
 
 
 class OfflineScene(OfflineTask):
@@ -51,7 +53,15 @@ class OfflineScene(OfflineTask):
 
     def expects(self, recipe: Recipe, data: SceneSet) -> dict[str, Any]:
         classifier = recipe.new_stage("classifier")
-        return {"margin": getattr(classifier, "margin", 0), "alignment": getattr(classifier, "alignment", 1)}
+        expects = {
+            "margin": getattr(classifier, "margin", 0),
+            "alignment": getattr(classifier, "alignment", 1),
+        }
+        expects["by_sea"] = getattr(recipe.new_stage("extractor"), "by_sea", False)
+        if hasattr(classifier, "spacing_for"):
+            expects["spacing_m"] = classifier.spacing_for(data)
+            expects["skip_empty"] = expects["by_sea"] and _stand_out(data.scenes, expects["spacing_m"])
+        return expects
 
     def trained_on(self, data: SceneSet) -> dict[str, Any]:
         counts = Counter(label for scene in data.scenes for label in scene.labels)
@@ -85,6 +95,18 @@ class OfflineScene(OfflineTask):
             whole.shape == tiled.shape and np.allclose(np.sort(whole, 0), np.sort(tiled, 0), atol=0.1),
             "tiling: the boxes depend on the tile size; state the classifier's margin and alignment",
         )
+
+
+def _stand_out(scenes: Sequence[LabelledScene], spacing_m: float) -> bool:
+    """Whether skipping what looks like empty sea would lose nearly none of these targets."""
+    kept: list[bool] = []
+    for labelled in (scene.reduced_to(spacing_m) for scene in scenes if len(scene.boxes)):
+        tile = labelled.tile()
+        squares = tile.sea_level.occupied(tile.pixels)
+        middles = (labelled.boxes[:, :2] + labelled.boxes[:, 2:]) // (2 * SQUARE)
+        columns, rows = middles.astype(int).clip(0, np.array(squares.shape[::-1]) - 1).T
+        kept += squares[rows, columns].tolist()
+    return sum(kept) >= LEAST_KEPT * len(kept)
 
 
 def _oblongs(shape: tuple[int, int], boxes: Array, seed: int) -> Array:

@@ -3,29 +3,16 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from edgerad.core import Array, Decision, Expects, Framer, Inference, Model, Pipeline, Results, Task, progress
+from edgerad.core import Array, Decision, Expects, Inference, Model, Pipeline, Results, Task
 from edgerad.images.data.scenes import Scene, Tile
 from edgerad.images.data.targets import Targets
 from edgerad.images.options import PictureOptions, SizeOptions
 from edgerad.images.pictures import Drawing
 from edgerad.images.scene_files.finding import find_scenes, open_scene
+from edgerad.images.scenes.tiling import Tiler, TilingOptions
 from edgerad.shared.read_options import ReadOptions
-
-if TYPE_CHECKING:
-    pass
-
-
-class Tiler(Framer):
-    """Cuts scenes into tiles, with the margin and alignment that the model's classifier asked for."""
-
-    def __init__(self, expects: Expects) -> None:
-        self.margin, self.alignment = expects.get("margin", 0), expects.get("alignment", 1)
-
-    def cut(self, frames: Sequence[Scene]) -> Iterator[Tile]:
-        for scene in frames:
-            yield from scene.tiles(self.margin, self.alignment)
 
 
 class SceneTask(Task):
@@ -34,7 +21,7 @@ class SceneTask(Task):
     name, takes, kind = "scene", "SAR scenes", "target"
     types = (Scene,)
     scores_rows = False
-    options = {"read": ReadOptions, "infer": PictureOptions, "bench": SizeOptions}  # noqa: RUF012
+    options = {"read": ReadOptions, "input": TilingOptions, "infer": PictureOptions, "bench": SizeOptions}  # noqa: RUF012
     parts = {  # noqa: RUF012
         "offline": "edgerad.images.scenes.offline:OfflineScene",
         "counting": "edgerad.images.counting:SceneCounting",
@@ -62,13 +49,7 @@ class SceneTask(Task):
 
     def run(self, pipeline: Pipeline, opened: Scene) -> Iterator[Targets]:
         """One batch for the whole scene."""
-
-        def judge(scene: Scene) -> Targets:
-            count = len(scene.cores(pipeline.framer.margin, pipeline.framer.alignment))
-            tiles = pipeline.push(scene)
-            return Targets.joined(list(progress(tiles, scene.name, count) if count > 1 else tiles))
-
-        yield Targets.in_any_polarisation(opened, judge)
+        yield Targets.in_any_polarisation(opened, lambda scene: Targets.joined(list(pipeline.push(scene))))
 
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
         return inference.one_by_one(items, partial(Drawing.of(inference, items).run, self))

@@ -1,4 +1,7 @@
-"""Where PyTorch trains a network. Needs the `nets` extra."""
+"""Where PyTorch trains a network, and with which optimiser. Needs the `nets` extra."""
+
+from collections.abc import Iterable
+from typing import Any
 
 
 def training_device() -> tuple[str, bool]:
@@ -8,3 +11,10 @@ def training_device() -> tuple[str, bool]:
     if torch.cuda.is_available():
         return "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
     return "cpu", torch.cpu._is_avx512_bf16_supported()
+
+
+def muon(weights: Iterable[Any], rate: float, in_16_bits: bool) -> Any:
+    """The Muon optimiser, for kernels and matrices that a normalisation follows."""
+    from edgerad.shared.networks.optimiser import Muon
+
+    return Muon(weights, rate, in_16_bits)

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from edgerad import Array
-from edgerad_scenes.offline import looks
-from edgerad_scenes.scaling import white_level
+from edgerad import Array, SeaLevel
+from edgerad_scenes.offline import harbours, looks
 
 SIDE = 256  # of a crop, in pixels
 ZOOMS, ZOOM_SHARES = ((0.25, 0.6), (0.6, 1.5), (1.5, 2.4)), (0.17, 0.77, 0.06)  # ranges, and how often
 MOST_TURN = 0.4  # radians, beside flips and quarter turns; a box is only estimated after a turn
 LEAST_SIDE = 2.5  # pixels: a box that shrinks below this on its longer side is not taught
-LEAST_SHOWN = 0.55  # nor is one with less of its area in the crop
+LEAST_SHOWN = 0.4  # nor is one with less of its area in the crop
 CLUTTER_WEIGHT = 5.0  # how much more often a picture full of land is drawn than one of open sea
+MADE_UP_SHARE = 0.35  # of the panels get a crowd, and most of those a shore
+PRODUCT_SHARE = 0.25  # of the panels are scaled by their sea, as a product is
+LAND_SIDE = 96  # of the pieces of measured land that shores are covered with
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,6 @@ class Source:
         self.classes = labelled.classes
         self.centres = (labelled.boxes[:, :2] + labelled.boxes[:, 2:]) / 2
         self.shapes = np.array([_ellipse(labelled.pixels, box) for box in labelled.boxes]).reshape(-1, 2, 2)
-        sample = labelled.pixels[::3, ::3] + 0.5
-        self.product_gain = 255 / min(white_level(sample), float(sample.max()))
         blocks = np.array(self.picture.reduce(8), np.float32)
         sea = np.percentile(blocks, 10)
         for left, top, right, bottom in np.maximum(labelled.boxes // 8 + [-1, -1, 2, 2], 0).astype(int):
@@ -43,6 +43,16 @@ class Source:
         self.clutter = np.argwhere(bright)[:, ::-1] * 8.0 + 4  # (place, 2) column, row
         self.weight = (1 + CLUTTER_WEIGHT * min(bright.mean() / 0.08, 1)) * (1 + len(self.classes)) ** 0.4
         self.weight *= max(labelled.pixels.size / 512**2, 1) ** 0.5
+        self.is_open_sea = bright.mean() < 0.01 and sea < 60
+        side = LAND_SIDE // 8
+        self.land = [
+            labelled.pixels[8 * row :, 8 * column :][:LAND_SIDE, :LAND_SIDE]
+            for row in range(0, len(blocks) - side, side // 2)
+            for column in range(0, blocks.shape[1] - side, side // 2)
+            if (blocks[row : row + side, column : column + side] > 1.3 * sea + 8).mean() > 0.85
+            and (blocks[row : row + side, column : column + side] != sea).all()
+            and np.median(blocks[row : row + side, column : column + side]) < 150
+        ]
 
     def somewhere(self, random: np.random.Generator) -> Array:
         """A place worth looking at: a target, bright clutter, or anywhere."""
@@ -75,7 +85,20 @@ class Crops:
         self._sources = [Source(picture) for picture in pictures]
         weights = np.cumsum([source.weight for source in self._sources])
         self._shares = weights / weights[-1]
-        self._textures = looks.Textures(np.random.default_rng(seed))
+        land = [piece for source in self._sources for piece in source.land]
+        random = np.random.default_rng(seed)
+        self._textures = looks.Textures(random, land)
+        self._seas = [source for source in self._sources if source.is_open_sea]
+        cutouts = (
+            harbours.cutout(source.picture, *target)
+            for source in self._sources
+            for target in zip(source.centres, source.shapes, source.classes, strict=True)
+        )
+        self._cutouts = list(filter(None, cutouts))
+        if not any(
+            source.classes.any() for source in self._sources
+        ):  # a drawn hull has no class but the only one
+            self._cutouts += [harbours.hull(random) for _ in range(len(self._cutouts) // 2)]
 
     def batch(self, number: int, size: int) -> tuple[Array, Array]:
         """Brightness (crop, 1, row, column), and (box, 6): crop, class or -1, left, top, right, bottom."""
@@ -89,36 +112,65 @@ class Crops:
         return pixels, np.concatenate(truth).astype(np.float32)
 
     def _panel(self, width: int, height: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
+        is_made_up = random.random() < MADE_UP_SHARE and self._cutouts and self._seas
         source = self._sources[np.searchsorted(self._shares, random.random())]
+        source = self._seas[random.integers(len(self._seas))] if is_made_up else source
         zoom = looks.log_uniform(random, *ZOOMS[random.choice(len(ZOOMS), p=ZOOM_SHARES)])
         pixels, classes, boxes = _cut(source, np.array([width, height]), zoom, random)
-        if random.random() < 0.25:  # as it would be scaled if it were a product, not a picture
-            pixels = np.minimum((pixels + 0.5 / 255) * source.product_gain, 1)
         if zoom < 0.6:  # shrinking a clipped picture dims what a coarser radar would still show as white
             pixels *= 1 + random.uniform(0, 2.5) * pixels
+        if is_made_up:
+            pixels, classes, boxes = self._harbour(pixels, classes, boxes, random)
         if random.random() < (0.5 if zoom < 0.6 else 0.12):
             for box in boxes[(classes >= 0) & (random.random(len(boxes)) < 0.6)][:4]:
                 looks.add_sidelobes(pixels, box, random)
         if random.random() < 0.04:
             looks.add_breakwater(pixels, random)
         pixels = looks.relight(pixels, self._textures, random)
-        if random.random() < (0.35 if zoom < 0.6 else 0.07):
+        if random.random() < PRODUCT_SHARE:
+            pixels = pixels + np.float32(1 / 255)
+            pixels = SeaLevel.of(pixels, None, "magnitude").brightness(pixels)
+        if random.random() < (0.2 if zoom < 0.6 else 0.07):
             classes, boxes = self._cover(pixels, classes, boxes, random)
         return pixels, classes, boxes
+
+    def _harbour(
+        self, pixels: Array, classes: Array, boxes: Array, random: np.random.Generator
+    ) -> tuple[Array, Array, Array]:
+        """Adds a crowd and perhaps land to open sea, which half of the time is plain speckle instead."""
+        textures = self._textures
+        if random.random() < 0.5:
+            pixels = textures.piece(textures.speckle, pixels.shape, random) * looks.log_uniform(
+                random, 0.03, 0.16
+            )
+            classes, boxes = classes[:0], boxes[:0]
+        afloat = np.full(pixels.shape, np.float32(SIDE))
+        if random.random() < 0.75:
+            afloat = harbours.shores(pixels.shape, random)
+            for left, top, right, bottom in boxes.astype(int):  # the picture's own targets stay on water
+                rows, columns = np.ogrid[-top : len(pixels) - top, -left : pixels.shape[1] - left]
+                apart = np.hypot(rows - (bottom - top) / 2, columns - (right - left) / 2)
+                np.maximum(afloat, 0.6 * np.hypot(bottom - top, right - left) - apart, out=afloat)
+            harbours.add_land(pixels, afloat, textures.land(pixels.shape, random), random)
+        if random.random() < 0.5:
+            harbours.add_decoys(pixels, afloat, self._cutouts, textures, random)
+        more_classes, more_boxes = harbours.add_crowd(pixels, afloat, boxes, self._cutouts, textures, random)
+        return pixels, np.r_[classes, more_classes], np.r_[boxes, more_boxes]
 
     def _cover(
         self, pixels: Array, classes: Array, boxes: Array, random: np.random.Generator
     ) -> tuple[Array, Array]:
-        """Hides one side of the pixels under no-data or a town, and returns the labels that remain."""
+        """Hides one side under a black or white border or a town, and returns the labels that remain."""
         angle, (height, width) = random.uniform(0, 2 * np.pi), pixels.shape
-        offset = random.uniform(-0.2, 0.4) * min(height, width)
+        angle -= angle % (np.pi / 2) * (random.random() < 0.3)
+        offset = random.uniform(-0.2, 0.5) * min(height, width)
 
         def beyond(columns: Array, rows: Array) -> Array:
             return (columns - width / 2) * np.cos(angle) > offset - (rows - height / 2) * np.sin(angle)
 
-        town = self._textures.piece(self._textures.towns, pixels.shape, random)
-        level = looks.log_uniform(random, 0.12, 0.7) if random.random() < 0.6 else 0
-        np.copyto(pixels, town * level, where=beyond(np.arange(width), np.arange(height)[:, None]))
+        town = self._textures.land(pixels.shape, random) * looks.log_uniform(random, 0.12, 0.9)
+        cover = town if random.random() < 0.5 else float(random.random() < 0.4)
+        np.copyto(pixels, cover, where=beyond(np.arange(width), np.arange(height)[:, None]))
         corners = beyond(boxes[:, [0, 0, 2, 2]], boxes[:, [1, 3, 1, 3]]).sum(1)
         return np.where(corners > 1, -1, classes)[corners < 4], boxes[corners < 4]
 

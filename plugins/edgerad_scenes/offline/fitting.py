@@ -1,46 +1,80 @@
 """From labelled scenes to the network's graph."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
+import torch
 
 from edgerad import Array, Fitted, InputError, LabelledScene, SceneSet, naming, progress
-from edgerad_scenes.network import BoxNetwork
+from edgerad_scenes.network import FINE_TUNING_STEPS, STEPS, BoxNetwork
 from edgerad_scenes.offline.crops import Crops, Labelled
 from edgerad_scenes.offline.export import integer_graph
 from edgerad_scenes.offline.held_out import fitted_detector
+from edgerad_scenes.offline.network import Network
+from edgerad_scenes.offline.recovery import recovered_network
 from edgerad_scenes.offline.training import train_network
 
 RANGE_CROPS = 48  # the crops on which the range of each layer's integers is measured
+TRAINED_PACE = 0.5  # the share of the learning rates for a network that begins trained
+FEWEST_IMAGES = 5  # of fewer, none is held out
+
+log = logging.getLogger("edgerad")
 
 
 def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
-    every = stage.hold_out_every
+    every, spacing_m = (
+        min(stage.hold_out_every, max(len(data.scenes), FEWEST_IMAGES)),
+        stage.spacing_for(data),
+    )
     scenes = [scene for number, scene in enumerate(data.scenes, 1) if number % every]
     if not any(len(scene.boxes) for scene in scenes):
         raise InputError("no image to train on has a box; give labelled scenes as VOC, COCO or YOLO")
-    pictures = [_picture(scene, data) for scene in progress(scenes, "Reading", len(scenes))]
-    crops = Crops(pictures, data.seed)
+    pictures = [_picture(scene, data, spacing_m) for scene in progress(scenes, "Reading", len(scenes))]
+    crops, steps = Crops(pictures, data.seed), stage.steps or (FINE_TUNING_STEPS if data.start else STEPS)
+    examples = crops.batch(steps, RANGE_CROPS)[0]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgerad"
     folder = Path(stage.checkpoints or cache)
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    arrays = [values for p in pictures for values in (p.pixels, p.boxes, p.classes)]
+    arrays = [examples, *(values for p in pictures for values in (p.pixels, p.boxes, p.classes))]
     # It is named for all that decides the weights, so that no other run goes on from it.
-    checkpoint = folder / f"{_digest(arrays, stage.version, stage.steps, data.seed, *data.classes)}.pt"
-    network = train_network(crops, len(data.classes), stage.steps, data.seed, checkpoint)
-    model = integer_graph(network, crops.batch(stage.steps, RANGE_CROPS)[0])
+    checkpoint = (
+        folder / f"{_digest(arrays, data.start and data.start.digest, steps, data.seed, *data.classes)}.pt"
+    )
+    pace = TRAINED_PACE if data.start else 1
+    model = integer_graph(
+        train_network(_first_network(data, examples), crops, steps, pace, checkpoint), examples
+    )
     fitted = {_digest([picture.pixels]) for picture in pictures}  # lists repeat images, as SSDD's does
-    unseen = [s for s in data.scenes[every - 1 :: every] if _digest([_picture(s, data).pixels]) not in fitted]
-    return fitted_detector(stage, model, data, unseen, data.classes, images_fitted=len(scenes))
+    unseen = [
+        s
+        for s in data.scenes[every - 1 :: every]
+        if _digest([_picture(s, data, spacing_m).pixels]) not in fitted
+    ]
+    if data.start and not any(len(scene.boxes) for scene in unseen):
+        log.warning("no target is held out to compare it with %s on; give more images", data.start.id)
+    notes = {"images_fitted": len(scenes), "steps": steps}
+    return fitted_detector(stage, model, data, unseen, data.classes, spacing_m, **notes)
 
 
-def _picture(scene: LabelledScene, data: SceneSet) -> Labelled:
+def _first_network(data: SceneSet, examples: Array) -> Network:
+    with torch.random.fork_rng([]):
+        torch.manual_seed(data.seed)
+        if data.start is None:
+            return Network(len(data.classes))
+        graph = onnx.load_model_from_string(data.start.content).graph
+        return recovered_network(graph, data.start.classes, data.classes, examples)
+
+
+def _picture(scene: LabelledScene, data: SceneSet, spacing_m: float) -> Labelled:
+    scene = scene.reduced_to(spacing_m)
     pixels = (data.features_of(scene.tile())[0, 0] * 255).round().astype(np.uint8)
-    return Labelled(pixels, np.asarray(scene.boxes, float).reshape(-1, 4), np.asarray(scene.classes, int))
+    return Labelled(pixels, scene.boxes, np.asarray(scene.classes, int))
 
 
 def _digest(arrays: Sequence[Array], *settings: object) -> str:

@@ -1,5 +1,7 @@
 """Makes a crop look as if another radar or processor had made it. Pixels are amplitudes, white at 1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image
 
@@ -15,9 +17,26 @@ def log_uniform(random: np.random.Generator, least: float, most: float) -> float
 class Textures:
     """Random fields, drawn once because drawing them costs more than the network does."""
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self.speckle = [self._speckle(random, looks, grain) for looks in (1, 2, 4, 10) for grain in (1, 1.6)]
-        self.towns = [self._town(random) for _ in range(8)]
+    def __init__(self, random: np.random.Generator, land: Sequence[Array]) -> None:
+        """`land` holds square pieces of measured land, if there are any."""
+        self.speckle = [
+            self._speckle(random, looks, grain) for looks in (1, 1, 2, 4, 10) for grain in (1, 1.6, 2.2)
+        ]
+        self.towns = [self._town(random) for _ in range(16)]
+        self.towns += [self._mosaic(land, random) for _ in range(16 if land else 0)]
+
+    def land(self, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+        """With a median near 1."""
+        speckle = self.piece(self.speckle, shape, random) ** random.choice([0, 0.5, 1])
+        return self.piece(self.towns, shape, random) ** log_uniform(random, 0.8, 1.7) * speckle
+
+    def _mosaic(self, land: Sequence[Array], random: np.random.Generator) -> Array:
+        """Pieces side by side, shrunk by up to three times."""
+        count = int(TEXTURE_SIDE / len(land[0]) * log_uniform(random, 1, 3)) + 1
+        pieces = [np.rot90(land[index], index) + 1.0 for index in random.integers(len(land), size=count**2)]
+        pieces = [piece / np.median(piece[::4, ::4]) for piece in pieces]
+        field = np.log(self._enlarged(np.block([pieces[row::count] for row in range(count)])))
+        return np.exp(field * 0.55 / field.std())
 
     @staticmethod
     def _enlarged(field: Array) -> Array:
@@ -34,10 +53,18 @@ class Textures:
             level += random.uniform(0.1, 0.4) * self._enlarged(
                 random.normal(size=(TEXTURE_SIDE // grain,) * 2)
             )
-        for _ in range(random.integers(100, 1200)):
-            (top, left), (height, width) = random.integers(TEXTURE_SIDE, size=2), random.geometric(0.25, 2)
-            level[top : top + height, left : left + width] += random.uniform(0.5, 2)
-        return np.exp(level)
+        slimness = log_uniform(random, 0.05, 0.3)
+        for _ in range(random.integers(100, 2500)):
+            (top, left), (height, width) = (
+                random.integers(TEXTURE_SIDE, size=2),
+                random.geometric([0.3, slimness]),
+            )
+            level[top : top + height, left : left + width] += random.uniform(0.5, 2.4)
+        level += (random.random(level.shape) < random.uniform(0, 0.03)) * random.uniform(1, 2.5)  # houses
+        rim = TEXTURE_SIDE // 4
+        wider = Image.fromarray(np.pad(level.clip(max=4), rim, "wrap"))
+        turned = wider.rotate(random.uniform(0, 90), Image.Resampling.BILINEAR)
+        return np.exp(np.asarray(turned)[rim:-rim, rim:-rim])
 
     @staticmethod
     def piece(fields: list[Array], shape: tuple[int, ...], random: np.random.Generator) -> Array:

@@ -4,10 +4,10 @@ import torch
 
 from edgerad import OnnxScorer
 from edgerad.offline import graph_of
+from edgerad.shared.networks.optimiser import orthogonalised
 from edgerad_sar.ensemble.classifier import VehicleEnsemble
 from edgerad_sar.ensemble.offline import augmentation, learning
 from edgerad_sar.ensemble.offline.ensemble import Ensemble
-from edgerad_sar.ensemble.offline.muon import orthogonalised
 from edgerad_sar.training.fitting import NO_CLASS, Rows
 
 

@@ -5,9 +5,8 @@ import torch
 from torch.nn import functional
 
 from edgerad import Array, progress
-from edgerad.offline import training_device
+from edgerad.offline import muon, training_device
 from edgerad_sar.ensemble.offline.augmentation import moved, respeckled, with_chimeras
-from edgerad_sar.ensemble.offline.muon import Muon
 from edgerad_sar.ensemble.offline.network import Network
 from edgerad_sar.training.fitting import NO_CLASS
 
@@ -25,7 +24,7 @@ def learn(network: Network, rows: Array, truth: Array, seen: int, mirror: bool) 
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     weights = [*(p for p in network.layers.parameters() if p.ndim > 1), network.dense.weight]
     others = [parameter for parameter in network.parameters() if parameter not in set(weights)]
-    optimisers = Muon(weights, WEIGHT_RATE, in_16_bits), torch.optim.Adam(others, OTHER_RATE, fused=True)
+    optimisers = muon(weights, WEIGHT_RATE, in_16_bits), torch.optim.Adam(others, OTHER_RATE, fused=True)
     steps, losses = max(seen // (VEHICLES + DECOYS), LEAST_STEPS), []
     vehicles, decoys = np.flatnonzero(truth != NO_CLASS), np.flatnonzero(truth == NO_CLASS)
     for step in progress(range(steps), "Training the network", steps):

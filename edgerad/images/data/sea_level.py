@@ -1,0 +1,192 @@
+"""The level and spread of the sea round each place, on a logarithmic scale.
+
+A pixel's height, (log(pixel) - level) / spread, is the same whether the file holds amplitude, power or
+decibels, at any gain. All is measured within REACH of a place, so no bright port dims a ship far from it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edgerad.core import Array
+from edgerad.images.scales import AMPLITUDE_EXPONENTS, HIGHEST_DB
+
+BLOCK, SAMPLE_STEP = 32, 4  # a block's median and spread are those of every fourth row and column
+CELL = 2 * BLOCK  # pixels a side of the squares that share a level
+NEAR_CELLS = 3  # each way, whose blocks are looked through for the sea
+REACH = (NEAR_CELLS + 1) * CELL  # pixels beyond a cell that bear on it, since neighbours are then averaged
+LEAST_SAMPLES = 8  # with data, for a block to count
+SEA_SHARE, DARK_SHARE = 0.15, 0.4  # quantiles of the blocks: the sea's level, and those that give its spread
+SPREADS = 0.17, 0.6  # of log amplitude. A sea of over 8 looks gets no more contrast, and a rough one no less
+SEA_BRIGHTNESS, CONTRAST = 20 / 255, 0.36  # brightness is SEA_BRIGHTNESS * exp(CONTRAST * height)
+SQUARE = 16  # pixels a side of the squares that are empty sea or not
+# A mean of 4 x 4 pixels stands out if it is so many of the sea's own deviations high, within these heights.
+ROUGHNESSES, FAINTEST = 5.0, (1.55, 2.6)
+SMALL_TARGET = 1.2  # a mean of 2 x 2 pixels must be higher than that by this
+DB_SPREAD = 0.1  # a spread under this share of the level is one of decibels: amplitudes vary more
+LOWEST_VALUE = -9999  # this and all below are fills
+LOGS_PER_DB = float(np.log(10)) / 20
+PICTURE_DB_PER_LEVEL = 45 / 255  # taken for an 8-bit picture of decibels
+
+
+def has_data(pixels: Array, nodata: float | None) -> Array:
+    """False for the stated value, for NaN and fills, and for 0 in all but a display picture."""
+    valid = np.ones(pixels.shape, bool) if pixels.dtype == np.uint8 else pixels != 0
+    if nodata is not None:
+        valid &= pixels != nodata
+    if pixels.dtype.kind in "fc":
+        valid &= np.isfinite(pixels)
+    if pixels.dtype.kind in "fi":
+        valid &= pixels > LOWEST_VALUE
+    return valid
+
+
+@dataclass(frozen=True)
+class SeaLevel:
+    """Of the cells of some pixels. Logarithms are of the pixels as they are stored."""
+
+    level: Array  # (row, column) of cells; NaN where no data is near
+    spread: Array  # from the sea's median to its 84th percentile
+    rise: Array  # over the level, at which a mean of 4 x 4 pixels stands out
+    in_db: bool  # the pixels are logarithms already
+    is_picture: bool  # they are 8-bit amplitudes, which their maker has scaled for display
+    nodata: float | None
+    top: int = 0  # where the pixels that its methods are given begin, from the first cell's corner
+    left: int = 0
+
+    @classmethod
+    def of(cls, pixels: Array, nodata: float | None, scale: str | None) -> Self:
+        samples = pixels[::SAMPLE_STEP, ::SAMPLE_STEP]
+        is_picture = pixels.dtype == np.uint8 and scale in (None, "magnitude")
+        values = np.where(has_data(samples, nodata), _real(samples), np.float32(np.nan))
+        side = BLOCK // SAMPLE_STEP
+        values = np.pad(
+            values + is_picture, [(0, -n % (2 * side)) for n in values.shape], constant_values=np.nan
+        )
+        blocks = values.reshape(len(values) // side, side, -1, side).swapaxes(1, 2)
+        low, median, high = _quantiles(blocks, (0.16, 0.5, 0.84), LEAST_SAMPLES)
+        # A border that the file does not state is flat. So is the sea of a drawing, if nothing else is near.
+        flat = ((low == median) | (median == high)) & (not is_picture)
+        in_db = scale == "db"
+        if not scale and pixels.dtype.kind in "fi":
+            in_db = _seem_decibels(
+                *(part[~flat | flat[np.isfinite(median)].all()] for part in (low, median, high))
+            )
+        if not in_db:
+            median, high = (np.log(np.where(part > 0, part, np.nan)) for part in (median, high))
+        medians = _near(np.where(flat, np.nan, median))
+        level, dark = _quantiles(medians, (SEA_SHARE, DARK_SHARE))
+        is_sea = medians <= dark[..., None, None]
+        spread, roughness = (
+            _smoothed(_quantiles(np.where(is_sea, _near(part), np.nan), (0.5,))[0])
+            for part in (high - median, _roughness(pixels, median.shape, in_db))
+        )
+        if np.isnan(level).any():
+            level = np.where(np.isnan(level), _quantiles(_near(median), (SEA_SHARE,))[0], level)
+        per_unit = LOGS_PER_DB if in_db else AMPLITUDE_EXPONENTS[scale or "magnitude"]
+        per_unit *= PICTURE_DB_PER_LEVEL if in_db and pixels.dtype == np.uint8 else 1
+        may_be_power = not (scale or in_db) and pixels.dtype.kind in "fi"
+        least, most = SPREADS[0] / per_unit, SPREADS[1] / per_unit * (1 + may_be_power)
+        spread = np.minimum(np.fmax(spread, least), most)
+        roughness *= not is_picture  # whose white may lie little above a rough sea
+        rise = np.clip(np.nan_to_num(ROUGHNESSES * roughness), *(height * spread for height in FAINTEST))
+        return cls(_smoothed(level), spread, rise, in_db, is_picture, nodata)
+
+    def brightness(self, pixels: Array) -> Array:
+        """float32 from 0 to 1, and 0 for no data."""
+        top, left, picture = self.top, self.left, np.empty(pixels.shape, np.float32)
+        columns = np.arange(left, left + pixels.shape[1]) // CELL
+        gains = np.float32(CONTRAST) / self.spread
+        offsets = np.nan_to_num(np.float32(np.log(SEA_BRIGHTNESS)) - gains * self.level, nan=-np.inf)
+        for start in range(-(top % CELL), len(pixels), CELL):  # a row of cells stays in the cache
+            rows, cell = slice(max(start, 0), start + CELL), (top + start) // CELL
+            part = picture[rows]
+            part[:] = _real(pixels[rows])
+            if self.is_picture:
+                part /= 255
+            else:
+                with np.errstate(all="ignore"):  # of fills, which are then set to 0
+                    part = part if self.in_db else np.log(np.maximum(part, 1e-30, out=part), out=part)
+                    part *= gains[cell, columns]
+                    part += offsets[cell, columns]
+                    np.exp(np.clip(part, -20, 0, out=part), out=part)
+            np.copyto(part, 0, where=~has_data(pixels[rows], self.nodata))
+        return picture
+
+    def occupied(self, pixels: Array) -> Array:
+        """For each square, whether anything in or beside it stands out. `pixels` begin with a cell."""
+        rows, columns = (-(-side // CELL) for side in pixels.shape)
+        cells = np.s_[
+            self.top // CELL : self.top // CELL + rows, self.left // CELL : self.left // CELL + columns
+        ]
+        limits = {}
+        for side, height in (2, SMALL_TARGET), (4, 0):
+            limit = (self.level + self.rise + height * self.spread)[cells]
+            limits[side] = (side**2 * (limit if self.in_db else np.exp(limit))).repeat(CELL // side, 1)
+        squares = np.zeros((rows * CELL // SQUARE + 2, columns * CELL // SQUARE + 2), bool)
+        for row in range(rows):
+            sums = pixels[row * CELL : (row + 1) * CELL]
+            sums = np.abs(sums) if sums.dtype.kind == "c" else sums
+            if sums.shape[0] % 4 or sums.shape[1] % 4:
+                sums = np.pad(sums, [(0, -n % 4) for n in sums.shape], "edge")
+            for side, limit in limits.items():
+                sums = _halved(sums)
+                down, across = np.divmod(np.flatnonzero(sums > limit[row, : sums.shape[1]]), sums.shape[1])
+                squares[(row * CELL + down * side) // SQUARE + 1, across * side // SQUARE + 1] = True
+        squares = squares[:-2] | squares[1:-1] | squares[2:]
+        return squares[:, :-2] | squares[:, 1:-1] | squares[:, 2:]
+
+
+def _real(pixels: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32, copy=False)
+
+
+def _seem_decibels(low: Array, median: Array, high: Array) -> bool:
+    """From blocks' quantiles. Decibels are negative, or their speckle trails downwards or is slight."""
+    if not np.isfinite(median).any():
+        return False
+    level, below, above = np.nanmedian([median, median - low, high - median], 1)
+    return bool(level - below < -1 or (1 < level < HIGHEST_DB and above < max(below, DB_SPREAD * level)))
+
+
+def _roughness(pixels: Array, shape: tuple[int, ...], in_db: bool) -> Array:
+    """For each block, about the deviation of means of 4 x 4 pixels, from four of them. Waves raise it."""
+    rows, columns = (side // BLOCK for side in pixels.shape)
+    squares = pixels[: rows * BLOCK, : columns * BLOCK].reshape(2 * rows, SQUARE, 2 * columns, SQUARE)
+    with np.errstate(all="ignore"):  # of fills
+        sums = np.asarray(sum(_real(squares[:, row, :, column]) for row, column in np.ndindex(4, 4)))
+        means = sums / 16 if in_db else np.log(sums)
+        apart = abs(means[::2, ::2] - means[1::2, 1::2]) + abs(means[1::2, ::2] - means[::2, 1::2])
+    return np.pad(apart / 2.1, [(0, shape[0] - rows), (0, shape[1] - columns)], constant_values=np.nan)
+
+
+def _halved(values: Array) -> Array:
+    """The sums of 2 x 2."""
+    with np.errstate(over="ignore", invalid="ignore"):  # of fills
+        rows = np.add(values[::2], values[1::2], dtype=np.float32)
+        return rows[:, ::2] + rows[:, 1::2]
+
+
+def _quantiles(groups: Array, shares: tuple[float, ...], least: int = 1) -> list[Array]:
+    """Over the last two axes, without NaN, or NaN of too few. It is many times faster than nanquantile."""
+    ordered = np.sort(groups.reshape(*groups.shape[:-2], -1))  # NaN sorts last
+    counts = ordered.shape[-1] - np.isnan(ordered).sum(-1, np.int16, keepdims=True)
+    ranks = ((counts * share).astype(int) for share in shares)
+    return [np.where(counts >= least, np.take_along_axis(ordered, r, -1), np.nan)[..., 0] for r in ranks]
+
+
+def _near(blocks: Array) -> Array:
+    """(row, column, row, column): for each cell, the blocks round it."""
+    side = 2 * (2 * NEAR_CELLS + 1)
+    return sliding_window_view(np.pad(blocks, 2 * NEAR_CELLS, constant_values=np.nan), (side, side))[::2, ::2]
+
+
+def _smoothed(cells: Array) -> Array:
+    """The mean of 3 x 3 cells, without NaN. It is summed in one order, wherever the cells begin."""
+    padded, (rows, columns) = np.pad(cells, 1, constant_values=np.nan), cells.shape
+    shifted = np.stack([padded[y : y + rows, x : x + columns] for y in range(3) for x in range(3)])
+    counts = np.isfinite(shifted).sum(0, np.float32)
+    return np.nan_to_num(shifted).cumsum(0)[-1] / np.where(counts, counts, np.nan)
