@@ -10,6 +10,7 @@ import argparse
 import itertools
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -222,7 +223,60 @@ def view(model, seconds):
     return "4,096 cells, share of a core: " + "; ".join(f"{case} {load}" for case, load in loads.items())
 
 
-CASES = {case.__name__: case for case in (wide, latency, idle, swaps, loss, view)}
+RULES = """
+[[rules]]
+name = "known"
+range_m = [2290, 2310]
+[[rules]]
+name = "ais"
+address = "udp://127.0.0.1:{port}"
+[[rules]]
+name = "zone"
+range_m = [2000, 4000]
+unnamed = true
+"""
+
+
+def rules(model, seconds):
+    """Three runtimes at once, so that each meets the same machine. The first alarms are left out."""
+    from pyais import encode_dict
+
+    scene = replace(
+        CONDITIONS["moderate"], cells=256, targets=tuple(Target(c, 5) for c in (20, 60, 100, 200))
+    )
+    made = sea_capture(scene, min(seconds, 60) + 10, seed=1)
+    capture = edgerad.Capture.from_array(np.concatenate([block.iq for block in made.blocks()]), made.radar)
+    places = np.random.default_rng(0).uniform(-0.1, 0.1, (100, 2)).tolist()
+    reports = [{"type": 1, "mmsi": 219000000 + n, "lat": y, "lon": x} for n, (x, y) in enumerate(places)]
+    sentences = itertools.cycle(encode_dict(report, talker_id="AI")[0].encode() for report in reports)
+    site = [f"--set=tracker.{name}_deg=0" for name in ("latitude", "longitude", "bearing")]
+    with ExitStack() as stack:
+        folder, runs, ports = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}, {}
+        for case in ("no rule", "known, ais and zone", "with 10 AIS messages a second"):
+            with socket.socket(type=socket.SOCK_DGRAM) as probe:
+                probe.bind(("127.0.0.1", 0))
+                ports[case] = probe.getsockname()
+            (folder / "rules.toml").write_text(RULES.format(port=ports[case][1]))
+            flags = [*site, f"--set=state={folder}", *["--rules", folder / "rules.toml"] * bool(runs)]
+            runs[case] = stack.enter_context(running(model, "--records", "track,alarm", *flags))
+        udp, before, told_s = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)), {}, 0.0
+        start_s = time.monotonic()
+        for burst in pulse_bursts(capture, Link()):
+            time.sleep(max(0.0, start_s + burst.time_s - time.monotonic()))
+            for run, packet in itertools.product(runs.values(), burst.packets):
+                udp.sendto(packet, run.address[1:])
+            if burst.time_s > told_s:
+                udp.sendto(next(sentences), ports[case])
+                told_s += 0.1
+            if burst.time_s > 10 and not before:
+                before = {name: run.cpu_s() for name, run in runs.items()}
+        costs = {name: (run.cpu_s() - before[name]) / min(seconds, 60) for name, run in runs.items()}
+        alarms = [run.stop()["alarms"] for run in runs.values()]
+    shown = (f"{name} {1000 * cost:.1f} ({cost / costs['no rule'] - 1:+.1%})" for name, cost in costs.items())
+    return f"256 cells and 4 tracks, CPU ms a second: {'; '.join(shown)}; alarms {alarms}"
+
+
+CASES = {case.__name__: case for case in (wide, latency, idle, swaps, loss, view, rules)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -29,6 +29,7 @@ STAND_INS = {"monday", "tuesday", "pier", "site", "chips"}
 
 # Tests of their own run these: they listen, wait, download or use the tutorial's plugin.
 LIVE = {"run", "record", "swap", "demo", "bench", "bundle", "replay", "--to", "pulse-pair"}
+LIVE |= {"status", "rollback", "alarms"}
 USERS_OWN = re.compile(r"ipix|mstar|Ifx|\.bin$|\.cf32$|\.cdf$|\.mat$|\.csv$|^clips/|mine\.onnx|^[A-Z]+$")
 
 
@@ -64,6 +65,8 @@ def stand_in(cli, words):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_work(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if rules := [block for block in blocks(page, "toml") if block.startswith("[[rules]]")]:
+        Path("rules.toml").write_text(rules[0])
     for words in commands(page):
         if LIVE & set(words) or any(map(USERS_OWN.search, words)):
             parse(words)

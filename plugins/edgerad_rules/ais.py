@@ -98,7 +98,7 @@ class Ais(Rule):
             lack = "no track has a place to name it by; set tracker.latitude_deg, longitude_deg, bearing_deg"
         elif times_s[0] is None:
             lack = "the recording does not say when it was made, so no track is named; give one that does"
-        if lack and lack != self._lack:
+        if lack and lack != self._lack and not self.is_live:  # live, it is in the status
             log.warning("rule ais: %s", lack)
         self._lack = lack
         return self._tracks.named(events, [None] * len(events) if lack else times_s)

@@ -19,7 +19,8 @@ log = logging.getLogger("edgerad")
 PORTS = {"udp": 10110, "tcp": 10110}
 STALE_S = 400.0  # a vessel that lies still reports every three minutes, and one report may be missed
 RECONNECT_S = 2.0
-_MOST_VESSELS, _LONGEST_LINE, _POLL_S = 20_000, 2**10, 0.1
+GATHER_S = 0.5  # sentences are read this often, since waking for each costs more than decoding it
+_MOST_VESSELS, _LONGEST_LINE = 20_000, 2**10
 _READ_S = 3_600.0  # of a log, at a time
 
 
@@ -96,7 +97,7 @@ class LiveFleet(Fleet):
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.join(2 * _POLL_S)
+        self._thread.join(0.1)
 
     def _receive(self, udp: socket.socket | None) -> None:
         if udp is not None:
@@ -113,13 +114,20 @@ class LiveFleet(Fleet):
     def _read(self, link: socket.socket, ending: bytes, patience_s: float = math.inf) -> None:
         rest, begun_s = b"", time.monotonic()
         with link:
-            link.settimeout(_POLL_S)
-            while not self._closed.is_set() and time.monotonic() - max(begun_s, self._heard_s) < patience_s:
-                with suppress(TimeoutError):
-                    if not (data := link.recv(2**16) + ending):
-                        return
-                    *lines, rest = (rest[-_LONGEST_LINE:] + data).split(b"\n")
-                    for line in filter(SENTENCE.search, lines):
-                        self._heard_s = time.monotonic()
-                        if report := self._decoder.add(line, self._heard_s):
-                            self.add(report)
+            link.setblocking(False)
+            while (
+                not self._closed.wait(GATHER_S)
+                and time.monotonic() - max(begun_s, self._heard_s) < patience_s
+            ):
+                with suppress(BlockingIOError):
+                    while not self._closed.is_set():
+                        if not (data := link.recv(2**16) + ending):
+                            return
+                        *lines, rest = (rest[-_LONGEST_LINE:] + data).split(b"\n")
+                        self._take(lines)
+
+    def _take(self, lines: list[bytes]) -> None:
+        for line in filter(SENTENCE.search, lines):
+            self._heard_s = time.monotonic()
+            if report := self._decoder.add(line, self._heard_s):
+                self.add(report)

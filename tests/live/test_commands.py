@@ -124,7 +124,8 @@ def test_a_wrong_setting_is_one_line(cli, tmp_path, text, cause):
 
 
 def test_the_manual_names_every_setting_and_status_field_and_its_example_runs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "reference" / "live.md").read_text()
+    folder = Path(__file__).parents[2] / "docs" / "reference"
+    page = (folder / "live.md").read_text() + (folder / "alarms.md").read_text()
     names = [
         option.name for kind in (RunSettings, ClipSettings, Routing) for option in kind.declared_options()
     ]

@@ -17,6 +17,11 @@ NORTH_M, EAST_M = 111_132.9 - 559.8, 111_412.8 - 93.5  # a degree of each, on th
 SITE = {"latitude_deg": 0, "longitude_deg": 0, "bearing_deg": 0}
 
 
+@pytest.fixture(autouse=True)
+def quick_feed(monkeypatch):
+    monkeypatch.setattr("edgerad_rules.ais_feed.GATHER_S", 0.01)
+
+
 @contextmanager
 def opened(name, is_live=False, **options):
     with closing(rule := edgerad.plugins().create("rule", name, options)):

@@ -87,7 +87,8 @@ class Health:
         if self._loss_rate():
             self._loss_warnings.give(f"{self._source}: {_LOSS.format(advice=self._loss_advice)}")
         state, fault = self._state(output_fault)
-        is_news = fault != output_fault if fault else self._logged != "waiting"  # a sink logs for itself
+        is_logged = fault == output_fault and not str(fault).startswith("rule ")  # as by a sink, for itself
+        is_news = not is_logged if fault else self._logged != "waiting"
         if state != self._logged and is_news:
             log.log(
                 logging.WARNING if fault else logging.INFO, "%s: %s", self._source, fault or "all is well"

@@ -10,6 +10,7 @@ from typing import Any
 
 from edgerad.core.data.records import Records
 from edgerad.core.errors import UsageError, naming, needs_extra
+from edgerad.core.registry import plugins
 from edgerad.core.roles.sink import Sink
 from edgerad.core.sinks.status import labelled_kinds
 from edgerad.core.support.addresses import parse_address
@@ -80,7 +81,7 @@ class MqttSink(Sink):
         self._client = client
 
     def carries(self, kind: str) -> bool:
-        return kind in TOPICS or kind in labelled_kinds()
+        return kind in labelled_kinds() or all(kind != task.kind for task in plugins().tasks())
 
     def write(self, records: Records) -> None:
         if not self.carries(records.kind):
