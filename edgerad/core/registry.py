@@ -59,7 +59,7 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._lock = threading.RLock()
         self._offers: dict[str, dict[str, Offer]] = {}
-        self._unasked: dict[str, list[pluggy.HookImpl]] = {}  # for each role, as asking imports the offers
+        self._unasked: dict[str, list[Any]] = {}  # each role's hooks, as a call imports what it offers
         self._own: set[str] = set()
 
     def load_installed(self) -> None:

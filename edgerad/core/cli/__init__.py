@@ -2,5 +2,3 @@
 
 from edgerad.core.cli.common import Failures, Format
 from edgerad.core.cli.inspection import table
-
-__all__ = ["Failures", "Format", "table"]

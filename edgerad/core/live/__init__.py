@@ -8,18 +8,3 @@ from edgerad.core.live.service import stop_signals
 from edgerad.core.live.settings import RunSettings, usual_state_folder
 from edgerad.core.live.view.feed import Item, Log, Panel
 from edgerad.core.live.warning import Warnings
-
-__all__ = [
-    "HotSwap",
-    "Item",
-    "Log",
-    "Panel",
-    "Quota",
-    "RunSettings",
-    "Runtime",
-    "Warnings",
-    "Writer",
-    "claim_file",
-    "stop_signals",
-    "usual_state_folder",
-]

@@ -9,37 +9,3 @@ from edgerad.core.offline.plugin_check import check_features, check_plugin, requ
 from edgerad.core.offline.recipe import Recipe, load_recipe, recipe_of
 from edgerad.core.offline.skill import NO_SKILL, Skill, beats_chance
 from edgerad.core.offline.task import TRAINING_SHARE, Data, OfflineTask, Scoring, Split
-
-__all__ = [
-    "IR_VERSION",
-    "NO_SKILL",
-    "OPSET",
-    "TRAINING_SHARE",
-    "Comparison",
-    "Data",
-    "Evaluation",
-    "Graph",
-    "OfflineTask",
-    "Recipe",
-    "Scoring",
-    "Skill",
-    "Split",
-    "beats_chance",
-    "block_rate",
-    "calibration_error",
-    "check_features",
-    "check_plugin",
-    "classifier_variants",
-    "compare",
-    "evaluate",
-    "from_export",
-    "graph_of",
-    "load_recipe",
-    "make_splits",
-    "rate",
-    "read_outside_model",
-    "recipe_of",
-    "require",
-    "results",
-    "same",
-]

@@ -8,5 +8,3 @@ from edgerad.core.offline.report.plots import (
     labels,
     line_plot,
 )
-
-__all__ = ["MOST_PANELS", "Captioned", "annotated_matrix", "label", "labels", "line_plot"]
