@@ -72,7 +72,9 @@ class Zone(Rule):
             last_m = first_m + radar.range_step_m * (verdicts.grid.cell_count - 1)
             if self._far_m < first_m or self._near_m > last_m:
                 fault = f"{self.label} lies outside the radar's {first_m:g} to {last_m:g} m; correct range_m"
-        if fault and fault != self._fault and radar.range_step_m and not self.is_live:  # live, it is in the status
+        if (
+            fault and fault != self._fault and radar.range_step_m and not self.is_live
+        ):  # live, it is in the status
             log.warning("rule zone: %s", fault)
         self._fault = fault
         return radar.range_step_m
