@@ -13,7 +13,7 @@ test: $(VENV)/.dev programs
 
 programs:
 	@sh tests/install-programs.sh tshark:tshark mosquitto:mosquitto ogrinfo:gdal-bin openssl:openssl \
-		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd
+		chromium:chromium chromedriver:chromium-driver systemd-analyze:systemd pdftohtml:poppler-utils
 
 test-gnuradio: $(VENV)/.dev
 	@sh tests/install-programs.sh gnuradio-config-info:gnuradio

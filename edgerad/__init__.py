@@ -66,6 +66,7 @@ from edgerad.core import (
     with_flags,
 )
 from edgerad.images.chip_files.finding import find_chips, open_chip
+from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.chips.geometry import Geometry
 from edgerad.images.data.boxes import box_overlap
 from edgerad.images.data.chips import Chip, Stack
@@ -104,6 +105,7 @@ __all__ = [
     "Capture",
     "CaptureSet",
     "Chip",
+    "ChipEntry",
     "ChipSet",
     "Classifier",
     "Configurable",

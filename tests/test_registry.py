@@ -69,3 +69,21 @@ def test_a_thread_never_sees_a_role_half_filled():
     (registry := Registry()).register(Slow(), "slow")
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda role: [*registry.offers(role)], ["reader"] * 2)) == [["slow"]] * 2
+
+
+def test_registering_again_replaces_a_plugin_but_never_an_installed_one(caplog):
+    def plugin(summary):
+        class Plugin:
+            @edgerad.hookimpl
+            def register_readers(self):
+                return [edgerad.Reader("mine", "sea", summary, bool, print)]
+
+        return Plugin()
+
+    registry = edgerad.plugins.__wrapped__()
+    for name, new in (("cell", plugin("1")), ("cell", last := plugin("2")), ("a", last), ("b", plugin("3"))):
+        registry.register(new, name)
+        assert registry.find("reader", "mine") == new.register_readers()[0]
+    assert not caplog.text
+    with pytest.raises(edgerad.UsageError, match="another plugin is called sea"):
+        registry.register(plugin("4"), "sea")

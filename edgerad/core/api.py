@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    recipe: str | PathLike[str],
+    recipe: str | PathLike[str] | Mapping[str, Any],
     data: "Data",
     output: str | PathLike[str] | None = None,
     *,
@@ -27,7 +27,7 @@ def train(
     read_options: Any = None,
     workers: Workers | None = None,
 ) -> Model:
-    """Train a recipe on paths, or a task's labelled inputs in memory. `output` saves it.
+    """Train a recipe (a name, a file or a dict) on paths, or labelled inputs in memory. `output` saves it.
 
     >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
     """

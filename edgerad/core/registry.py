@@ -61,6 +61,7 @@ class Registry:
         self._offers: dict[str, dict[str, Offer]] = {}
         self._unasked: dict[str, list[Any]] = {}  # each role's hooks, as a call imports what it offers
         self._own: set[str] = set()
+        self._installed: set[str] | None = None  # the names of the plugins that nothing may replace
 
     def load_installed(self) -> None:
         """Load every entry point, edgerad's own first, so that no other can take a built-in's name."""
@@ -70,9 +71,16 @@ class Registry:
         for point in (*own, *sorted(others, key=lambda point: (point.name, point.value))):
             with self._guard(point.name):
                 self.register(point.load(), point.name)
+        self._installed = {name for name, _ in self._manager.list_name_plugin()}
 
     def register(self, plugin: object, name: str) -> None:
-        """Add a module or an object whose functions are marked with `edgerad.hookimpl`."""
+        """Add a module or an object whose functions are marked with `edgerad.hookimpl`.
+
+        It replaces an earlier one of that name, as when a notebook's cell is run again, but no installed one.
+        """
+        for earlier in {name, self._manager.get_name(plugin) or name}:
+            if self._is_replaceable(earlier):
+                self.unregister(earlier)
         if self._manager.has_plugin(name):
             raise UsageError(f"another plugin is called {name}")
         with self._guard(name):
@@ -86,6 +94,7 @@ class Registry:
 
     def unregister(self, name: str) -> None:
         self._manager.unregister(name=name)
+        self.broken.pop(name, None)
         self._offers.clear()
 
     def offers(self, role: str, wanted: str | None = None) -> Mapping[str, Offer]:
@@ -140,9 +149,13 @@ class Registry:
         if not issubclass(item if isinstance(item, type) else type(item), ROLES[role]):
             raise TypeError(f"{item!r} is no {ROLES[role].__name__}")
         name = item.stem if isinstance(item, Path) else item.name
-        first = self._offers[role].setdefault(name, offer)
-        if first is not offer:
+        first = self._offers[role].get(name)
+        if first and not self._is_replaceable(first.plugin):
             raise ValueError(f"plugin {first.plugin} already offers the {role} {name!r}")
+        self._offers[role][name] = offer
+
+    def _is_replaceable(self, plugin: str) -> bool:
+        return self._installed is not None and plugin not in self._installed
 
     @contextmanager
     def _guard(self, plugin: str) -> Iterator[None]:

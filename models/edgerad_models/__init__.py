@@ -24,6 +24,6 @@ def register_models() -> Iterable[Path]:
 
 @hookimpl
 def register_commands(app: "typer.Typer") -> None:
-    from edgerad_models.reproduce import reproduce
+    from edgerad_models.reproduce import app as papers
 
-    app.command()(reproduce)
+    app.add_typer(papers, name="reproduce")

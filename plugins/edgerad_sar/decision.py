@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Chip, Decision, Examples, option
+from edgerad_sar.extractor import CHIPS_IN_CACHE, WINDOW_PX
+from edgerad_sar.locating import locate, windows
 
 SHARES = np.linspace(0, 1, 201)  # the quantiles of the held-out likeness that a model stores
 MOST_ALLOWED_DEG = 21  # `angle_allowance` stops growing at this angle, or all chips would get a label
 HALF_SHARP_DEG = 21  # this far from the trained depressions, a lead in score counts half
+# Bare ground is a chip with less contrast than this share of the faintest hundredth of the training chips.
+GROUND_SHARE = 0.75
+MOST_GROUND_CONTRAST = 5.0  # standard deviations, which 99% of measured ground stays below
 
 
 @dataclass(kw_only=True)
@@ -18,7 +23,8 @@ class OpenSet(Decision[Sequence[Chip]]):
     """Names the closest class, and calls a chip unknown if few of the trained vehicles look as strange.
 
     It takes a score for each class, on any scale. One further column, if there is one, tells how like
-    the training chips this one is; without it the top score stands in.
+    the training chips this one is; without it the top score stands in. That may be high for bare ground,
+    so a chip in which nothing stands out as it does in the training chips is then unknown too.
     """
 
     name = "open-set"
@@ -36,7 +42,11 @@ class OpenSet(Decision[Sequence[Chip]]):
     def calibrate(self, held_out: Sequence[Examples]) -> dict[str, Any]:
         scores, truth = (np.concatenate(part) for part in zip(*(e.rows() for e in held_out), strict=True))
         by_class, likeness = self._split(scores)
-        return {
+        ground: dict[str, Any] = {}
+        if scores.shape[1] == len(self.classes) and (chips := [c for e in held_out for c in e.grid or ()]):
+            least = GROUND_SHARE * np.quantile(contrasts(chips), 0.01)
+            ground["least_contrast"] = min(float(least), MOST_GROUND_CONTRAST)
+        return ground | {
             "sharpness": best_sharpness(by_class, truth),
             "likeness_quantiles": np.quantile(likeness, SHARES).tolist(),
             "held_out_chips": len(truth),
@@ -46,6 +56,8 @@ class OpenSet(Decision[Sequence[Chip]]):
     def decide(self, scores: Array, frames: Sequence[Chip]) -> dict[str, Array]:
         empty = np.isnan(scores[:, 0])
         by_class, likeness = self._split(np.where(empty[:, None], 0, scores))
+        if least := self.calibration.get("least_contrast"):
+            empty |= contrasts(frames) < least
         # From an untrained depression every vehicle looks less like itself, and is named less surely.
         untrained_deg = np.array([chip.untrained_deg for chip in frames] or 0)
         allowed_rad = np.radians(untrained_deg.clip(0, MOST_ALLOWED_DEG))
@@ -79,6 +91,16 @@ class OpenSet(Decision[Sequence[Chip]]):
             for rank, row in zip(ranks, chances.round(4).tolist(), strict=True)
         )
         return np.fromiter(lists, object, len(ranks))
+
+
+def contrasts(chips: Sequence[Chip]) -> Array:
+    """How far the middle of each chip stands above its ground. None is padded, as padding has no spread."""
+    sides, found = np.array([min(WINDOW_PX, *chip.pixels.shape) for chip in chips]), np.empty(len(chips))
+    for side in np.unique(sides).tolist():
+        alike = np.flatnonzero(sides == side)
+        for some in np.array_split(alike, 1 + len(alike) // CHIPS_IN_CACHE):
+            found[some] = locate(np.sqrt(windows([chips[at] for at in some], side))).contrast
+    return found
 
 
 def log_softmax(scores: Array) -> Array:

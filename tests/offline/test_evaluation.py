@@ -13,13 +13,14 @@ import edgerad
 import toys
 from browser import PHONE, chromium, resize
 from edgerad import Chip, InputError, Span
-from edgerad.core.offline.measures import block_rate, calibration_error, paired_lead, rate
-from edgerad.core.offline.report.plots import label, labels
+from edgerad.core.offline.ranking import paired_lead
 from edgerad.images.chips.evaluation import NOISE_DB, with_noise
 from edgerad.offline import make_splits
 from edgerad.pulses.offline.evaluation import SeaOutcome
 from edgerad.pulses.offline.figures import _map
 from edgerad.pulses.offline.measures import detected_at, separability
+from edgerad.shared.offline.measures import block_rate, calibration_error, rate
+from edgerad.shared.offline.plots import label, labels
 from edgerad_sim.sar import sar_chips
 from programs import program
 
@@ -94,7 +95,7 @@ def test_noise_has_the_stated_power():
 
 
 def test_a_split_in_time_shares_no_pulse():
-    ((_, [train], [test]),) = make_splits("sea", [toys.capture(10_000)])
+    ((_, [train], [test], _),) = make_splits("sea", [toys.capture(10_000)])
     assert (train.first_pulse, train.stop_pulse, test.first_pulse, test.stop_pulse) == (0, 7000, 7000, 10_000)
 
 

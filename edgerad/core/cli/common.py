@@ -45,7 +45,8 @@ Scheduler = Annotated[
 
 def print_tables(tables: Iterable[Table], output_format: str) -> None:
     if output_format == "table":
-        print("\n".join(table.text() for table in tables), end="")
+        for place, table in enumerate(tables):
+            print("\n" * bool(place) + table.text(), end="", flush=True)
         return
     sink = plugins().create("sink", output_format, {})
     for table in tables:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edgerad.core.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
-from edgerad.core.cli.evaluate import LabelledData, Report, listed, report_writer
+from edgerad.core.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, log, print_tables
+from edgerad.core.cli.evaluate import LabelledData, Report, listed, made_with, report_writer
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.cli.train import Seed, recipe_settings
 from edgerad.core.errors import UsageError
@@ -49,6 +49,12 @@ def compare(
     output_format: Format = "table",
     pfa: Pfa = None,
     seed: Seed = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=100, metavar="N", help="Train each recipe with N seeds, and count their spread."
+        ),
+    ] = None,
     settings: Settings = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -56,6 +62,8 @@ def compare(
     flags: TaskFlags,
 ) -> None:
     """Train and measure recipes or classifiers on the same splits.
+
+    A candidate takes options of its own after a colon, as in -c cart:depth=5 or -r sea:window=256,seed=1.
 
     Example: edgerad compare pier.sigmf-meta -r dml-eocsvm -r sea -c cart -c svm --report pier.html
     """
@@ -66,39 +74,69 @@ def compare(
     if recipes:
         changes |= flags.values(plugins().task(offline.load_recipe(recipes[0]).task), "recipe")
     candidates: dict[str, Recipe | Model] = {**_recipes(recipes or [], classifiers or [], changes)}
-    for name in models or []:
-        candidates[f"{name} (as trained)"] = load_model(name, **({} if pfa is None else {"pfa": pfa}))
+    candidates |= _models(models or [], changes, alone=not recipes)
     tasks = {candidate.task for candidate in candidates.values()}
     if len(tasks) != 1:
         raise UsageError("give --recipe or --model at least once, all for the same task")
     flags.check(task := plugins().task(tasks.pop()))
-    splits = offline.make_splits(
-        task.name, data, test or [], each=each, read_options=flags.options(task, "read")
+    read_options = flags.options(task, "read")
+    if recipes:
+        splits = offline.make_splits(task.name, data, test or [], each=each, read_options=read_options)
+        tested = listed(test) if test else "the last 30% of it, which was held out"
+        about = f"Recipes were trained on {listed(data)}. Tested on {tested}."
+    else:
+        if seeds or flags.values(task, "recipe"):
+            raise UsageError("--seeds and a recipe's flags need something to train; add --recipe")
+        if test:
+            log.warning("%s: it is not used, as nothing is trained; --test is scored", listed(data))
+        parts = {str(path): [path] for path in test or data} if each else {"all": test or data}
+        splits = [offline.Split(name, (), part, read_options) for name, part in parts.items()]
+        about = f"Tested on {listed(test or data)}."
+    equal_pfa = changes.get("decision.pfa", changes.get("pfa"))
+    comparison = offline.compare(
+        candidates, splits, Workers(jobs, scheduler), noise=bool(report), seeds=seeds or 1, pfa=equal_pfa
     )
-    comparison = offline.compare(candidates, splits, Workers(jobs, scheduler), noise=report is not None)
     failures = Failures()
     failures.report(comparison.errors)
     if comparison.results:
         tables = [comparison.verdict(), comparison.table()]
         print_tables(tables if output_format == "table" else [comparison.table(leads=True)], output_format)
         if write_report:
-            tested = listed(test) if test else "the last 30% of it, which was held out"
+            options = made_with(settings, flags.given, pfa=pfa, seed=seed, seeds=seeds, each=each or None)
             write_report(
-                "Comparison",
-                f"Trained on {listed(data)}. Tested on {tested}.",
-                tables,
-                comparison.evaluations(),
+                "Comparison", [about, options], tables + comparison.details(), comparison.evaluations()
             )
     failures.exit()
 
 
 def _recipes(names: list[str], classifiers: list[str], changes: dict[str, Any]) -> dict[str, "Recipe"]:
-    from edgerad.core.offline.recipe import classifiers_for, load_recipe
+    from edgerad.core.offline.recipe import ROLES, classifiers_for, load_recipe, with_own_settings
 
     recipes = {name: load_recipe(name, settings=changes) for name in names}
     if classifiers and not names:
         raise UsageError("--classifier swaps a recipe's classifier; add --recipe")
     if "all" in classifiers:
-        classifiers = classifiers_for(recipes[names[0]])
-    shared = {key: value for key, value in changes.items() if not key.startswith("classifier.")}
-    return recipes | {f"{names[0]}+{name}": load_recipe(names[0], name, shared) for name in classifiers}
+        classifiers = classifiers_for(recipes[names[0]]) + [word for word in classifiers if word != "all"]
+    for word in classifiers:
+        (recipe, first), (name, own) = with_own_settings(names[0]), with_own_settings(word)
+        settings = {k: v for k, v in (changes | first).items() if not k.startswith("classifier.")}
+        settings |= {k if k.split(".")[0] in ROLES else f"classifier.{k}": v for k, v in own.items()}
+        recipes[f"{names[0]}+{word}"] = load_recipe(recipe, name, settings)
+    return recipes
+
+
+def _models(words: list[str], changes: dict[str, Any], alone: bool) -> dict[str, Model]:
+    """Only a trained model's decision can change. Beside recipes, the other changes are theirs."""
+    from edgerad.core.offline.recipe import with_own_settings
+
+    shared = {key: value for key, value in changes.items() if alone or key.startswith("decision.")}
+    if words and (others := changes.keys() - shared.keys() - {"seed"}):
+        log.warning(
+            "%s: a trained model keeps its own, so only the recipes change", ", ".join(sorted(others))
+        )
+    models = {}
+    for word in words:
+        name, own = with_own_settings(word)
+        options = {key.removeprefix("decision."): value for key, value in (*shared.items(), *own.items())}
+        models[f"{word} (as trained)"] = load_model(name, **options)
+    return models

@@ -1,8 +1,9 @@
 """`edgerad eval`."""
 
 import logging
+import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +23,7 @@ from edgerad.core.cli.common import (
     print_tables,
 )
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
-from edgerad.core.errors import needs_extra
+from edgerad.core.errors import UsageError, needs_extra
 from edgerad.core.model.loading import load_model
 from edgerad.core.pipeline.inference import Inference
 from edgerad.core.registry import plugins
@@ -79,29 +80,42 @@ def evaluate(
     tables = evaluation.tables()
     print_tables(tables, output_format)
     if write_report and tables:
-        write_report(
-            f"Evaluation of {loaded.id}",
-            f"{model}, tested on {listed(data)}.",
-            tables,
-            {loaded.id: evaluation},
-        )
+        about = [f"{model}, tested on {listed(data)}.", made_with(settings, flags.given, pfa=pfa)]
+        write_report(f"Evaluation of {loaded.id}", about, tables, {loaded.id: evaluation})
     failures.exit()
 
 
 def report_writer(report: Path | None, inputs: Sequence[str | Path]) -> Callable[..., None] | None:
-    """Checks before the long work that the report can be written, and keeps the warnings for it."""
+    """Checks before the long work that the report can be written, and keeps the warnings for it.
+
+    It gives `write(title, paragraphs, tables, evaluations)`, which draws the named evaluations' figures.
+    """
     if report is None:
         return None
     check_writable(report, inputs, [".html", ".htm"])
+    if report.suffix.lower() not in ("", ".html", ".htm"):
+        raise UsageError(
+            f"{report}: a report is HTML; name it .html, and print that from a browser for a PDF"
+        )
     with needs_extra("train", "a report"):
-        from edgerad.core.offline.report.page import write_report
+        from edgerad.core.offline.report import write_report
     log.addHandler(kept := BufferingHandler(sys.maxsize))
     kept.setLevel(logging.WARNING)
 
-    def write(title: str, data: str, *content: Any) -> None:
-        write_report(report, title, data, [record.getMessage() for record in kept.buffer], *content)
+    def write(title: str, about: Sequence[str], *content: Any) -> None:
+        write_report(report, title, about, [record.getMessage() for record in kept.buffer], *content)
 
     return write
+
+
+def made_with(settings: list[str] | None, flags: Mapping[tuple[str, str], Any], **named: Any) -> str:
+    """The options that bear on a report's figures, as they would be typed."""
+    given = [(flag, value) for (_, flag), value in flags.items()] + [
+        ("--set", word) for word in settings or []
+    ]
+    given += [(f"--{name}", value) for name, value in named.items() if value is not None]
+    words = [flag if value is True else f"{flag} {shlex.quote(str(value))}" for flag, value in given]
+    return f"Made with {' '.join(words) or 'the default options'}"
 
 
 def listed(paths: Sequence[Path]) -> str:

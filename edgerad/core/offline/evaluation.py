@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from edgerad.core.errors import EdgeradError
 from edgerad.core.model.loading import Model
@@ -16,6 +16,18 @@ from edgerad.core.support.workers import Workers
 
 log = logging.getLogger("edgerad")
 Outcome = TypeVar("Outcome")
+Tallies = Mapping[Hashable, tuple[float, float]]  # successes and trials, for each part of the data
+
+MOST_PANELS = 8  # inputs or models that get maps, matrices, galleries and lists of their own in a report
+USUAL_PFA = 0.01  # at which detectors are measured against each other, whatever each was trained for
+
+
+class Contest(NamedTuple):
+    """What candidates are ranked by, on the same data."""
+
+    measure: str  # its heading
+    tallies: Sequence[Tallies]  # of each candidate
+    note: str = ""
 
 
 class Evaluation(ABC, Generic[Outcome]):
@@ -23,6 +35,7 @@ class Evaluation(ABC, Generic[Outcome]):
 
     headings: ClassVar[Mapping[str, str]] = {}  # what people read in place of a column's name
     ranked_by: ClassVar[str] = ""  # the heading of the rate that `tallies` counts
+    pfa = USUAL_PFA  # for a measure that is taken at a set false-alarm rate
 
     def __init__(self, model: Model, results: Iterable[Outcome | EdgeradError]) -> None:
         self.model, results = model, list(results)
@@ -43,9 +56,14 @@ class Evaluation(ABC, Generic[Outcome]):
         """The title, note and matplotlib figure of each picture in a report."""
         return iter(())
 
-    def tallies(self) -> Mapping[Hashable, tuple[float, float]]:
+    def tallies(self) -> Tallies:
         """What `compare` ranks by: successes and trials in each independent part of the data, by its name."""
         return {}
+
+    @classmethod
+    def contest(cls, evaluations: Sequence[Self]) -> Contest:
+        """In place of `tallies`, where the measure or its data depends on the other candidates."""
+        return Contest(cls.ranked_by, [evaluation.tallies() for evaluation in evaluations])
 
     def inputs(self, given: Sequence[Any]) -> Sequence[Any]:
         """Those of the given inputs that had an outcome, where the task can tell them apart."""
@@ -77,7 +95,13 @@ def evaluate(
     workers: Workers | None = None,
     *,
     noise: bool = True,
+    pfa: float | None = None,
 ) -> Evaluation[Any]:
-    """Measure a model on labelled paths, or a task's inputs in memory. `noise` adds a task's slow sweeps."""
+    """Measure a model on labelled paths, or a task's inputs in memory. `noise` adds a task's slow sweeps.
+
+    A detector is also measured at the false-alarm rate `pfa`: by default that given to `load_model`, or 0.01.
+    """
     inference = Inference(model, read_options, workers or Workers())
-    return plugins().task(model.task).part("offline")().evaluate(inference, data, noise)
+    evaluation = plugins().task(model.task).part("offline")().evaluate(inference, data, noise)
+    evaluation.pfa = pfa or model.decision_options.get("pfa") or USUAL_PFA
+    return evaluation

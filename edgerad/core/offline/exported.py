@@ -44,11 +44,10 @@ def from_export(
     if _is_reversed_svm(source):
         scores = graph("Neg", scores)
     original = OnnxScorer(graph.model(rows.shape[1], scores=scores).SerializeToString())
-    width = original(rows[:1]).shape[1]
     try:
-        found = original(rows)
+        width, found = original(rows[:1]).shape[1], original(rows)
     except ModelError as error:
-        raise ModelError("it takes one row at a time; export it with a dynamic first axis") from error
+        raise ModelError("it takes a fixed number of rows; export it with a dynamic first axis") from error
     labels = list(classes) or _labels_of(model, width, data)
     columns, signs = _columns(labels, width, data)
 
@@ -68,9 +67,10 @@ def from_export(
 
 
 def has_model_form(model: onnx.ModelProto) -> bool:
-    """Whether float32 goes in and comes out first, where an export often has doubles or labels."""
-    ends = (*_inputs(model)[:1], *model.graph.output[:1])
-    return all(end.type.tensor_type.elem_type == FLOAT for end in ends)
+    """Whether any number of float32 rows go in and come out first. Exports have doubles, labels or images."""
+    ends = [end.type.tensor_type for end in (*_inputs(model)[:1], *model.graph.output[:1])]
+    takes_rows = len(axes := ends[0].shape.dim) <= 2 and not any(axis.dim_value for axis in axes[:1])
+    return takes_rows and all(end.elem_type == FLOAT for end in ends)
 
 
 def _inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edgerad.core.data.arrays import Array
-from edgerad.core.errors import ModelError
 
 if TYPE_CHECKING:
     import onnx
 
 OPSET, IR_VERSION = 17, 8  # onnx's defaults are newer than onnxruntime accepts
-MAX_OUTSIDE_BYTES = 256 * 2**20
 
 
 class Graph:
@@ -103,28 +100,6 @@ class Graph:
     def _rename(self, result: str, name: str) -> None:
         self("Identity", result)
         self._nodes[-1].output[0] = name
-
-
-def graph_of(write: Callable[[Graph, str], str], feature_count: int | None) -> onnx.ModelProto:
-    """The model from `features` to `scores` whose nodes `write(graph, rows)` adds."""
-    graph = Graph()
-    return graph.model(feature_count, scores=write(graph, "features"))
-
-
-def read_outside_model(path: Path) -> onnx.ModelProto:
-    """A user's own ONNX file, for `Graph.include`."""
-    import onnx
-    from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-
-    if path.stat().st_size > MAX_OUTSIDE_BYTES:
-        raise ModelError(f"it is larger than {MAX_OUTSIDE_BYTES // 2**20} MB; use a smaller one")
-    try:
-        model = onnx.load_model_from_string(path.read_bytes())
-    except DecodeError as error:
-        raise ModelError("this is not a whole ONNX file; export it again") from error
-    if any(entry.key.startswith("edgerad") for entry in model.metadata_props):
-        raise ModelError("it is an edgerad model already; use it as it is")
-    return model
 
 
 def _inputs_of(node: onnx.NodeProto) -> Iterator[str]:

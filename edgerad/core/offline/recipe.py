@@ -1,10 +1,13 @@
 """A recipe: the TOML file that names a model's stages and their options."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from os import PathLike
+from os.path import isfile
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,9 +15,10 @@ from edgerad.core.errors import InputError, UsageError, naming
 from edgerad.core.model.loading import Model
 from edgerad.core.registry import plugins
 from edgerad.core.roles.task import new_options, option_names
-from edgerad.core.support.options import Configurable, option
+from edgerad.core.support.options import Configurable, option, parse_settings
 
 ROLES = ("extractor", "classifier", "decision")
+RecipeSource = str | PathLike[str] | Mapping[str, Any]  # a name, a TOML file, or the tables of one
 
 
 @dataclass(kw_only=True)
@@ -69,28 +73,25 @@ class Recipe(Configurable):
 
 
 def load_recipe(
-    recipe: str | PathLike[str], classifier: str | None = None, settings: Mapping[str, Any] | None = None
+    recipe: RecipeSource, classifier: str | None = None, settings: Mapping[str, Any] | None = None
 ) -> Recipe:
-    """Read a recipe by path or name. `settings` has keys such as `window` and `decision.pfa`.
+    """`settings` has keys such as `window` and `decision.pfa`. A name may end in its own, as `sea:seed=1`.
 
-    `classifier` takes the place of the recipe's own. One that needs its own extractor brings that along.
+    A stage that `classifier` or a key such as `extractor.name` replaces takes its options with it.
+    A classifier that needs its own extractor brings that along.
     """
-    path, bundled = Path(recipe), plugins().offers("recipe")
-    if not path.is_file():
-        if str(recipe) not in bundled:
-            raise UsageError(f"{recipe}: no such recipe; give a TOML file or one of: {', '.join(bundled)}")
-        path = bundled[str(recipe)].item
-    with naming(recipe):
-        try:
-            tables: dict[str, Any] = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
-        except ValueError as error:
-            raise InputError(f"this is not TOML in UTF-8 ({error}); correct the file") from error
-        if classifier and not _names(tables.get("classifier"), classifier):
-            tables |= {"classifier": {"name": classifier}, "name": f"{tables['name']}+{classifier}"}
-            needed = plugins().find("classifier", classifier).needs_extractor
-            if needed and not _names(tables.get("extractor"), needed):
-                tables["extractor"] = {"name": needed}
-        settings = settings or {}
+    settings = {**(settings or {}), **({"classifier.name": classifier} if classifier else {})}
+    if isinstance(recipe, str):
+        recipe, stated = with_own_settings(recipe)
+        settings |= stated
+    tables = {"name": "recipe", **deepcopy(dict(recipe))} if isinstance(recipe, Mapping) else _read(recipe)
+    with naming(tables["name"] if isinstance(recipe, Mapping) else recipe):
+        for role in ROLES:
+            if (name := settings.get(f"{role}.name")) and not _names(tables.get(role), name):
+                tables |= {role: {"name": name}, "name": f"{tables['name']}+{name}"}
+                needed = getattr(plugins().find(role, str(name)), "needs_extractor", None)
+                if needed and not _names(tables.get("extractor"), needed):
+                    tables["extractor"] = {"name": needed}
         task = settings.get("task", tables.get("task"))
         own = option_names(plugins().task(task), "recipe") if isinstance(task, str) else []
         for key, value in settings.items():
@@ -107,6 +108,25 @@ def load_recipe(
         if framing := {key: settings[key] for key in own if key in settings}:
             chosen.framing = chosen.framing.changed(framing)
     return chosen
+
+
+def with_own_settings(word: str) -> tuple[str, dict[str, Any]]:
+    """`NAME:KEY=VALUE,KEY=VALUE` as the name and its settings. A file of that very name has none."""
+    name, *settings = [word] if isfile(word) else re.split(r"[:,](?=[\w.]+=)", word)  # noqa: PTH113
+    return name, parse_settings(settings)
+
+
+def _read(recipe: str | PathLike[str]) -> dict[str, Any]:
+    path, bundled = Path(recipe), plugins().offers("recipe")
+    if not path.is_file():
+        if str(recipe) not in bundled:
+            raise UsageError(f"{recipe}: no such recipe; give a TOML file or one of: {', '.join(bundled)}")
+        path = bundled[str(recipe)].item
+    with naming(recipe):
+        try:
+            return {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"this is not TOML in UTF-8 ({error}); correct the file") from error
 
 
 def recipe_of(model: Model) -> Recipe:

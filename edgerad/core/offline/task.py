@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from edgerad.core.data.arrays import Array
-from edgerad.core.data.training import Examples, TrainingSet
-from edgerad.core.errors import UsageError
+from edgerad.core.data.training import Examples, Fitted, TrainingSet
+from edgerad.core.errors import ModelError, UsageError
 from edgerad.core.model.loading import Model
 from edgerad.core.offline.evaluation import Evaluation
 from edgerad.core.offline.recipe import Recipe
-from edgerad.core.offline.skill import Skill
 from edgerad.core.pipeline.inference import Inference
 from edgerad.core.registry import plugins
 from edgerad.core.roles.decision import Decision
@@ -27,6 +27,19 @@ class Split(NamedTuple):
     name: str
     train: Data
     test: Data
+    read_options: Any = None  # for those of both sides that are still to be opened
+
+
+class NoSkillError(ModelError):
+    """The model is no better than chance."""
+
+
+@dataclass(frozen=True)
+class Skill:
+    """How a model did in training, and whether that is better than chance."""
+
+    summary: str  # such as "91.2% of 300 frames right, where chance is 33.3%"
+    problem: str = ""  # why it must not be saved, and the remedy
 
 
 class OfflineTask(ABC):
@@ -49,6 +62,10 @@ class OfflineTask(ABC):
     def folds(self, recipe: Recipe, data: Any) -> Iterator[tuple[TrainingSet, TrainingSet]]:
         """(to fit, held out) for each block of the data, which a decision is calibrated on."""
         return iter(())
+
+    def exported(self, found: Any, /, data: TrainingSet) -> Fitted:
+        """What a classifier's `fit` gave in place of a `Fitted`, such as a network, as one."""
+        raise ModelError(f"it gave a {type(found).__name__}; return an edgerad.Fitted")
 
     def skill(
         self,

@@ -11,13 +11,12 @@ import numpy as np
 
 from edgerad.core.data.arrays import Array
 from edgerad.core.data.training import Examples, Fitted, TrainingSet
-from edgerad.core.errors import InputError, naming, needs_extra
+from edgerad.core.errors import InputError, ModelError, naming, needs_extra
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.model.scorer import score_features
 from edgerad.core.offline.export import as_saved, board_scorer, checked_scorer, in_model_form, model_bytes
 from edgerad.core.offline.recipe import ROLES, Recipe
-from edgerad.core.offline.skill import NoSkillError
-from edgerad.core.offline.task import Data, offline_half
+from edgerad.core.offline.task import Data, NoSkillError, offline_half
 from edgerad.core.registry import plugins
 from edgerad.core.roles.classifier import Classifier
 from edgerad.core.roles.decision import Decision
@@ -26,6 +25,9 @@ from edgerad.core.support.progress import progress
 from edgerad.core.support.workers import Workers
 
 log = logging.getLogger("edgerad")
+
+_EXTRAS = dict.fromkeys(("joblib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl", "yaml"), "train")
+_EXTRAS |= dict.fromkeys(("onnxscript", "torch"), "nets")
 
 
 def gather(
@@ -89,15 +91,27 @@ def _judge(
 
 def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], Array]]:
     if not plugins().task(recipe.task).scores_rows:
-        fitted = recipe.new_stage("classifier").fit(data)
+        fitted = _fitted(recipe, data)
         return fitted, board_scorer(recipe, fitted)
     samples = [rows for sequence in data.sequences if len(rows := sequence.rows(most=512)[0])]
     if not samples:
         raise InputError("too little of it can be used, as its samples are faulty or blank; check the data")
-    fitted = recipe.new_stage("classifier").fit(data)
     alike = [rows for rows in samples if rows.shape[1] == samples[0].shape[1]]  # widths may vary by radar
-    fitted = in_model_form(recipe, fitted, data, samples[0])
+    fitted = in_model_form(recipe, _fitted(recipe, data), data, samples[0])
     return fitted, checked_scorer(recipe, fitted, np.concatenate(alike))
+
+
+def _fitted(recipe: Recipe, data: TrainingSet) -> Fitted:
+    name = f"the classifier {recipe.classifier['name']}"
+    try:
+        found = recipe.new_stage("classifier").fit(data)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get(str(error.name).partition(".")[0])):
+            raise ModelError(f"{name} needs {error.name}, which is not installed; install it") from error
+        with needs_extra(extra, "training"):
+            raise
+    with naming(name):
+        return found if isinstance(found, Fitted) else offline_half(recipe.task).exported(found, data)
 
 
 def _scored(scorer: Callable[[Array], Array], data: TrainingSet) -> Sequence[Examples]:

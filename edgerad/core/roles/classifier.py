@@ -10,6 +10,8 @@ from edgerad.core.data.training import Fitted
 from edgerad.core.roles.stage import Stage
 
 if TYPE_CHECKING:
+    import torch
+
     from edgerad.core.model.scorer import OnnxScorer
 
 
@@ -37,7 +39,7 @@ class Classifier(Stage):
     can_start_from_model: ClassVar[bool] = False  # True if `fit` goes on from `TrainingSet.start`
 
     @abstractmethod
-    def fit(self, data: Any) -> Fitted:
+    def fit(self, data: Any) -> "Fitted | torch.nn.Module":
         """The offline half, given the task's `TrainingSet`. Import training libraries only in here."""
 
     def load(self, graph: "OnnxScorer") -> Callable[[Array], Array]:

@@ -15,12 +15,12 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
-    @property
-    def interval(self) -> str:
-        return f"({self.low:.4f} to {self.high:.4f})"
+    def __format__(self, style: str) -> str:
+        figures = (format(figure, style or ".4f") for figure in (self.value, self.low, self.high))
+        return "-" if self.value is None else "{} ({} to {})".format(*figures)
 
     def __str__(self) -> str:
-        return "-" if self.value is None else f"{self.value:.4f} {self.interval}"
+        return format(self)
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,33 @@ class Table:
     rows: Sequence[Mapping[str, Any]]
     note: str = ""
     headings: Mapping[str, str] = field(default_factory=dict)  # what people read in place of a column's name
+    decimals: int | None = None  # of every figure, where the usual ones do not suit
+    most_printed: int | None = None  # rows on a terminal; reports and programs get them all
 
     @property
     def is_series(self) -> bool:
-        """Long and narrow, so that it is better folded."""
+        """Long and narrow, so that it is better set in columns."""
         return len(self.rows) > 15 and len(self.rows[0]) == 2
 
     def readable_rows(self) -> list[dict[str, Any]]:
         return [{self.headings.get(name, name): value for name, value in row.items()} for row in self.rows]
 
+    def shown(self, value: object) -> str:
+        is_figure = self.decimals is not None and isinstance(value, float | Estimate)
+        return format(value, f".{self.decimals}f") if is_figure else shown(value)
+
     def text(self) -> str:
-        lines = table_lines(self.readable_rows())
+        lines = table_lines(self.readable_rows()[: self.most_printed], self.shown)
+        if (more := len(self.rows) + 1 - len(lines)) > 0:
+            lines.append(f"and {more} more, which --report and --format csv list")
         if self.is_series:
             header, *body = lines
             height = -(-len(body) // 5)
             lines = [
                 "    ".join(parts) for parts in ([header] * 5, *(body[i::height] for i in range(height)))
             ]
-        return "\n".join(filter(None, [printable(self.title), *map(str.rstrip, lines), self.note])) + "\n"
+        notes = map(printable, self.note.split("\n"))
+        return "\n".join(filter(None, [printable(self.title), *map(str.rstrip, lines), *notes])) + "\n"
 
     def flat_rows(self) -> list[dict[str, Any]]:
         """For programs: an estimate `pd` becomes `pd`, `pd_low` and `pd_high`."""

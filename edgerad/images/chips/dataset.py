@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from edgerad.core import Array, EdgeradError, InputError, Workers, naming, plugi
 from edgerad.core.offline import TRAINING_SHARE, Data, Split
 from edgerad.images.chip_files.classes import one_spelling
 from edgerad.images.chip_files.finding import find_chips, open_chip
+from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.chips.overlap import chip_key
 from edgerad.images.data.chips import Chip
 from edgerad.shared.read_options import ReadOptions
@@ -23,11 +25,17 @@ MIN_CHIPS_IN_CLASS = 3
 UNBALANCED = 5  # times as many chips in the largest class as in the smallest
 
 
+class Labelled(NamedTuple):
+    chip: Chip
+    label: str
+    entry: ChipEntry | None  # where it was read from
+
+
 def labelled_chips(
     data: Data, workers: Workers | None = None, options: ReadOptions | None = None
-) -> list[tuple[Chip, str]]:
+) -> list[Labelled]:
     """Each chip once: a repeat would be both fitted and held out, and so flatter the calibration."""
-    labelled: list[tuple[Chip, str, str]] = []
+    labelled: list[Labelled] = []
     for item in data:
         if not isinstance(item, tuple | str | PathLike):
             other = plugins().task_of(item)
@@ -35,18 +43,19 @@ def labelled_chips(
                 f"a sar recipe takes labelled chips, not {other.takes}; use a {other.name} recipe"
             )
         if isinstance(item, tuple):
-            labelled.append(
-                (item[0].stating(options.geometry() if options else {}), item[1], f"chip {len(labelled)}")
-            )
+            labelled.append(Labelled(item[0].stating(options.geometry() if options else {}), item[1], None))
             continue
         entries = find_chips(Path(item), labelled=True, options=options)
         chips = (workers or Workers()).map(partial(open_chip, options=options), entries)
         for chip, entry in zip(progress(chips, "Reading chips", len(entries)), entries, strict=True):
-            labelled.append((chip, str(entry.label), str(entry.path)))
-    kept: dict[str | int, tuple[Chip, str, str]] = {}
+            labelled.append(Labelled(chip, str(entry.label), entry))
+    kept: dict[str | int, tuple[Labelled, str]] = {}
     labels = one_spelling(label for _, label, _ in labelled)
-    for place, ((chip, _, name), label) in enumerate(zip(labelled, labels, strict=True)):
-        _, first_label, first = kept.setdefault(chip_key(chip) or place, (chip, label, name))
+    for place, ((chip, _, source), label) in enumerate(zip(labelled, labels, strict=True)):
+        name = str(source.path) if source else f"chip {place}"
+        (_, first_label, _), first = kept.setdefault(
+            chip_key(chip) or place, (Labelled(chip, label, source), name)
+        )
         if label != first_label:
             raise InputError(
                 f"{name}: it is labelled {label!r}, but the same pixels are labelled {first_label!r} "
@@ -54,7 +63,7 @@ def labelled_chips(
             )
     if len(kept) < len(labelled):
         log.info("%s: left out %d chips that repeat others", data_name(data), len(labelled) - len(kept))
-    return [(chip, label) for chip, label, _ in kept.values()]
+    return [found for found, _ in kept.values()]
 
 
 def data_name(data: Data) -> str:
@@ -66,7 +75,7 @@ def chips_by_class(
     data: Data, workers: Workers, options: ReadOptions
 ) -> tuple[Sequence[Chip], list[str], Array]:
     """The chips, the classes, and the index of each chip's class."""
-    chips, labels = zip(*labelled_chips(data, workers, options), strict=True)
+    chips, labels, _ = zip(*labelled_chips(data, workers, options), strict=True)
     classes, indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
     with naming(data_name(data)):
         if len(classes) < 2:
@@ -88,15 +97,19 @@ def chips_by_class(
 
 def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
     """The training data, without any chip that is also tested on."""
-    tested = {chip_key(item[0]) for item in test if isinstance(item, tuple)}
-    for item in test:
-        if isinstance(item, str | PathLike):
-            for entry in find_chips(Path(item), options=options):
-                with suppress(EdgeradError):  # the evaluation reports it
-                    tested.add(chip_key(open_chip(entry.path, options)))
+    tested = set()
+    for given in test:
+        for item in (
+            find_chips(Path(given), options=options) if isinstance(given, str | PathLike) else [given]
+        ):
+            with suppress(EdgeradError):  # the evaluation reports it
+                if isinstance(item, tuple):
+                    tested.add(
+                        chip_key(item[0] if isinstance(item[0], Chip) else open_chip(item[0], options))
+                    )
     tested.discard(None)
     chips = labelled_chips(data, options=options)
-    apart = [pair for pair in chips if chip_key(pair[0]) not in tested]
+    apart = [(chip, label) for chip, label, _ in chips if chip_key(chip) not in tested]
     if not apart:
         raise InputError(
             f"{data_name(data)}: all its chips are also tested on; test on others, or leave out --test"
@@ -112,7 +125,7 @@ def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
 
 def split_chips(data: Data, options: ReadOptions | None) -> Split:
     chips = labelled_chips(data, options=options)
-    labels = np.array([label for _, label in chips])
+    labels = np.array([label for _, label, _ in chips])
     training = np.zeros(len(chips), bool)
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
@@ -123,4 +136,5 @@ def split_chips(data: Data, options: ReadOptions | None) -> Split:
             )
         training[own[:count]] = True
     train, test = ([chips[i] for i in np.flatnonzero(side).tolist()] for side in (training, ~training))
-    return Split("last 30%", train, test)
+    # Tested from their files, so that a mistake has a name.
+    return Split("last 30%", [found[:2] for found in train], [found.entry or found[:2] for found in test])

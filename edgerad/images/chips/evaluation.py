@@ -1,8 +1,9 @@
 """A SAR model's answers beside the labels of chips, clean and with noise."""
 
+import logging
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from edgerad.core import (
+    Array,
     EdgeradError,
     Estimate,
     Inference,
@@ -20,7 +22,7 @@ from edgerad.core import (
     expanded,
     progress,
 )
-from edgerad.core.offline import Evaluation, calibration_error, rate
+from edgerad.core.offline import Contest, Evaluation
 from edgerad.images.chip_files.classes import one_spelling
 from edgerad.images.chip_files.finding import find_chips
 from edgerad.images.chip_files.lists import ChipEntry
@@ -28,9 +30,14 @@ from edgerad.images.chips.geometry import Geometry
 from edgerad.images.chips.overlap import chip_key
 from edgerad.images.chips.task import CHIPS_FOR_WORKER, advise_if_mostly_unknown, opened_chips
 from edgerad.images.data.chips import Chip
+from edgerad.shared.offline.measures import calibration_error, jackknifed, rate
+
+log = logging.getLogger("edgerad")
 
 NOISE_DB = (10, 5, 0, -5, -10)  # the signal-to-noise ratios of the noise sweep
 THUMBNAIL = 96  # pixels a side that are kept of a missed chip, for the report
+MOST_PRINTED = 16  # missed chips that a terminal lists
+READING = ("reread_scale", "reread_turn_deg")  # the columns that say how a chip was read again
 
 
 @dataclass(frozen=True)
@@ -44,26 +51,54 @@ class ChipOutcome:
     seconds: float
     missed: Chip | None  # the middle of the chip, kept only if `label` is wrong
     trained_on: bool  # whether it is among the sample of training chips whose hashes the model holds
+    familiarity: float  # or the confidence, from a decision that gives none
+    reading: tuple[Any, ...]
 
 
 class SarEvaluation(Evaluation[ChipOutcome]):
-    ranked_by = "labelled rightly"
     headings: ClassVar = {
         "recognised": "closest is right",
         "named_rightly": "named rightly",
         "unknown": "called unknown",
         "calibration_error": "calibration error",
+        "oscr": "OSCR",
         "snr_db": "signal to noise, dB",
     }
 
-    def tallies(self) -> dict[Hashable, tuple[float, float]]:
-        """A chip of an untrained class is labelled rightly when it is called unknown."""
-        return {o.name: (o.label == right_label(self.model, o.truth), 1) for o in self.outcomes}
+    @classmethod
+    def contest(cls, evaluations: Sequence[Self]) -> Contest:
+        """All are rated on the same chips, by what no threshold moves. A class that any knows is known."""
+        found = [{(o.name, o.reading): o for o in evaluation.outcomes} for evaluation in evaluations]
+        # Only a chip that is called unknown is read again, so its reading does depend on a threshold.
+        names = [name for name in found[0] if all(name in others for others in found)]
+        tested = {found[0][name].truth for name in names}
+        each_knows = [tested & {*evaluation.model.classes} for evaluation in evaluations]
+        known, notes = set[str]().union(*each_knows), []
+        if lacking := ", ".join(sorted(known - set.intersection(*each_knows))):
+            notes.append(f"Only some candidates know {lacking}; the others get those chips wrong.")
+            log.warning(
+                "the candidates know different classes; those that lack %s rank lower for it", lacking
+            )
+        if left_out := len({name for chips in found for name, _ in chips}) - len(names):
+            notes.append(f"{left_out} chips are left out, which the candidates did not all read alike.")
+        rows = [_open_set_rows([chips[name] for name in names], known) for chips in found]
+        if known == tested:
+            right: list[Any] = [{place: (row[1], 1) for place, row in enumerate(own)} for own in rows]
+            return Contest("closest is right", right, " ".join(notes))
+        notes.append(
+            "OSCR is the chance that a known chip is recognised, and is more familiar than a stranger."
+        )
+        tallies = [jackknifed(partial(oscr, own), len(names)) if known else {} for own in rows]
+        return Contest("OSCR", tallies, " ".join(notes))
+
+    def missed(self) -> list[ChipOutcome]:
+        """Wrong names first, the surest of them first."""
+        missed = (outcome for outcome in self.outcomes if outcome.missed is not None)
+        return sorted(missed, key=lambda outcome: (outcome.label is None, -outcome.confidence))
 
     def measure(self) -> dict[str, Table]:
         model, outcomes = self.model, self.outcomes
-        known = of_trained_classes(model, outcomes)
-        overall: dict[str, Any] = {"chips": len(known), **recognition_figures(known)}
+        known, overall = of_trained_classes(model, outcomes), _overall(model, outcomes)
         if known:
             confidence, right = np.array([(o.confidence, o.best == o.truth) for o in known]).T
             overall["calibration_error"] = calibration_error(confidence, right)
@@ -90,12 +125,17 @@ class SarEvaluation(Evaluation[ChipOutcome]):
         }
         if noise := [{"snr_db": level, "recognised": figure} for level, figure in noise_curve(known).items()]:
             tables["noise"] = Table("Noise", noise, "Complex white noise, against each chip's mean power.")
+        if missed := [
+            {"chip": o.name, "class": o.truth, "label": o.label, "best": o.best, "confidence": o.confidence}
+            for o in self.missed()
+        ]:
+            tables["missed"] = Table("Missed chips", missed, "Wrong names first.", most_printed=MOST_PRINTED)
         return tables
 
     @classmethod
     def summary(cls, evaluations: Sequence[Self]) -> dict[str, Any]:
         outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
-        figures = recognition_figures(of_trained_classes(evaluations[0].model, outcomes))
+        figures = _overall(evaluations[0].model, outcomes)
         return {**figures, "us_per_frame": 1e6 * sum(o.seconds for o in outcomes) / len(outcomes)}
 
     @classmethod
@@ -156,6 +196,8 @@ def _outcomes(
                 seconds,
                 _middle(chip) if record["label"] != right_label(model, truth) else None,
                 chip_key(chip) in trained,
+                record.get("familiarity", record["confidence"]) or 0.0,
+                tuple(map(record.get, READING)),
             )
 
 
@@ -175,6 +217,29 @@ def recognition_figures(outcomes: Sequence[ChipOutcome]) -> dict[str, Estimate]:
         "named_rightly": rate(sum(outcome.label == outcome.truth for outcome in outcomes), count),
         "unknown": rate(sum(outcome.label is None for outcome in outcomes), count),
     }
+
+
+def _overall(model: Model, outcomes: Sequence[ChipOutcome]) -> dict[str, Any]:
+    known = of_trained_classes(model, outcomes)
+    figures = {"chips": len(known), **recognition_figures(known)}
+    if known and (strangers := len(outcomes) - len(known)):
+        figures |= {"strangers": strangers, "oscr": oscr(_open_set_rows(outcomes, {*model.classes}))}
+    return figures
+
+
+def _open_set_rows(outcomes: Sequence[ChipOutcome], classes: set[str]) -> Array:
+    return np.array([(o.truth in classes, o.best == o.truth, o.familiarity) for o in outcomes], float)
+
+
+def oscr(rows: Array, chosen: Array | slice = slice(None)) -> float:
+    """The area under the open-set classification rate curve, from (chip, 3): known, right and familiarity.
+
+    It is the chance that a known chip is recognised, and is more familiar than a stranger. A tie counts half.
+    """
+    known, right, familiarity = rows[chosen].T
+    strangers, recognised = np.sort(familiarity[known == 0]), familiarity[right == 1]
+    beaten = sum(np.searchsorted(strangers, recognised, side).sum() for side in ("left", "right")) / 2
+    return float(beaten / (known.sum() * len(strangers)) if known.any() and len(strangers) else right.mean())
 
 
 def of_trained_classes(model: Model, outcomes: Sequence[ChipOutcome]) -> list[ChipOutcome]:

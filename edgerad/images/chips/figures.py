@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from edgerad.core.offline.report import MOST_PANELS, Captioned, annotated_matrix, label, labels, line_plot
+from edgerad.core.offline import MOST_PANELS
 from edgerad.images.chips.evaluation import (
     ChipOutcome,
     SarEvaluation,
@@ -14,6 +14,7 @@ from edgerad.images.chips.evaluation import (
     noise_curve,
     of_trained_classes,
 )
+from edgerad.shared.offline.plots import Captioned, annotated_matrix, label, labels, line_plot, loss_curves
 
 MISSED_COLUMNS, MOST_MISSED = 6, 24
 
@@ -34,11 +35,10 @@ def figures(evaluations: Mapping[str, SarEvaluation]) -> Iterator[Captioned]:
             "Rows are true classes; columns, the labels given.",
             _matrix(evaluation),
         )
-        missed = [outcome for outcome in evaluation.outcomes if outcome.missed is not None]
-        missed.sort(key=lambda outcome: (outcome.label is None, -outcome.confidence))
-        if missed:
+        if missed := evaluation.missed():
             note = f"{min(len(missed), MOST_MISSED)} of {len(missed)}, wrong names first: truth, label."
             yield f"Missed chips: {name}", note, _gallery(missed[:MOST_MISSED])
+    yield from loss_curves(evaluations)
 
 
 def _matrix(evaluation: SarEvaluation) -> Figure:

@@ -21,18 +21,7 @@ from edgerad.core import (
     UsageError,
     naming,
 )
-from edgerad.core.offline import (
-    Data,
-    OfflineTask,
-    Recipe,
-    Scoring,
-    Skill,
-    Split,
-    check_features,
-    require,
-    results,
-    same,
-)
+from edgerad.core.offline import Data, OfflineTask, Recipe, Scoring, Skill, Split
 from edgerad.images.chips.dataset import chips_apart, chips_by_class, data_name, split_chips
 from edgerad.images.chips.evaluation import SarEvaluation, evaluate_chips
 from edgerad.images.chips.geometry import USUAL_DEPRESSION_DEG, USUAL_SIDE_PX, USUAL_SPACING_M, Geometry
@@ -42,6 +31,8 @@ from edgerad.images.chips.storage import likely_shadow
 from edgerad.images.chips.task import SarTask
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.training import ChipSet
+from edgerad.shared.networks.export import from_network
+from edgerad.shared.offline.plugin_check import check_features, require, results, same
 from edgerad.shared.read_options import ReadOptions
 
 log = logging.getLogger("edgerad")
@@ -50,6 +41,8 @@ SHADOWS_TRIED = 64  # the most training chips in which the shadow's direction is
 
 
 class OfflineSar(OfflineTask):
+    exported = staticmethod(from_network)
+
     def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> ChipSet:
         """The chips keep their slant range, as a classifier may want to see them from another angle."""
         given, classes, indices = chips_by_class(data, empty.workers, options)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgerad.core import Array, Examples, TrainingSet
-from edgerad.core.offline import NO_SKILL, Skill, beats_chance
+from edgerad.core.offline import Skill
+from edgerad.shared.offline.measures import NO_SKILL, beats_chance
 
 LEAST_SHARE = 0.5  # of the nearest mean's lead over chance, which a graph from elsewhere must reach
 GRAPH_REMEDY = (

@@ -20,8 +20,9 @@ class ChipSet(TrainingSet):
 
     @cached_property
     def sequences(self) -> list[Examples]:
-        own = [Examples(self.features_of_chips(self.chips), self.chip_classes)] if len(self.chips) else []
-        return [*self.examples, *own]
+        if not len(self.chips):
+            return [*self.examples]
+        return [*self.examples, Examples(self.features_of_chips(self.chips), self.chip_classes, self.chips)]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,10 +2,11 @@
 
 import logging
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -22,18 +23,20 @@ from edgerad.core import (
     naming,
     progress,
 )
-from edgerad.core.offline import Evaluation, block_rate
-from edgerad.images.data.scenes import LabelledScene, Scene
+from edgerad.core.offline import Contest, Evaluation
+from edgerad.images.data.scenes import LabelledScene
 from edgerad.images.data.targets import CORNERS
 from edgerad.images.scene_picture import greys
 from edgerad.images.scenes.dataset import entries_of, labelled, scene_key
 from edgerad.images.scenes.matching import FALSE, OVERLAPS, matches, precision_curve
+from edgerad.shared.offline.measures import block_rate, jackknifed
 
 log = logging.getLogger("edgerad")
 
 # As in COCO, only the best boxes of a class in an image count. All do where it has over half as many targets.
 MOST_BOXES = 100
-MOST_LISTED = 16  # misses in a table or gallery, and as many false alarms
+MOST_PICTURED = 16  # misses in a gallery or on a terminal, and as many false alarms
+SCORES = np.arange(1, 20) / 20  # the thresholds that are tabulated
 SCENES_FOR_WORKER = 8  # sent to a worker at a time
 CUT_OUT_SIDE, CUT_OUT_ROOM = 96, 24  # pixels kept of a mistake for the report, and at least shown around it
 
@@ -43,7 +46,9 @@ class Mistake(NamedTuple):
     label: str
     box: Array
     score: float | None  # of a miss: that of a box on it which was too weak to be reported
-    cut_out: tuple[Array, Array] | None = None  # grey pixels, and the box in them
+    cut_out: tuple[Array, Array, Array] | None = (
+        None  # grey pixels, and the labels and the model's boxes in them
+    )
 
 
 class Matched(NamedTuple):
@@ -53,6 +58,11 @@ class Matched(NamedTuple):
     scores: Array  # (box,), best first
     detected: Array  # (box,)
     taken: Array  # (overlap, box), from `matches`
+
+    def best(self) -> tuple[Array, Array]:
+        """The scores and matches of the boxes that count towards average precision."""
+        most = MOST_BOXES if 2 * self.targets <= MOST_BOXES else None
+        return self.scores[:most], self.taken[:, :most]
 
 
 @dataclass(frozen=True)
@@ -75,26 +85,49 @@ class SceneOutcome:
 
 
 class SceneEvaluation(Evaluation[SceneOutcome]):
-    ranked_by = "F1"
     headings: ClassVar = {
         "ap": "AP",
         "ap50": "AP50",
         "ap75": "AP75",
         "f1": "F1",
         "false_alarms": "false alarms",
+        "min_score": "least score",
+        "in_use": "in use",
         "ns_per_pixel": "nanoseconds a pixel",
     }
 
-    def tallies(self) -> dict[Hashable, tuple[float, float]]:
-        return {o.name: (float(2 * o.counts()[0]), float(o.counts() @ (2, 1, 1))) for o in self.outcomes}
+    @property
+    def min_score(self) -> float | None:
+        """The threshold in use, if the decision has one of that name."""
+        decision = self.model.new_decision()
+        given = decision.options().get("min_score")
+        return decision.calibration.get("min_score") if given is None else float(given)
+
+    @classmethod
+    def contest(cls, evaluations: Sequence[Self]) -> Contest:
+        """By AP50, which no threshold moves, over the scenes that every candidate could judge."""
+        names = set.intersection(*({outcome.name for outcome in each.outcomes} for each in evaluations))
+        alike = [[outcome for outcome in each.outcomes if outcome.name in names] for each in evaluations]
+        if not any(part.targets for outcome in alike[0] for part in outcome.classes.values()):
+            return Contest("AP50", [{}] * len(alike))
+        return Contest("AP50", [jackknifed(partial(_ap50, own), len(own)) for own in alike])
 
     def measure(self) -> dict[str, Table]:
         outcomes = self.outcomes
         note = (
             "AP is COCO's average precision, over overlaps from 0.5 to 0.95, with weak candidates counted. "
-            "The rest are of what is reported by default, at an overlap of 0.5. In brackets: 95% intervals."
+            "The rest are of the boxes that reach the least score, at an overlap of 0.5. "
+            "In brackets: 95% intervals."
         )
-        tables = {"detection": Table("Detection", [{"scenes": len(outcomes), **_figures(outcomes)}], note)}
+        overall = {"scenes": len(outcomes), "min_score": self.min_score, **_figures(outcomes)}
+        tables = {"detection": Table("Detection", [overall], note)}
+        scores = np.union1d(SCORES, [self.min_score or SCORES[0]])
+        columns = {"min_score": scores, **by_score(outcomes, scores), "in_use": scores == self.min_score}
+        rows = [
+            dict(zip(columns, row, strict=True))
+            for row in zip(*(c.tolist() for c in columns.values()), strict=True)
+        ]
+        tables["scores"] = Table("By score", rows, "To use another threshold, give --set min_score=SCORE.")
         if len(labels := _labels(outcomes)) > 1:
             tables["classes"] = Table("Each class", [{"class": c, **_figures(outcomes, c)} for c in labels])
         for key, (title, note, mistakes) in self.mistakes().items():
@@ -108,18 +141,17 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
                 for m in mistakes
             ]
             if rows:
-                tables[key] = Table(title, rows, note)
+                tables[key] = Table(title, rows, note, most_printed=MOST_PICTURED)
         return tables
 
     def mistakes(self) -> dict[str, tuple[str, str, list[Mistake]]]:
-        """A title, a note and the worst cases, for the misses and for the false alarms."""
+        """A title, a note and every case, the worst first, for the misses and for the false alarms."""
         misses = [mistake for outcome in self.outcomes for mistake in outcome.misses]
         alarms = [mistake for outcome in self.outcomes for mistake in outcome.false_alarms]
-        largest, surest = _largest(misses), _surest(alarms)
         weak = "A score is that of a box on it that was too weak to report."
         return {
-            "misses": ("Misses", f"The {len(largest)} largest of {len(misses)}. {weak}", largest),
-            "false_alarms": ("False alarms", f"The {len(surest)} surest of {len(alarms)}.", surest),
+            "misses": ("Misses", f"The largest first. {weak}", _largest(misses)),
+            "false_alarms": ("False alarms", "The surest first.", _surest(alarms)),
         }
 
     @classmethod
@@ -128,7 +160,10 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
         figures = _figures(outcomes)
         speed = 1e9 * sum(o.seconds for o in outcomes) / sum(o.pixels for o in outcomes)
         shown = {name: figures[name] for name in ("ap", "ap50", "precision", "recall", "f1")}
-        return shown | {"ns_per_pixel": speed}
+        return shown | {
+            "min_score": evaluations[0].min_score if len(evaluations) == 1 else None,
+            "ns_per_pixel": speed,
+        }
 
     @classmethod
     def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
@@ -137,15 +172,40 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
         return figures(evaluations)
 
 
-def precision_curves(outcomes: Sequence[SceneOutcome], label: str | None = None) -> Array | None:
-    """(overlap, recall), of one class or averaged over those that have targets."""
+def precision_curves(
+    outcomes: Sequence[SceneOutcome], label: str | None = None, overlaps: int | None = None
+) -> Array | None:
+    """(overlap, recall) at the first `overlaps`, of one class or averaged over those that have targets."""
     curves = []
     for name in [label] if label else _labels(outcomes):
         parts = [outcome.classes[name] for outcome in outcomes if name in outcome.classes]
         if count := sum(part.targets for part in parts):
-            scores, taken = np.concatenate([p.scores for p in parts]), np.hstack([p.taken for p in parts])
-            curves.append([precision_curve(scores, row, count) for row in taken])
+            scores, taken = map(np.hstack, zip(*(part.best() for part in parts), strict=True))
+            curves.append([precision_curve(scores, row, count) for row in taken[:overlaps]])
     return np.mean(curves, 0) if curves else None
+
+
+def by_score(outcomes: Sequence[SceneOutcome], least: Array) -> dict[str, Array]:
+    """The figures of all classes together at each of these thresholds."""
+    parts = [part for outcome in outcomes for part in outcome.classes.values()]
+    scores = np.hstack([np.empty(0, np.float32), *(part.scores for part in parts)])
+    taken, targets = np.hstack([[], *(part.taken[0] for part in parts)]), sum(part.targets for part in parts)
+    hits, alarms = (
+        own.sum() - np.searchsorted(np.sort(scores[own]), least.astype(scores.dtype))
+        for own in (taken >= 0, taken == FALSE)
+    )
+    return {
+        "precision": np.where(hits + alarms, hits / np.maximum(hits + alarms, 1), None),
+        "recall": hits / max(targets, 1),
+        "f1": 2 * hits / np.maximum(hits + alarms + targets, 1),
+        "misses": targets - hits,
+        "false_alarms": alarms,
+    }
+
+
+def _ap50(outcomes: Sequence[SceneOutcome], chosen: Array) -> float:
+    curves = precision_curves([*compress(outcomes, chosen)], overlaps=1)
+    return 0.0 if curves is None else float(curves.mean())
 
 
 def _labels(outcomes: Sequence[SceneOutcome]) -> list[str]:
@@ -202,14 +262,14 @@ def _outcome(model: Model, truth: LabelledScene) -> SceneOutcome:
         for part in (truth.labels, truth.crowd_labels)
     )
     order = np.argsort(-found.columns["score"], kind="stable")
-    classes, misses, alarms = {}, [], []
+    classes, misses, alarms, shown = {}, [], [], [np.empty((0, 4))]
     for label in sorted({*labels, *found.columns["label"]}):
         targets, own = truth.boxes[labels == label], order[found.columns["label"][order] == label]
         boxes, scores, detected = found.boxes[own], found.columns["score"][own], found.detected[own]
-        most = max(MOST_BOXES, detected.sum()) if 2 * len(targets) <= MOST_BOXES else None
-        taken = matches(boxes[:most], targets, truth.crowds[crowd_labels == label])
-        part = classes[label] = Matched(len(targets), scores[:most], detected[:most], taken)
+        taken = matches(boxes, targets, truth.crowds[crowd_labels == label])
+        part = classes[label] = Matched(len(targets), scores, detected, taken)
         weak = dict(zip(taken[0].tolist(), part.scores.tolist(), strict=True))
+        shown.append(boxes[detected | (taken[0] >= 0)])
         for index in np.setdiff1d(np.arange(len(targets)), taken[0, part.detected]).tolist():
             misses.append(Mistake(scene.name, label, targets[index], weak.get(index)))
         for index in np.flatnonzero(part.detected & (taken[0] == FALSE)).tolist():
@@ -217,8 +277,8 @@ def _outcome(model: Model, truth: LabelledScene) -> SceneOutcome:
     return SceneOutcome(
         scene.name,
         classes,
-        _with_cut_outs(_largest(misses, None), scene),
-        _with_cut_outs(_surest(alarms, None), scene),
+        _with_cut_outs(_largest(misses), truth, np.vstack(shown)),
+        _with_cut_outs(_surest(alarms), truth, np.vstack(shown)),
         scene.shape[0] * scene.shape[1],
         seconds,
         scene_key(scene) in model.header["training"].get("some_scenes", "").split(),
@@ -232,26 +292,27 @@ def _spelt(label: str, classes: Sequence[str]) -> str:
     return label if label in classes else known.get(label.casefold(), label)
 
 
-def _largest(misses: Sequence[Mistake], most: int | None = MOST_LISTED) -> list[Mistake]:
-    return sorted(misses, key=lambda miss: -(miss.box[2:] - miss.box[:2]).prod())[:most]
+def _largest(misses: Sequence[Mistake]) -> list[Mistake]:
+    return sorted(misses, key=lambda miss: -(miss.box[2:] - miss.box[:2]).prod())
 
 
-def _surest(alarms: Sequence[Mistake], most: int | None = MOST_LISTED) -> list[Mistake]:
-    return sorted(alarms, key=lambda alarm: -(alarm.score or 0))[:most]
+def _surest(alarms: Sequence[Mistake]) -> list[Mistake]:
+    return sorted(alarms, key=lambda alarm: -(alarm.score or 0))
 
 
 def _whole(box: Array) -> list[int]:
     return box.round().astype(int).tolist()
 
 
-def _with_cut_outs(mistakes: list[Mistake], scene: Scene) -> list[Mistake]:
+def _with_cut_outs(mistakes: list[Mistake], truth: LabelledScene, boxes: Array) -> list[Mistake]:
     """Only the worst of a scene can be among the worst of all."""
-    for place, mistake in enumerate(mistakes[:MOST_LISTED]):
+    scene = truth.scene
+    for place, mistake in enumerate(mistakes[:MOST_PICTURED]):
         left, top, right, bottom = _whole(np.clip(mistake.box, 0, np.subtract(scene.shape[::-1] * 2, 1)))
         rows, columns = scene.around((slice(top, bottom + 1), slice(left, right + 1)), CUT_OUT_ROOM)
         step = -(-max(rows.stop - rows.start, columns.stop - columns.start) // CUT_OUT_SIDE)
         pixels = greys(scene, scene.read(rows, columns)[::step, ::step]).copy()
-        mistakes[place] = mistake._replace(
-            cut_out=(pixels, (mistake.box - (columns.start, rows.start) * 2) / step)
-        )
+        moved = ((some - (columns.start, rows.start) * 2) / step for some in (truth.boxes, boxes))
+        labels, found = (b[((b[:, 2:] > 0) & (b[:, :2] < pixels.shape[::-1])).all(1)] for b in moved)
+        mistakes[place] = mistake._replace(cut_out=(pixels, labels, found))
     return mistakes

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from edgerad.core import Array, Decision, Examples, Inference, Model, Pipeline, TrainingSet, UsageError
-from edgerad.core.offline import Data, OfflineTask, Recipe, Scoring, Skill, Split, require
+from edgerad.core.offline import Data, OfflineTask, Recipe, Scoring, Skill, Split
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.data.sea_level import SQUARE
 from edgerad.images.data.training import SceneSet
@@ -16,6 +16,7 @@ from edgerad.images.scenes.dataset import scene_key, split_scenes, with_scenes
 from edgerad.images.scenes.evaluation import SceneEvaluation, evaluate_scenes
 from edgerad.images.scenes.matching import FALSE, precision_curve
 from edgerad.images.scenes.task import SceneTask
+from edgerad.shared.offline.plugin_check import require
 from edgerad.shared.read_options import ReadOptions
 
 KNOWN_SCENES = 24  # training scenes whose digests a model keeps, so that `eval` can warn of them

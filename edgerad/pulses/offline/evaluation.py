@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from edgerad.core import Array, EdgeradError, Estimate, Inference, Model, Pipeline, Table, expanded
-from edgerad.core.offline import Evaluation, block_rate
+from edgerad.core import Array, EdgeradError, Inference, Model, Pipeline, Table, expanded
+from edgerad.core.offline import Contest, Evaluation
 from edgerad.pulses.captures.finding import pairs_once
 from edgerad.pulses.data.capture import CLUTTER, TARGET, Capture
 from edgerad.pulses.offline.measures import detected_at, detection_measures, separability
 from edgerad.pulses.offline.overlap import share_pulses, stretch_of
 from edgerad.pulses.reporting import judged
 from edgerad.pulses.task import SeaTask
+from edgerad.shared.offline.measures import block_rate
 
 BLOCK_S = 4.0  # a bootstrap block: longer than the correlation of the sea's texture and a detector's memory
 KEPT_FEATURES = 20_000  # rows of each class that are kept for separability and scatter plots
@@ -54,25 +55,25 @@ class SeaOutcome:
 
 
 class SeaEvaluation(Evaluation[SeaOutcome]):
-    ranked_by = "Pd at equal Pf"
     headings: ClassVar = {
         "pd": "Pd",
         "pf": "Pf",
         "f1": "F1",
-        "pd_at_equal_pf": ranked_by,
+        "equal_pf": "equal Pf",
+        "pd_at_equal_pf": "Pd at equal Pf",
         "false_alarms": "false alarms",
     }
 
     def measure(self) -> dict[str, Table]:
-        pfa = asked_pfa(self.model)
+        asked = self.model.new_decision().options().get("pfa")
         groups = [(outcome.name, [outcome]) for outcome in self.outcomes]
         groups += [("pooled", self.outcomes)] * (len(groups) > 1)
         tables = {
             "detection": Table(
                 "Detection",
-                [{"input": name, **detection_figures(group, pfa)} for name, group in groups],
-                f"Pf {pfa:g} was asked. In brackets: 95% intervals, "
-                f"from a bootstrap over blocks of {BLOCK_S:g} s.",
+                [{"input": name, **detection_figures(group, self.pfa)} for name, group in groups],
+                (f"Pf {asked:g} was asked. " if asked else "")
+                + f"In brackets: 95% intervals, from a bootstrap over blocks of {BLOCK_S:g} s.",
             ),
             "counts": Table(
                 "Counts of windows",
@@ -88,7 +89,7 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
     def summary(cls, evaluations: Sequence[Self]) -> dict[str, Any]:
         outcomes = [outcome for evaluation in evaluations for outcome in evaluation.outcomes]
         seconds = sum(o.seconds for o in outcomes) / sum(o.score.size for o in outcomes)
-        return {**detection_figures(outcomes, asked_pfa(evaluations[0].model)), "us_per_frame": seconds * 1e6}
+        return {**detection_figures(outcomes, evaluations[0].pfa), "us_per_frame": seconds * 1e6}
 
     @classmethod
     def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
@@ -97,14 +98,22 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
         return figures(evaluations)
 
     def tallies(self) -> dict[Hashable, tuple[float, float]]:
-        pfa = asked_pfa(self.model)
         return {
             (outcome.name, outcome.capture.pulse_count, block): counts
             for outcome in self.outcomes
             for block, counts in enumerate(
-                zip(_hits_at_equal_pf(outcome, pfa), outcome.block_sums(outcome.truth == TARGET), strict=True)
+                zip(
+                    _hits_at_equal_pf(outcome, self.pfa),
+                    outcome.block_sums(outcome.truth == TARGET),
+                    strict=True,
+                )
             )
         }
+
+    @classmethod
+    def contest(cls, evaluations: Sequence[Self]) -> Contest:
+        note = "Every candidate's threshold is moved to give that Pf on each capture; --pfa chooses another."
+        return Contest(f"Pd at Pf {evaluations[0].pfa:g}", [each.tallies() for each in evaluations], note)
 
     def inputs(self, given: Sequence[Any]) -> list[Capture]:
         return [outcome.capture for outcome in self.outcomes]
@@ -149,15 +158,12 @@ def sea_outcome(model: Model, capture: Capture) -> SeaOutcome:
     return SeaOutcome(capture, time_s, truth, score, detected, target, clutter, seconds)
 
 
-def asked_pfa(model: Model) -> float:
-    return float(model.new_decision().options().get("pfa", 0.01))
-
-
-def detection_figures(outcomes: Sequence[SeaOutcome], pfa: float) -> dict[str, Estimate]:
+def detection_figures(outcomes: Sequence[SeaOutcome], pfa: float) -> dict[str, Any]:
     """The paper's five measures, pooled, and Pd with each capture's threshold moved to give `pfa` on it."""
     blocks = np.concatenate([outcome.counts() for outcome in outcomes])
     hits = np.concatenate([_hits_at_equal_pf(outcome, pfa) for outcome in outcomes])
-    return detection_measures(blocks) | {"pd_at_equal_pf": block_rate(hits, blocks[:, :2].sum(1))}
+    at_equal_pf = block_rate(hits, blocks[:, :2].sum(1))
+    return {**detection_measures(blocks), "equal_pf": pfa, "pd_at_equal_pf": at_equal_pf}
 
 
 def feature_groups(model: Model) -> list[list[int]]:

@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from edgerad.core import Array
-from edgerad.core.offline.report import MOST_PANELS, Captioned, annotated_matrix, line_plot
+from edgerad.core.offline import MOST_PANELS
 from edgerad.pulses.data.capture import CLUTTER, TARGET
 from edgerad.pulses.offline.evaluation import SeaEvaluation, SeaOutcome, feature_groups
 from edgerad.pulses.offline.measures import detected_at
 from edgerad.pulses.offline.sensitivity import sensitivity
+from edgerad.shared.offline.plots import Captioned, annotated_matrix, line_plot, loss_curves
 
 OUTCOMES = {
     "quiet": "#f4f6f8",
@@ -43,6 +44,7 @@ def figures(evaluations: Mapping[str, SeaEvaluation]) -> Iterator[Captioned]:
         note = "The score, then each decision beside the truth. A long or wide capture is sampled."
         yield f"Range and time: {name}", note, _map(outcome)
     yield from _features(*next(iter(evaluations.items())))
+    yield from loss_curves(evaluations)
 
 
 def _roc(outcome: SeaOutcome) -> tuple[Array, Array] | None:

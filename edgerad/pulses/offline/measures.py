@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgerad.core import Array, Estimate
-from edgerad.core.offline import block_rate
+from edgerad.shared.offline.measures import block_rate
 
 # Each measure as (successes, trials), from hits, misses, false alarms and quiet clutter windows.
 MEASURES: dict[str, Callable[[Array, Array, Array, Array], tuple[Array, Array]]] = {

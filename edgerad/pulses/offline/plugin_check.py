@@ -5,11 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from edgerad.core import Array, Model, Pipeline
-from edgerad.core.offline import Recipe, require, results, same
+from edgerad.core.offline import Recipe
 from edgerad.pulses.data.capture import Capture, Span
 from edgerad.pulses.data.pulses import Pulses
 from edgerad.pulses.data.training import CaptureSet
 from edgerad.pulses.options import needs_of
+from edgerad.shared.offline.plugin_check import require, results, same
 from edgerad.shared.radar import Radar
 
 

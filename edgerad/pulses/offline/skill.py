@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 
 from edgerad.core import Array, Decision, Examples
-from edgerad.core.offline import NO_SKILL, Skill, beats_chance
+from edgerad.core.offline import Skill
 from edgerad.pulses.data.capture import CLUTTER, TARGET, Capture
 from edgerad.pulses.data.windows import WindowGrid
+from edgerad.shared.offline.measures import NO_SKILL, beats_chance
 
 TONE_WINDOWS, TONE_CELLS = 48, 32  # the part of a capture that a tone is added to
 # A detector may have learned one kind of target, so it need see only one of these.

@@ -9,16 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgerad.core import Array, Decision, Examples, Inference, InputError, Model, TrainingSet, UsageError
-from edgerad.core.offline import (
-    TRAINING_SHARE,
-    Data,
-    OfflineTask,
-    Recipe,
-    Scoring,
-    Skill,
-    Split,
-    check_features,
-)
+from edgerad.core.offline import TRAINING_SHARE, Data, OfflineTask, Recipe, Scoring, Skill, Split
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.data.training import CaptureSet
 from edgerad.pulses.offline.dataset import check_captures, open_captures, pulse_at, sequences, without_repeats
@@ -28,10 +19,14 @@ from edgerad.pulses.offline.plugin_check import check_stream, first_block, made_
 from edgerad.pulses.offline.skill import TONE_WINDOWS, detection_skill
 from edgerad.pulses.options import needs_of
 from edgerad.pulses.task import SeaTask
+from edgerad.shared.networks.export import from_network
+from edgerad.shared.offline.plugin_check import check_features
 from edgerad.shared.read_options import ReadOptions
 
 
 class OfflineSea(OfflineTask):
+    exported = staticmethod(from_network)
+
     def gather(self, recipe: Recipe, data: Data, empty: TrainingSet, options: ReadOptions) -> CaptureSet:
         captures = open_captures(data, options)
         check_captures(recipe, captures)

@@ -122,7 +122,11 @@ class DmlEocsvm(MahalanobisMetric):
             return None
         if not self.groups or not all(self.groups):
             raise UsageError('option groups names no feature; give lists such as [["RAA", "RPH"]]')
-        groups = [_find(group, data) for group in self.groups]
+        if [*map(tuple, self.groups)] == [*PAIRS] and not {*sum(PAIRS, ())} <= {*data.feature_names}:
+            columns = self._columns(data)  # another extractor's, which are paired in their order
+            groups = [columns[start : start + 2] for start in columns[::2]]
+        else:
+            groups = [_find(group, data) for group in self.groups]
         return super()._fusion(data).set_params(groups=groups, rank=self.rank)
 
 

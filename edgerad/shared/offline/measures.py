@@ -1,11 +1,17 @@
-"""Rates and leads, with intervals that allow for neighbouring frames being alike."""
+"""Rates, with intervals that allow for neighbouring frames being alike."""
+
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from edgerad.core.data.arrays import Array
-from edgerad.core.support.tables import Estimate
+from edgerad.core import Array, Estimate
 
 RESAMPLES = 1000  # of the bootstrap
+JACKKNIFE_GROUPS = 100  # the most parts that a jackknife leaves out in turn
+LEAST_SKILL = 0.1  # always required, since a useless fit often gets nearly this far by chance
+SURE_SKILL = 0.25  # always enough, however few the examples
+STANDARD_ERRORS = 1.645  # the usual one-sided test at 5%
+NO_SKILL = "it is no better than chance"
 _Z = 1.96  # standard deviations that hold 95% of a normal distribution
 
 
@@ -36,25 +42,24 @@ def rate(successes: float, trials: int) -> Estimate:
     )
 
 
-def paired_lead(ahead: Array, behind: Array) -> Estimate:
-    """How far one rate is above another, from (block, 2) successes and trials on the same blocks.
+def jackknifed(measure: Callable[[Array], float], count: int) -> dict[Hashable, tuple[float, float]]:
+    """Tallies for a measure that is no simple rate: their mean is the measure, and their spread its error.
 
-    What makes a block hard for both cancels. The interval is Student's, as blocks may be few.
+    `measure` takes a flag for each of `count` inputs. These are Tukey's pseudo-values, for groups of them.
     """
-    from scipy.special import stdtrit
-
-    rates = [blocks[:, 0].sum() / blocks[:, 1].sum() for blocks in (ahead, behind)]
-    lead, count = float(rates[0] - rates[1]), len(ahead)
-    if count < 2:
-        return Estimate(lead, -1.0, 1.0)
-    errors = [
-        (b[:, 0] - rate * b[:, 1]) / b[:, 1].sum() for b, rate in zip((ahead, behind), rates, strict=True)
-    ]
-    half = float(stdtrit(count - 1, 0.975) * np.sqrt(count) * np.std(errors[0] - errors[1], ddof=1))
-    return Estimate(lead, max(lead - half, -1.0), min(lead + half, 1.0))
+    groups = np.random.default_rng(0).permutation(count) % JACKKNIFE_GROUPS
+    without = np.array([measure(groups != group) for group in np.unique(groups)])
+    values = measure(groups >= 0) + (len(without) - 1) * (without.mean() - without)
+    return {group: (value, 1) for group, value in enumerate(values.tolist())}
 
 
 def calibration_error(confidence: Array, right: Array, bins: int = 15) -> float:
     """The expected gap between confidence and accuracy, over equal bins of confidence."""
     which = np.minimum((confidence * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(which, confidence - right)).sum() / len(right))
+
+
+def beats_chance(found: float, chance: float, standard_error: float) -> bool:
+    """For a figure that is 1 at best. Skill is the share of the way that it has come from chance to 1."""
+    needed = min(max(LEAST_SKILL, STANDARD_ERRORS * standard_error / (1 - chance)), SURE_SKILL)
+    return (found - chance) / (1 - chance) >= needed

@@ -5,27 +5,13 @@ from itertools import count
 from textwrap import fill
 from typing import Any
 
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.rcsetup import cycler
 
-from edgerad.core.data.arrays import Array
-from edgerad.core.offline.evaluation import Evaluation
-from edgerad.core.support.text import printable
+from edgerad.core import Array, printable
+from edgerad.core.offline import Evaluation
 
 Captioned = tuple[str, str, Figure]  # title, note, figure
-
-MOST_PANELS = 8  # captures or models that get a map, a matrix or a gallery of their own
-STYLE: Any = {
-    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"])
-    * cycler(color=colormaps["tab10"](range(10)).tolist()),
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "figure.constrained_layout.use": True,
-    "font.size": 9,
-    "text.parse_math": False,  # a dollar sign in a user's name is text
-}
 
 
 def label(name: str, most: int = 48) -> str:
@@ -45,7 +31,8 @@ def labels(names: Iterable[str], most: int = 48) -> list[str]:
 def line_plot(
     curves: Mapping[str, tuple[Array, Array]], x_label: str, y_label: str, **settings: Any
 ) -> Figure:
-    figure = Figure((8.5, 4))
+    names = labels(curves)
+    figure = Figure((8.5, max(4, 0.3 + 0.23 * sum(name.count("\n") + 1 for name in names))))  # for the legend
     axes = figure.subplots()
     lines = [axes.plot(x, y, marker="o" if len(x) < 12 else "", markersize=3)[0] for x, y in curves.values()]
     axes.set(xlabel=x_label, ylabel=y_label, **settings)
@@ -53,7 +40,7 @@ def line_plot(
     if settings.get("xscale") == "log":
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-    figure.legend(lines, labels(curves), loc="outside right upper", frameon=False)
+    figure.legend(lines, names, loc="outside right upper", frameon=False)
     return figure
 
 

@@ -1,20 +1,24 @@
 """One call for a plugin's own tests, which holds a recipe's stages to the pipeline's contracts."""
 
 from collections.abc import Iterable
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from edgerad.core.data.arrays import Array
-from edgerad.core.data.verdicts import Verdicts
-from edgerad.core.offline.recipe import Recipe, load_recipe
-from edgerad.core.offline.skill import NoSkillError
-from edgerad.core.offline.task import Data, offline_half
-from edgerad.core.offline.training import fit_model, gather
+from edgerad.core import Array, Verdicts
+from edgerad.core.offline import (
+    Data,
+    NoSkillError,
+    Recipe,
+    RecipeSource,
+    fit_model,
+    gather,
+    load_recipe,
+    offline_half,
+)
 
 
-def check_plugin(recipe: str | PathLike[str], data: Data = (), *, classifier: str | None = None) -> None:
+def check_plugin(recipe: RecipeSource, data: Data = (), *, classifier: str | None = None) -> None:
     """Train the recipe, on `data` or on made-up data, and raise AssertionError at the first broken contract.
 
     The contracts: shapes and types; a graph that agrees with its estimator, loads and beats chance; the

@@ -1,0 +1,1 @@
+"""What the tasks share to measure, check and draw their models. It needs the `train` extra."""
