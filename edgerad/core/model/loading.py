@@ -1,6 +1,7 @@
 """A trained model, loaded and checked."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from os import PathLike
@@ -27,6 +28,8 @@ class Model:
     It holds no stream's memory: that is in a `Pipeline`.
     """
 
+    feature_count: int
+
     def __init__(self, content: bytes, decision_options: Mapping[str, Any] | None = None) -> None:
         self.content, self.digest = content, modelfile.verified_digest(content)
         self.graph = OnnxScorer(content)
@@ -39,9 +42,11 @@ class Model:
             self.classes: Sequence[str] = self.header["classes"]
             self.expects: dict[str, Any] = self.header["input"]
             self._scorer: Callable[[Array], Array] = self.graph
-            if self.header["stages"]["classifier"]["own_scorer"]:
-                self._scorer = self._new_stage("classifier").load(self.graph)
-            self._replay(SelfCheck.from_text(self.graph.metadata[modelfile.REFERENCE_KEY]))
+            self.successor = self._migrate()
+            if not self.successor:
+                if self.header["stages"]["classifier"]["own_scorer"]:
+                    self._scorer = self._new_stage("classifier").load(self.graph)
+                self._replay(SelfCheck.from_text(self.graph.metadata[modelfile.REFERENCE_KEY]))
             self.new_decision()
         except UsageError as error:
             raise ModelError(str(error)) from error
@@ -121,6 +126,17 @@ class Model:
             )
         return plugins().create(role, saved["name"], saved["options"] | changes)
 
+    def _migrate(self) -> str | None:
+        """If the extractor has outgrown this graph, take that of its successor, and give its name."""
+        saved = self.header["stages"]["extractor"]
+        stage: Any = plugins().find("extractor", saved["name"])
+        if not stage.successor or saved["version"] >= (stage.oldest_version or stage.version):
+            return None
+        new = Model(modelfile.read_bytes(plugins().offers("model")[stage.successor].item))
+        self.graph, self._scorer, self.feature_count = new.graph, new._scorer, new.feature_count
+        self.header = stage.migrate(self.header, new.header)
+        return str(stage.successor)
+
     def _replay(self, saved: SelfCheck) -> None:
         extractor = self.new_extractor()
         unchanged = extractor.version == self.header["stages"]["extractor"]["version"]
@@ -133,7 +149,7 @@ class Model:
             )
         if not alike(self.score(saved.features), saved.scores):
             raise ModelError("its graph gives other scores here than it did in training; train it again")
-        self.feature_count: int = np.shape(saved.features)[-1]
+        self.feature_count = np.shape(saved.features)[-1]
 
 
 @lru_cache(maxsize=2)
@@ -161,4 +177,12 @@ def model_path(model: str | PathLike[str]) -> Path:
 def load_model(model: str | PathLike[str], **decision_options: Any) -> Model:
     """Load a model by path or bundled name, as in `load_model("sea", pfa=0.001)`."""
     with naming(model):
-        return Model(modelfile.read_bytes(model_path(model)), decision_options)
+        loaded = Model(modelfile.read_bytes(model_path(model)), decision_options)
+    if loaded.successor:
+        logging.getLogger("edgerad").warning(
+            "%s: an earlier release trained it, so the graph of the bundled model %s runs in its place, with "
+            "this file's settings; train it again to fit the graph to your data",
+            model,
+            loaded.successor,
+        )
+    return loaded

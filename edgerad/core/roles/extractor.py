@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from edgerad.core.data.arrays import Array
 from edgerad.core.roles.stage import Stage
@@ -14,6 +14,14 @@ Frames = TypeVar("Frames")
 @dataclass(kw_only=True)
 class Extractor(Stage, Generic[Frames]):
     """Turns frames into features. Its type is that of its task's batches, as in `Extractor[Windows]`."""
+
+    # A bundled model whose graph takes the place of one that was trained before `oldest_version`.
+    successor: ClassVar[str | None] = None
+
+    @classmethod
+    def migrate(cls, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+        """The header that such a model runs with, given its own and its successor's."""
+        return new
 
     @property
     def feature_names(self) -> Sequence[str]:

@@ -36,7 +36,7 @@ class WindowGrid:
     hop: int
     faults: Array  # (window, cell) of Fault
     lost_share: Array  # (window, cell): the share of pulses that never arrived and were filled in
-    # What the extractor measured beside the features, for the decision: each (window, cell), of floats.
+    # What the extractor measured beside the features, for the decision: each (window, cell, ...).
     measured: dict[str, Array] = field(default_factory=dict, kw_only=True)
 
     @property

@@ -1,6 +1,7 @@
 """A staring coherent radar over the sea."""
 
 from edgerad_sim.sea.conditions import CONDITIONS
+from edgerad_sim.sea.drawn import random_scene
 from edgerad_sim.sea.scene import Interference, Land, Rain, Receiver, Scene, Sea, Spur, Target, Tremor
 from edgerad_sim.sea.simulator import SeaSimulator, sea_capture
 
@@ -16,5 +17,6 @@ __all__ = [
     "Spur",
     "Target",
     "Tremor",
+    "random_scene",
     "sea_capture",
 ]

@@ -151,8 +151,10 @@ class LandClutter:
         count = self.cells.stop - self.cells.start
         ground = white_noise(rng, 1, count) * 10 ** (land.land_to_noise_db / 20)
         self._steady = ground * math.sqrt(1 - land.moving_share)
+        self._drift_hz = land.drift_hz
         self._moving = ground * math.sqrt(land.moving_share)
         self._cover = SmoothNoise(rng, count, land.spread_m_s * scene.hz_per_m_s / scene.prf_hz)
 
     def echo(self, time_s: Array) -> Complexes:
-        return self._cover.read(len(time_s) * STEP_PULSES) * self._moving + self._steady
+        turned = np.exp(2j * math.pi * self._drift_hz * time_s).astype(np.complex64).repeat(STEP_PULSES)
+        return (self._cover.read(len(turned)) * self._moving + self._steady) * turned[:, None]

@@ -41,6 +41,7 @@ class Land:
     land_to_noise_db: float = 32.0
     moving_share: float = 0.1
     spread_m_s: float = 0.05
+    drift_hz: float = 0.0  # of its phase, as when the radar's oscillator wanders
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ _CACHED_VALUES = 2**16  # the bins that are scored at once
 
 @dataclass(kw_only=True)
 class DopplerLines(Classifier):
-    """A small network that slides along the spectrum and weighs the evidence of a line at every second bin.
+    """A small network that slides along the spectrum and weighs the evidence of a line in each Doppler state.
 
     It learns from clutter with synthetic targets added, so it needs no label.
     """
@@ -21,7 +21,7 @@ class DopplerLines(Classifier):
     tasks = ("sea",)
     needs_extractor = "whitened-spectrum"
 
-    hidden_units: int = option(4, "The network's width; its cost grows in step", minimum=2, maximum=64)
+    hidden_units: int = option(8, "The network's width; its cost grows in step", minimum=2, maximum=64)
     examples: int = option(
         40_000, "Windows with a synthetic target to learn from", minimum=500, maximum=10**6
     )

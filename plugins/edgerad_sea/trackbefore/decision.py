@@ -10,14 +10,14 @@ import numpy as np
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
 from edgerad_sea.receiver import State, recent_sum
 from edgerad_sea.trackbefore import site, tail
-from edgerad_sea.trackbefore.land import is_land
+from edgerad_sea.trackbefore.dwell import span_m_s
 from edgerad_sea.trackbefore.neighbourhoods import windows_in
-from edgerad_sea.trackbefore.paths import doppler_speeds_m_s, follow_paths
-from edgerad_sea.trackbefore.presence import near_targets
-from edgerad_sea.trackbefore.threshold import adapt
+from edgerad_sea.trackbefore.paths import follow_paths
+from edgerad_sea.trackbefore.site import is_land
+from edgerad_sea.trackbefore.threshold import adapt, near_targets
 
 _LEAST_CLUTTER_WINDOWS = 50
-_SEEN_S = 1.0  # a detection is confirmed only if its line has shown within this long
+_SEEN_S = 1.5  # a confirmed detection's line has shown within this long, more often than it was mapped
 _SUSPECT_EVIDENCE = 2.0  # log odds times seconds: what gathers this much may be a target that has no label
 
 
@@ -27,7 +27,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     name = "track-before-detect"
     tasks = ("sea",)
-    version, oldest_version = 2, 1
+    version = 3
 
     pfa: float = option(0.01, "The share of clutter windows that may alarm", minimum=1e-8, maximum=0.5)
     confirm_evidence: float = option(
@@ -57,13 +57,15 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
     def decide(self, scores: Array, frames: WindowGrid) -> dict[str, Array]:
         score, speed_m_s, strength_db, present = _echoes(scores, frames, self.state)
-        threshold, evidence = adapt(score, frames, self.pfa, self._prior, self.state)
+        land = is_land(frames)
+        threshold, evidence = adapt(score, land, frames, self.pfa, self._prior, self.state)
         detected = score > threshold
         if "ceilings_db" not in self.state:
             echoes = self.calibration.get("fixed_echoes", []) if self.site_map else []
             self.state["ceilings_db"] = site.ceilings_db(echoes, frames)
-        seen = recent_sum(present.view(np.int8), windows_in(_SEEN_S, frames), self.state, "present") > 0
         mapped = site.is_mapped(self.state["ceilings_db"], speed_m_s, strength_db)
+        votes = (present & ~mapped).view(np.int8) - mapped.view(np.int8)
+        seen = recent_sum(votes, windows_in(_SEEN_S, frames), self.state, "present") > 0
         return {
             "score": score,
             "detected": detected,
@@ -71,7 +73,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
             "doppler_m_s": speed_m_s,
             "confirmed": detected & seen & ~mapped & (evidence >= self.confirm_evidence),
             "strength_db": strength_db,
-            "land": is_land(frames),
+            "land": land,
             "mapped": mapped,
         }
 
@@ -82,7 +84,6 @@ class TrackBeforeDetect(Decision[WindowGrid]):
 
 def _echoes(log_ratios: Array, grid: WindowGrid, state: State) -> tuple[Array, Array, Array, Array]:
     """Each (window, cell): the score, the speed, the strength, and whether this window shows the line."""
-    scores, likeliest, present = follow_paths(log_ratios, grid, state)
-    speeds_m_s = doppler_speeds_m_s(state["odds"].shape[1], grid)[likeliest]
-    speeds_m_s[np.isnan(scores)] = np.nan
-    return scores, speeds_m_s, np.where(present, grid.measured.get("strength_db", np.nan), np.nan), present
+    scores, _, turns, strengths_db, present = follow_paths(log_ratios, grid, state)
+    speeds_m_s = (np.rint(turns) - turns) * (span_m_s(grid) if grid.radar.wavelength_m else np.nan)
+    return scores, speeds_m_s, strengths_db, present

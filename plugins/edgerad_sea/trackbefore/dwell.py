@@ -18,7 +18,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from edgerad import Fault, Radar, WindowGrid, Windows
 from edgerad_sea.receiver import State
 
-BLOCK_BINS = 32  # the graph works on blocks of this many bins, so a spectrum holds whole blocks
+BINS_PER_STATE = 4  # the network gives one log likelihood ratio for this many bins
+BLOCK_BINS = 16  # the graph works on blocks of this many bins, so a spectrum holds whole blocks
 _FEWEST_BINS = 64
 _MOST_BINS = 1024  # they span 64 m/s either way
 _X_BAND_M = 0.032
@@ -46,10 +47,8 @@ def span_m_s(grid: WindowGrid) -> float:
     return grid.radar.prf_hz / dwell_of(grid).presummed * wavelength_m(grid.radar) / 2
 
 
-def resolution_m_s(grid: WindowGrid) -> float:
-    """The least difference in speed that the spectrum shows."""
-    dwell = dwell_of(grid)
-    return grid.radar.prf_hz / dwell.pulses * dwell.pooled * wavelength_m(grid.radar) / 2
+def bin_m_s(grid: WindowGrid) -> float:
+    return span_m_s(grid) / dwell_of(grid).bins
 
 
 def new_share(grid: WindowGrid) -> float:
@@ -76,7 +75,8 @@ def _dwell(ideal: float, length: int, hop: int, continuous: bool) -> Dwell:
         return Dwell(_in_blocks(samples) * presummed, _in_blocks(samples), 1, presummed)
     used = length if length < 2 * samples else min(max(hop, _in_blocks(samples)), length)
     pooled = max(used // samples, 1)
-    return Dwell(used * presummed, _in_blocks(used / pooled), pooled, presummed)
+    bins = used // pooled // BLOCK_BINS * BLOCK_BINS
+    return Dwell(bins * pooled * presummed, bins, pooled, presummed)
 
 
 def as_dwells(windows: Windows, pulses: int, state: State) -> Windows:

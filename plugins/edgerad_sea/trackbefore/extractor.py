@@ -1,49 +1,36 @@
-"""The extractor of recipe `sea`: each cell's Doppler spectrum against the sea's usual one."""
+"""The extractor of recipe `sea`: each cell's Doppler spectrum, set against one map of interference."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from edgerad import Array, Extractor, WindowGrid, Windows, option
-from edgerad_sea.approximate import log_in_place
-from edgerad_sea.receiver import dc_offset, sampled_cells, window_means
-from edgerad_sea.trackbefore import common_mode
-from edgerad_sea.trackbefore.calm_sea import discount_calm_sea
-from edgerad_sea.trackbefore.dwell import as_dwells, dwell_of
-from edgerad_sea.trackbefore.images import discount_images
-from edgerad_sea.trackbefore.land import discount_cover, remove_fixed_echoes
-from edgerad_sea.trackbefore.neighbourhoods import scale_groups, windows_in
-from edgerad_sea.trackbefore.spectra import doppler_spectra
-from edgerad_sea.trackbefore.whitening import groups_of, usual_spectra
+from edgerad_sea.trackbefore import interference
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, as_dwells, dwell_of
+from edgerad_sea.trackbefore.spectra import DB, Spectra, doppler_spectra, steps
+from edgerad_sea.trackbefore.usual import usual_levels
 
-_OFFSET_MEMORY_S = 8.0  # the slow part of the DC offset is a mean over this long
-_OFFSET_SAMPLES = 18  # clutter stays alike for several pulses, so this many of a window's tell its mean
-_CACHED_VALUES = 2**16  # the amplitudes whose logarithms are taken at once, so that they stay in the cache
-_LINE_OVER_PEAK = 1.5  # a line's whole power over that in its highest bin, on average
-
-
-class _Peaks(NamedTuple):
-    """The highest bin of each whitened spectrum. All are (window, cell)."""
-
-    bins: Array
-    heights: Array
-    strengths: Array  # the line's power over the usual power; NaN where no usual spectrum is known
-    land_strengths: Array  # the land's power over the usual power; 0 at sea
+_FLOOR_DB = -3.0  # lower levels are speckle's nulls, which say nothing about a target
+_LINE_DB = 2.2  # a line's whole power over that in its highest bin, on average
+_PLAIN_DB = 10.0  # an echo this far above both the map and the noise's power is a target, whatever its shape
+_SPIKINESS, _MOST_SPIKE_DB = 3, 27.0  # each decibel of sea raises the second bar by this, but only so far
+_MEASURED = ("zero_db", "strongest_bin", "sure_db", "strength_db", "land_db")
 
 
 @dataclass(kw_only=True)
 class WhitenedSpectrum(Extractor[Windows]):
-    """For each Doppler bin, 0 Hz first, log(1 + amplitude / the sea's usual amplitude there).
+    """Each Doppler bin over the usual sea, 0 Hz first, then each state over the map, in steps of 0.024 dB.
 
-    What the radar, land and strong echoes add is taken out. It also measures `strength_db`, the power of
-    each cell's plainest line over that of the usual sea and noise, and likewise `land_db`, NaN at sea.
+    Beside them it measures the `levels` themselves, and `zero_db`, that of a line as strong as the usual sea
+    and noise. Of each cell's strongest echo it gives `strongest_bin`, `strength_db`, and `sure_db`, by which
+    it passes all that clutter could be. `land_db` is the strength of land, and NaN at sea.
     """
 
     name = "whitened-spectrum"
     tasks = ("sea",)
-    version, oldest_version = 2, 1
+    version, successor = 3, "sea"
     batch_samples = 2**20
     prf_ratio = math.inf
 
@@ -51,64 +38,72 @@ class WhitenedSpectrum(Extractor[Windows]):
         20.0, "The seconds over which the sea's usual spectrum is averaged", minimum=1, maximum=3600
     )
 
+    @classmethod
+    def migrate(cls, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+        """A site's model keeps its window, its map, and the options of its extractor and its decision."""
+        for role in "extractor", "decision":
+            options, chosen = new["stages"][role]["options"], old["stages"][role]["options"]
+            options.update({name: chosen[name] for name in options if name in chosen})
+        site_map = {"fixed_echoes": old["calibration"].get("fixed_echoes", [])}
+        return old | {"stages": new["stages"], "calibration": new["calibration"] | site_map}
+
     def extract(self, frames: Windows) -> Array:
         dwell = dwell_of(frames)
         dwells = as_dwells(frames, dwell.pulses, self.state)
-        offsets, sample = self._offsets(frames)
-        spectra = doppler_spectra(dwells.cut(dwells.iq), offsets, dwell)
-        amplitudes = spectra.amplitudes
-        gains = common_mode.noise_levels(amplitudes, dwells.valid, sample)
-        land = remove_fixed_echoes(spectra, gains, sample, dwells, self.state)
-        peaks = self._whiten(amplitudes, gains, land, dwells)
-        discount_images(spectra, peaks.bins, peaks.heights, dwells, self.state)
-        _compress(amplitudes)
-        amplitudes[~dwells.valid | np.isnan(peaks.strengths)] = np.nan
-        frames.measured["strength_db"] = _decibels(peaks.strengths)
-        frames.measured["land_db"] = _decibels(peaks.land_strengths)
-        return amplitudes
+        sound = dwells.valid.any(axis=1)
+        if sound.all():
+            features, measured = self._compare(doppler_spectra(dwells, dwell, self.state), dwells)
+        else:
+            shape = (*dwells.faults.shape, dwell.bins)
+            features = np.empty((*shape[:2], dwell.bins + dwell.bins // BINS_PER_STATE), np.float32)
+            measured = {name: np.full(shape[:2], np.nan, np.float32) for name in _MEASURED}
+            measured["levels"] = np.zeros(shape, np.int16)
+            if sound.any():
+                grid = replace(dwells.grid, faults=dwells.faults[sound])
+                features[sound], found = self._compare(doppler_spectra(dwells, dwell, self.state), grid)
+                for name, values in found.items():
+                    measured[name][sound] = values
+        if (unknown := ~dwells.valid | np.isnan(measured["zero_db"])).any():
+            features[unknown] = measured["land_db"][unknown] = np.nan
+        frames.measured.update(measured)
+        return features
 
-    def _offsets(self, frames: Windows) -> tuple[Array, common_mode.Sample]:
-        """The slow part of the DC offset, cheapest to remove before the FFT, and the cells that tell it."""
-        cells = sampled_cells(frames)
-        stride = max(frames.length // _OFFSET_SAMPLES, 1) | 1
-        counts = frames.cut(frames.iq)[:, ::stride].take(cells, axis=2)
-        sparse = counts.astype(np.float32).view(np.complex64)[..., 0]
-        quiet = common_mode.quiet_cells(sparse, frames.valid[:, cells])
-        span = windows_in(_OFFSET_MEMORY_S, frames)
-        return dc_offset(window_means(sparse), quiet, span, self.state), common_mode.Sample(cells, quiet)
+    def _compare(self, spectra: Spectra, grid: WindowGrid) -> tuple[Array, dict[str, Array]]:
+        """The features, and what is measured beside them."""
+        levels, state = spectra.levels, self.state
+        swath = interference.swath_levels(levels)
+        gains = (interference.noise_floor(swath.sum(axis=1, dtype=np.float32)) / len(swath[0])).astype("i2")
+        steady = interference.keeps_its_phase(spectra.zero_hz, grid, state)
+        bins = levels.argmax(axis=-1)
+        peaks = interference.firsts_of(levels) + bins
+        contrasts = interference.leakage(levels, strongest := levels.take(peaks), steady)
+        np.subtract(levels, contrasts, out=contrasts)
+        whitened, (zero_db, spikes_db) = np.empty_like(levels), np.empty((2, *steady.shape), np.float32)
+        for rows, usual in usual_levels(levels, gains, steady, grid, self.memory_s, state):
+            rise = interference.common_rise(swath[rows] - gains[rows, None, None] - usual.swath, grid, state)
+            np.subtract(levels[rows], usual.typical, out=whitened[rows])
+            whitened[rows] -= (gains[rows, None] + rise)[:, None]
+            clear = whitened[rows] - usual.margins
+            clear -= interference.rise_margins(rise, grid)[:, None]
+            np.minimum(contrasts[rows], clear, out=contrasts[rows])
+            zero_db[rows] = (usual.power + gains[rows, None]) / DB - _LINE_DB
+            spikes_db[rows] = np.minimum(_PLAIN_DB + usual.excess * (_SPIKINESS / DB), _MOST_SPIKE_DB)
 
-    def _whiten(self, amplitudes: Array, gains: Array, land: Array, grid: WindowGrid) -> _Peaks:
-        """Divide in place by the usual spectrum, and by what is in every cell."""
-        groups, voting = groups_of(grid), grid.valid & (land == 0)
-        peaks = _Peaks(np.zeros(land.shape, np.intp), *np.full((3, *land.shape), np.nan, np.float32))
-        first_bins = np.arange(grid.cell_count) * amplitudes.shape[-1]
-        for rows, usual in usual_spectra(amplitudes, gains, voting, grid, self.memory_s, self.state):
-            spectra, factors = amplitudes[rows], 1 / gains[rows, None, None]
-            spectra *= usual.whitener
-            if grid.cell_count >= common_mode.FEWEST_CELLS:
-                levels = common_mode.shared_levels(spectra, factors / usual.whitened, voting[rows], groups)
-                least = np.maximum(usual.whitened, 1)
-                factors = factors / common_mode.excess(levels, least, grid, self.state)
-            scale_groups(spectra, factors, groups)
-            discount_calm_sea(spectra, usual, grid)
-            discount_cover(spectra, land[rows], usual.whitener, grid)
-            peaks.bins[rows] = bins = spectra.argmax(axis=-1)
-            peaks.heights[rows] = heights = np.take_along_axis(spectra, bins[..., None], axis=-1)[..., 0]
-            unwhitened = heights / usual.whitener.take(first_bins + bins)
-            peaks.strengths[rows] = _LINE_OVER_PEAK * unwhitened**2 / usual.power
-            peaks.land_strengths[rows] = land[rows] ** 2 / usual.power
-        return peaks
-
-
-def _decibels(ratios: Array) -> Array:
-    """NaN for 0."""
-    return np.where(ratios > 0, log_in_place(ratios.copy()) * np.float32(10 / np.log(10)), np.float32(np.nan))
+        contrast_db = np.divide(contrasts.take(peaks), DB, dtype=np.float32)
+        land = interference.is_land(levels, swath, steady) & (contrast_db < _PLAIN_DB)
+        strength_db = np.divide(strongest, DB, dtype=np.float32) - zero_db
+        land_db = np.where(
+            land, np.divide(levels[..., 0], DB, dtype=np.float32) - zero_db, np.float32(np.nan)
+        )
+        sure_db = np.minimum(contrast_db - _PLAIN_DB, strength_db - spikes_db)
+        measured = dict(zip(_MEASURED, (zero_db, bins, sure_db, strength_db, land_db), strict=True))
+        return _features(whitened, contrasts), measured | {"levels": levels}
 
 
-def _compress(whitened: Array) -> None:
-    """log(1 + x) in place. The 1 fills in speckle's deep nulls, which say nothing about a target."""
-    values = whitened.reshape(-1)
-    for first in range(0, len(values), _CACHED_VALUES):
-        part = values[first : first + _CACHED_VALUES]
-        part += 1
-        log_in_place(part)
+def _features(whitened: Array, contrasts: Array) -> Array:
+    highest = contrasts.reshape(-1)
+    for shift in range(1, BINS_PER_STATE // 2 + 1):
+        highest = np.maximum(highest[:-shift], highest[shift:])
+    highest = highest[::BINS_PER_STATE].reshape(*whitened.shape[:2], -1)
+    both = np.concatenate([whitened, highest], axis=-1)
+    return np.maximum(both, np.full(both.shape[-1], steps(_FLOOR_DB), np.int16), out=both).astype(np.float32)

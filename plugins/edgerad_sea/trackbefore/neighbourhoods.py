@@ -1,21 +1,18 @@
 """Neighbourhoods in range and time: which cells and windows share an estimate, and when it is renewed."""
 
-import math
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, recent_sum
 
 _RENEWAL_S = 8.0  # between updates of the usual spectrum and of the threshold
 _FEW_CELLS = 32  # with fewer, they are updated half as often
 _USUAL_CELL_M = 15.0  # where a capture does not say
-_FASTEST_M_S = 15.0  # a boat of this speed is followed however small the cells are
-_MOST_CELLS_A_HOP = 16  # bounds the cost of that
+SAMPLED_CELLS = 16
+_GROUP_CELLS = 64  # these share a usual spectrum and a threshold
 
 
 class Groups(NamedTuple):
@@ -23,7 +20,6 @@ class Groups(NamedTuple):
 
     members: Array  # (group, member): cell numbers
     of_cell: Array  # (cell,): the group whose middle is nearest
-    cells: list[slice]  # for each group, the cells whose group it is
 
 
 @lru_cache(maxsize=16)
@@ -31,34 +27,22 @@ def cell_groups(cell_count: int, size: int) -> Groups:
     size = min(size, cell_count)
     starts = np.linspace(0, cell_count - size, -(-cell_count // size)).round().astype(np.intp)
     borders = (starts[:-1] + starts[1:] + size - 1) / 2
-    of_cell = np.searchsorted(borders, np.arange(cell_count))
-    edges = np.searchsorted(of_cell, np.arange(len(starts) + 1)).tolist()
-    return Groups(starts[:, None] + np.arange(size), of_cell, [slice(*pair) for pair in pairwise(edges)])
+    return Groups(starts[:, None] + np.arange(size), np.searchsorted(borders, np.arange(cell_count)))
 
 
-def scale_groups(spectra: Array, factors: Array, groups: Groups) -> None:
-    """Multiply (window, cell, bin) in place by its group's factors, (window, group, bin)."""
-    if groups.members.size == spectra.shape[1]:  # no overlap, so one call does it, in half the time
-        spectra.reshape(len(spectra), *groups.members.shape, -1)[...] *= factors[:, :, None]
-    else:
-        for group, cells in enumerate(groups.cells):
-            spectra[:, cells] *= factors[:, group, None]
+def groups_of(grid: WindowGrid) -> Groups:
+    return cell_groups(grid.cell_count, _GROUP_CELLS)
 
 
-def higher_neighbour(levels: Array) -> Array:
-    """(..., group, bin): the higher of the levels of the groups on either side. A lone group has its own."""
-    count = levels.shape[-2]
-    before, after = np.abs(np.arange(count) - 1), count - 1 - np.abs(count - 2 - np.arange(count))
-    return np.maximum(levels.take(before, -2), levels.take(after, -2)) if count > 1 else levels
+@lru_cache(maxsize=8)
+def sampled_cells(cell_count: int) -> Array:
+    """The cells that tell what the swath shares. They are spread unevenly, as a pattern may be periodic."""
+    golden_ratio = (5**0.5 + 1) / 2
+    return np.sort(np.arange(SAMPLED_CELLS) * golden_ratio % 1 * cell_count).astype(np.intp)
 
 
 def cell_m(grid: WindowGrid) -> float:
     return grid.radar.range_step_m or _USUAL_CELL_M
-
-
-def cells_a_hop(grid: WindowGrid) -> int:
-    """How many cells away a fast boat may be in the next window."""
-    return min(math.ceil(_FASTEST_M_S * grid.hop_s / cell_m(grid)), _MOST_CELLS_A_HOP)
 
 
 def step_s(grid: WindowGrid) -> float:
@@ -70,14 +54,9 @@ def windows_in(seconds: float, grid: WindowGrid) -> int:
     return max(round(seconds / step_s(grid)), 1)
 
 
-def renewal_s(grid: WindowGrid) -> float:
-    """The time between renewals. Few cells gather too few samples to be worth the usual rate."""
-    return _RENEWAL_S * (2 if grid.cell_count < _FEW_CELLS else 1)
-
-
-def recent_area(values: Array, seconds: float, grid: WindowGrid, state: State, key: str) -> Array:
-    """(window, cell) -> the area under each cell's positive values in the last `seconds`. NaN counts as 0."""
-    return recent_sum(np.fmax(values, 0), windows_in(seconds, grid), state, key) * step_s(grid)
+def renewal_windows(grid: WindowGrid) -> int:
+    """The windows between renewals. Few cells gather too few samples to be worth the usual rate."""
+    return windows_in(_RENEWAL_S * (2 if grid.cell_count < _FEW_CELLS else 1), grid)
 
 
 def stretches(age: int, count: int, period: int) -> Iterator[tuple[slice, bool]]:

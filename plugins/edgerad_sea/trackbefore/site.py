@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgerad import CLUTTER, Array, WindowGrid
-from edgerad_sea.trackbefore.paths import FLOATING_M_S
 
 log = logging.getLogger("edgerad")
 
 Echo = dict[str, Any]  # a row of the map, as the model file holds it
 
+_FLOATING_M_S = 0.9  # anything slower may be only rocking
 _PARTS = 3  # an echo must be seen in each of this many parts of the training time
 _LAND_SHARE, _MOORED_SHARE = 0.5, 0.1  # of the windows of each part
 _MOORED_SCORE = 3.5  # clutter passes this in fewer than one window in a thousand
@@ -66,9 +66,15 @@ def ceilings_db(echoes: Sequence[Echo], grid: WindowGrid) -> Array:
     return ceilings
 
 
+def is_land(grid: WindowGrid) -> Array:
+    """(window, cell), from what the extractor measured."""
+    return ~np.isnan(grid.measured.get("land_db", np.full(grid.faults.shape, np.nan)))
+
+
 def is_mapped(ceilings: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
     """(window, cell). What has no measured speed or strength is taken for the mapped echo."""
-    return (ceilings > -np.inf) & ~(np.abs(speeds_m_s) > FLOATING_M_S) & ~(strengths_db > ceilings)
+    under_way = (np.abs(speeds_m_s) > _FLOATING_M_S) & (strengths_db > -np.inf)
+    return (ceilings > -np.inf) & ~under_way & ~(strengths_db > ceilings)
 
 
 def _echoes(surveys: Sequence[Survey]) -> Iterator[Echo]:
@@ -80,7 +86,7 @@ def _echoes(surveys: Sequence[Survey]) -> Iterator[Echo]:
         [s.grid.measured.get("land_db", np.full(s.scores.shape, np.nan)) for s in surveys]
     )
     unlabelled = ((truth == CLUTTER) | np.isnan(scores)).all(axis=0)
-    floating = (scores > _MOORED_SCORE) & ~(np.abs(speeds_m_s) > FLOATING_M_S) & ~np.isnan(strengths_db)
+    floating = (scores > _MOORED_SCORE) & ~(np.abs(speeds_m_s) > _FLOATING_M_S) & ~np.isnan(strengths_db)
     land = _throughout(~np.isnan(land_db), _LAND_SHARE) & unlabelled
     moored = _throughout(floating, _MOORED_SHARE) & unlabelled & ~land
     for kind, cells, levels_db in (

@@ -1,4 +1,8 @@
-"""Each cell's Doppler spectrum over a dwell."""
+"""Each cell's Doppler spectrum over a dwell, as levels.
+
+A level is the upper half of a float32 power, read as an int16. That is its logarithm to within 0.13 dB, in
+steps of 0.024 dB. So ratios are differences, which are exact, and a board's vector holds eight of them.
+"""
 
 import math
 from functools import lru_cache
@@ -6,121 +10,119 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad import Array
+from edgerad import Array, Windows
 from edgerad_sea.doppler import doppler_transform
+from edgerad_sea.receiver import State, recent_sum
 from edgerad_sea.trackbefore.dwell import Dwell
+from edgerad_sea.trackbefore.neighbourhoods import SAMPLED_CELLS, sampled_cells, windows_in
 
+OCTAVE = 128  # the steps of level in a doubling of power
+DB = OCTAVE / (10 * math.log10(2))
+_OFFSET_S = 4.0  # a cell's own offset is its mean over this long, ...
+_OFFSET_QUARTILES = 6  # ...up to this many times the lower quartile of the cells' offsets
 _TILE_SAMPLES = 2**15  # what is transformed at once, so that it stays in the cache
+_SLOW_BINS = np.array([0, 1, -1])  # under a Hann taper a constant is in these alone, ...
+_CONSTANT = np.array([1, -0.5, -0.5], np.float32)  # ...in these proportions
 
 
 class Spectra(NamedTuple):
-    """Both are (window, cell, bin), with 0 Hz first."""
+    """Of the windows that have a sound cell. In them each faulty cell holds a copy of a sound one."""
 
-    transforms: Array  # complex, with `dwell.pooled` bins for each of the amplitudes'
-    amplitudes: Array
+    levels: Array  # (window, cell, bin), with 0 Hz first
+    zero_hz: Array  # (window, cell): the complex value at 0 Hz
 
 
-def doppler_spectra(iq: Array, offsets: Array, dwell: Dwell) -> Spectra:
-    """Transform (window, pulse, cell, I/Q), less each window's complex offset, under a sine taper.
+def steps(decibels: float) -> int:
+    return round(decibels * DB)
 
-    The work is done on tiles (pulse, window and cell) that fit the cache, so that rows are long however
-    few the cells.
-    """
+
+def doppler_spectra(dwells: Windows, dwell: Dwell, state: State) -> Spectra:
+    """Transform under a Hann taper, and take out the receiver's DC offset."""
+    iq, valid = dwells.cut(dwells.iq), dwells.valid
+    if faulty := not valid.all():
+        iq, valid = iq[valid.any(axis=1)], valid[valid.any(axis=1)]
     if dwell.presummed > 1:
-        runs = iq.reshape(len(iq), -1, dwell.presummed, *iq.shape[2:])
-        iq, offsets = runs.sum(axis=2, dtype=np.float32), offsets * dwell.presummed
+        iq = iq.reshape(len(iq), -1, dwell.presummed, *iq.shape[2:]).sum(axis=2, dtype=np.float32)
+    if "scale" not in state:  # so that the levels' error does not depend on the unit of the samples
+        state["scale"] = np.array(1 / (iq[0][:, valid[0]].std(axis=0, dtype=float).mean() or 1))
+    power, slow = _transform(iq, float(state["scale"]))
+    if faulty:
+        stand_ins = _stand_ins(valid)
+        power, slow = power[stand_ins], slow[stand_ins]
+    shared = _shared_offsets(slow[..., 0], state)[:, None]
+    own = _own_offsets(slow[..., 0] - shared, windows_in(_OFFSET_S, dwells), state)
+    slow -= (shared + own)[..., None] * _CONSTANT
+    power[..., _SLOW_BINS] = slow.real**2 + slow.imag**2
+    if dwell.pooled > 1:
+        centred = np.roll(power, dwell.pooled // 2, axis=-1)
+        power = np.asarray(sum(centred[..., fine :: dwell.pooled] for fine in range(dwell.pooled)))
+    levels = np.empty(power.shape, np.int16)
+    return Spectra(np.right_shift(power.view(np.int32), 16, out=levels, casting="unsafe"), slow[..., 0])
+
+
+def _transform(iq: Array, scale: float) -> tuple[Array, Array]:
+    """(window, pulse, cell, I/Q) -> the power, (window, cell, bin), and the complex values of the slow bins.
+
+    The work is done on tiles (pulse, window and cell), so that rows are long however few the cells.
+    """
     count, length, cells, _ = iq.shape
-    transforms = np.empty((count, cells, dwell.bins * dwell.pooled), np.complex64)
-    amplitudes = np.empty((count, cells, dwell.bins), np.float32)
+    power, slow = np.empty((count, cells, length), np.float32), np.empty((count, cells, 3), np.complex64)
     series = max(_TILE_SAMPLES // length, 16)
-    tile_cells = math.ceil(cells / math.ceil(cells / series))
-    tile_windows = max(series // cells, 1)
-    tile = None
-    for cell in range(0, cells, tile_cells):
-        for window in range(0, count, tile_windows):
+    tile_cells, tile_windows = math.ceil(cells / math.ceil(cells / series)), max(series // cells, 1)
+    for window in range(0, count, tile_windows):
+        for cell in range(0, cells, tile_cells):
             at = slice(window, window + tile_windows), slice(cell, cell + tile_cells)
-            part = iq[at[0], :, at[1]]
-            if tile is None or tile.shape != part.shape:
-                tile = _Tile(part, transforms.shape[-1])
-            transforms[at] = transformed = tile.transform(part, offsets[at[0]])
-            pool_amplitudes(transformed, dwell.pooled, amplitudes[at])
-    return Spectra(transforms, amplitudes)
+            part = iq[at[0], :, at[1]].reshape(len(iq[at[0]]), length, -1)
+            if len(part) > 1:  # each pulse's cells move as one item
+                part = part.view(f"V{part[0, 0].nbytes}").T.copy().view(iq.dtype)
+            tile = part.reshape(length, -1).astype(np.float32)
+            tile *= _taper(*tile.shape, scale)
+            spectra = np.empty(power[at].shape, np.complex64)
+            doppler_transform(tile.view(np.complex64), out=spectra.reshape(-1, length).T)
+            slow[at] = spectra.take(_SLOW_BINS, axis=-1)
+            squares = np.square(spectra.view(np.float32), out=spectra.view(np.float32))
+            np.add(squares[..., 0::2], squares[..., 1::2], out=power[at])
+    return power, slow
 
 
-def subtract_constants(spectra: Spectra, rows: Array, zero_hz: Array, dwell: Dwell) -> None:
-    """In the marked (window, cell), take out the constant signal whose 0 Hz bin is `zero_hz`."""
-    shape = _constant_spectrum(dwell.pulses // dwell.presummed, spectra.transforms.shape[-1])
-    cleaned = spectra.transforms[rows]
-    cleaned -= zero_hz[rows, None] * shape
-    spectra.transforms[rows] = cleaned
-    spectra.amplitudes[rows] = pool_amplitudes(cleaned, dwell.pooled)
+def _stand_ins(valid: Array) -> tuple[Array, Array]:
+    """An index into (window, cell) that deals each window's sound cells out to its faulty ones."""
+    windows, cells = np.arange(len(valid))[:, None], np.arange(valid.shape[1])
+    sound_first = np.argsort(~valid, axis=1, kind="stable")
+    return windows, np.where(valid, cells, sound_first[windows, cells % valid.sum(axis=1, keepdims=True)])
 
 
-def pool_amplitudes(transforms: Array, pooled: int, out: Array | None = None) -> Array:
-    """The magnitudes of (..., bin), summed in runs of `pooled` of which the first is centred on 0 Hz."""
-    if pooled == 1:
-        return np.abs(transforms, out=out)
-    centred = np.roll(np.abs(transforms), pooled // 2, axis=-1)
-    sums = np.add(centred[..., 0::pooled], centred[..., 1::pooled], out=out)
-    for fine in range(2, pooled):
-        sums += centred[..., fine::pooled]
-    return sums
+def _shared_offsets(zero_hz: Array, state: State) -> Array:
+    """Complex (window, cell) -> (window,): what the cells share, which a floating target does not move.
+
+    Neighbours are averaged first, so that what differs from cell to cell is left. Few cells are made up for
+    by more windows.
+    """
+    cells = sampled_cells(zero_hz.shape[1])
+    pairs = zero_hz.take(cells, axis=1) + zero_hz.take(cells - 1, axis=1)
+    ordered = np.sort(pairs[..., None].view(np.float32), axis=1)
+    medians = (ordered[:, len(cells) // 2 - 1] + ordered[:, len(cells) // 2]).view(np.complex64) / 4
+    if (span := 2 * SAMPLED_CELLS // zero_hz.shape[1]) <= 1:
+        return medians[:, 0]
+    totals, counts = recent_sum(np.hstack([medians, np.ones_like(medians)]), span, state, "offsets").T
+    return (totals / counts).astype(np.complex64)
 
 
-def discount(whitened: Array, expected: Array) -> Array:
-    """Divide by what is expected where that is above clutter's 1, but leave no hole below clutter's level."""
-    return np.maximum(whitened / np.maximum(expected, 1), np.minimum(whitened, 1))
+def _own_offsets(zero_hz: Array, span: int, state: State) -> Array:
+    """Complex (window, cell) -> each cell's running mean, up to the size that is usual among the cells.
 
-
-def line_values(spectra: Spectra, windows: Array, cells: Array, bins: Array) -> Array:
-    """(..., value): the complex transform in and beside these bins, which holds nearly all of a line."""
-    width = spectra.transforms.shape[-1]
-    pooled = width // spectra.amplitudes.shape[-1]
-    around = bins[..., None] * pooled + np.arange(-(pooled // 2) - 1, pooled // 2 + 2)
-    return spectra.transforms.take(
-        ((windows * spectra.transforms.shape[1] + cells) * width)[..., None] + around % width
-    )
-
-
-def power(values: Array) -> Array:
-    """The sum of |value|**2 along the last axis."""
-    parts = values.view(np.float32)
-    return np.einsum("...v,...v->...", parts, parts, dtype=np.float64)
-
-
-class _Tile:
-    """Working memory for parts (window, pulse, cell, I/Q) of one shape."""
-
-    def __init__(self, part: Array, bins: int) -> None:
-        self.shape = count, length, cells, _ = part.shape
-        self._pulse = np.dtype((np.void, 2 * cells * part.itemsize))  # moves a pulse's cells as one item
-        self._counts = np.empty((length, count * cells * 2), part.dtype)
-        self._padded = np.zeros((bins, count * cells), np.complex64)
-        self._tapered = self._padded[:length].view(np.float32)
-        self._taper = _taper(*self._tapered.shape)
-        self._transformed = np.empty((count * cells, bins), np.complex64)
-
-    def transform(self, part: Array, offsets: Array) -> Array:
-        count, length, cells, _ = self.shape
-        pulses, tapered = part.reshape(count, length, -1), self._tapered
-        if count > 1:
-            self._counts.view(self._pulse)[:] = pulses.view(self._pulse)[..., 0].T
-        tapered[:] = self._counts if count > 1 else pulses[0]
-        self._padded[:length] -= offsets.repeat(cells) if count > 1 else offsets[0]
-        tapered *= self._taper
-        doppler_transform(self._padded, axis=0, out=self._transformed.T)
-        return self._transformed.reshape(count, cells, -1)
+    What is far greater is land, and is left so that it can be recognised.
+    """
+    counts = state.get("offset_count", 0) + np.arange(1, len(zero_hz) + 1)[:, None]
+    state["offset_count"] = counts[-1, :]
+    sums = recent_sum(zero_hz, span, state, "own_offsets").astype(np.complex64)
+    means = sums * (1 / counts.clip(span / 4, span)).astype(np.float32)
+    sizes = np.abs(means)
+    quartiles = np.sort(sizes.take(sampled_cells(sizes.shape[1]), axis=1))[:, SAMPLED_CELLS // 4, None]
+    return means * np.fmin(_OFFSET_QUARTILES * quartiles / sizes, 1)
 
 
 @lru_cache(maxsize=8)
-def _taper(length: int, columns: int) -> Array:
-    """A sine taper, written out for every column because NumPy multiplies that twice as fast."""
-    taper = np.sin(np.pi * (np.arange(length) + 0.5) / length).astype(np.float32)
-    return np.repeat(taper[:, None], columns, axis=1)
-
-
-@lru_cache(maxsize=8)
-def _constant_spectrum(length: int, bins: int) -> Array:
-    """The transform of a constant, scaled to 1 at 0 Hz."""
-    transform = np.fft.fft(_taper(length, 1)[:, 0], bins)
-    return (transform / transform[0]).astype(np.complex64)
+def _taper(length: int, columns: int, scale: float) -> Array:
+    """Written out for every column, because NumPy multiplies that twice as fast."""
+    return np.repeat((np.hanning(length + 1)[:-1, None] * scale).astype(np.float32), columns, axis=1)

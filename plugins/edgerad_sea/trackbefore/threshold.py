@@ -5,81 +5,95 @@ import math
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State
-from edgerad_sea.trackbefore import presence, tail
-from edgerad_sea.trackbefore.land import is_land
-from edgerad_sea.trackbefore.neighbourhoods import cell_groups, renewal_s, step_s, stretches, windows_in
+from edgerad_sea.receiver import State, recent_sum
+from edgerad_sea.trackbefore import tail
+from edgerad_sea.trackbefore.neighbourhoods import groups_of, renewal_windows, step_s, stretches, windows_in
 
-_GROUP_CELLS = 64  # these share one distribution of scores
-_WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
-_SETTLING_SCORES = 1500  # until about this many have been learned, the threshold aims at half of `pfa`
-_FAINT_CHANCE = 0.01  # a score that clutter passes with this chance may be a faint target's
-# Evidence for a track is counted above the level that clutter passes with this chance, or above this score.
-_CONFIRMING_CHANCE, _LEAST_CONFIRMING_SCORE = 0.001, 3.5
+_EVIDENCE_S = 4.0  # evidence is the area of the score above the confirming level, over this long
+# The confirming level is the one that clutter passes with this chance, and at least this score.
+_CONFIRMING_CHANCE, LEAST_CONFIRMING_SCORE = 0.001, 3.5
 _USUAL_CELLS = 64  # n times as many raise that least score by log(n), so false tracks come no more often
-# The length of clutter's tail is the step in score between these two chances.
-_TAIL_CHANCES = (0.003, 0.03)
-_PLAIN_TAIL = 0.5  # that step in plain clutter. Evidence is divided by the square of any excess over it
-_MOST_DIVISOR = 16.0  # the most that evidence is divided by, however long the tail
+_TARGET_EVIDENCE = 0.8  # log odds times seconds that mark a target
+_WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
+# A faint target never gathers that evidence, but keeps one cell above this score for this share of the time.
+FAINT_SCORE, _OCCUPIED_SHARE = 2.0, 0.2
+_USUAL_OCCUPANCIES = 3.0  # that share is counted above this many times the lower quartile of its group
+# Targets are seldom born, so what springs up within this time in so much of a group is the sea.
+_CROWD_S, _CROWD_SHARE, _CROWD_CELLS = 48.0, 0.25, 8
+_SETTLING_SCORES = 1500  # until about this many have been learned, the threshold aims at half of `pfa`
 
 
-def adapt(scores: Array, grid: WindowGrid, pfa: float, prior: Array, state: State) -> tuple[Array, Array]:
-    """Scores (window, cell) -> the threshold, and the lasting evidence of a target, each of that shape.
-
-    The evidence counts for less in a sea with a long tail. It does not depend on `pfa`.
-    """
+def adapt(
+    scores: Array, land: Array, grid: WindowGrid, pfa: float, prior: Array, state: State
+) -> tuple[Array, Array]:
+    """Scores (window, cell) -> the threshold, and the lasting evidence of a target, each of that shape."""
     if "age" not in state:
-        _begin(grid, prior, state)
-    if state.get("pfa") != pfa:
-        _set_levels(pfa, prior, state)
+        state["age"], state["occupancy"] = np.array(0), np.zeros(grid.cell_count)
+        state["tally"] = np.zeros((2, len(groups_of(grid).members), len(prior)))
+        state["unborn_s"] = np.full(grid.cell_count, np.inf)
+        state["waiting"], state["targets"] = scores[:0], land[:0]
     age, wait = int(state["age"]), windows_in(_WAIT_S, grid)
     thresholds, evidence = np.empty_like(scores), np.empty(scores.shape)
-    at_sea = np.where(is_land(grid), np.float32(np.nan), scores)
-    for stretch, renews in stretches(age, len(scores), windows_in(renewal_s(grid), grid)):
-        if renews and len(state["waiting"]) > wait:
+    for rows, renews in stretches(age, len(scores), renewal_windows(grid)):
+        if learns := renews and len(state["waiting"]) > wait:
             _learn(wait, grid, state)
-            _set_levels(pfa, prior, state)
-        thresholds[stretch] = state["threshold"]
-        area = presence.lasting_evidence(scores[stretch], state["confirming_score"], grid, state)
-        evidence[stretch] = area / state["tail_divisor"]
-        state["waiting"] = np.concatenate([state["waiting"], at_sea[stretch]])
-        state["plain"] = np.concatenate([state["plain"], presence.is_plain(scores[stretch], area)])
-    state["age"] = np.array(age + len(scores))
+        if learns or state.get("pfa") != pfa:
+            _set_levels(pfa, prior, age + rows.start - len(state["waiting"]), grid, state)
+        thresholds[rows] = state["threshold"]
+        evidence[rows] = lasting_evidence(scores[rows], state["confirming_score"], grid, state)
+        at_sea = np.where(land[rows], np.float32(np.nan), scores[rows])
+        state["waiting"] = np.concatenate([state["waiting"], at_sea])
+        state["targets"] = np.concatenate([state["targets"], evidence[rows] > _TARGET_EVIDENCE])
+    state["age"] += len(scores)
     return thresholds, evidence
 
 
-def _begin(grid: WindowGrid, prior: Array, state: State) -> None:
-    cells = grid.cell_count
-    presence.begin(grid, state)
-    state["age"], state["learned"] = np.array(0), np.array(0)
-    state["tally"] = np.zeros((2, len(cell_groups(cells, _GROUP_CELLS).members), len(prior)))
-    state["waiting"], state["plain"] = np.empty((0, cells), np.float32), np.empty((0, cells), bool)
+def lasting_evidence(scores: Array, level: Array | float, grid: WindowGrid, state: State) -> Array:
+    """(window, cell): the area of the score above `level` in the last few seconds, in log odds x seconds."""
+    above = np.fmax(scores - level, 0)
+    return recent_sum(above, windows_in(_EVIDENCE_S, grid), state, "evidence") * step_s(grid)
+
+
+def near_targets(scores: Array, grid: WindowGrid, evidence: float) -> Array:
+    """Offline, (window, cell): True where `evidence` lasts, and just before and beside that."""
+    lasting = _with_neighbours(lasting_evidence(scores, FAINT_SCORE, grid, {}) > evidence)
+    return recent_sum(lasting[::-1].astype(int), windows_in(_EVIDENCE_S, grid), {}, "later")[::-1] > 0
 
 
 def _learn(wait: int, grid: WindowGrid, state: State) -> None:
-    """Tally the scores that have waited long enough."""
-    waiting, plain = state["waiting"], state["plain"]
-    state["waiting"], state["plain"] = waiting[-wait:], plain[-wait:]
-    groups = cell_groups(grid.cell_count, _GROUP_CELLS)
-    scores = waiting[:-wait, groups.members]
-    state["learned"] += len(scores)
-    seconds = len(scores) * step_s(grid)
-    occupied = presence.occupied(waiting > state["faint_score"], plain, groups, seconds, grid, state)
-    tail.learn(state["tally"], scores, ~(occupied[:-wait] | occupied[wait:] | np.isnan(scores)), seconds)
+    """Tally the scores that have waited long enough, but none of a target or its neighbours."""
+    waiting, targets, members = state["waiting"], state["targets"], groups_of(grid).members
+    state["waiting"], state["targets"] = waiting[-wait:], targets[-wait:]
+    above = (waiting > FAINT_SCORE).sum(axis=0) / len(waiting)
+    state["occupancy"] += (above - state["occupancy"]) / 4
+    occupancy = np.maximum(state["occupancy"], above / 2)[members]
+    usual = np.sort(occupancy)[:, members.shape[1] // 4, None] if members.shape[1] >= 8 else 0
+    resident = occupancy > _OCCUPIED_SHARE + _USUAL_OCCUPANCIES * usual
+    scores, near = waiting[:-wait, members], _with_neighbours(targets)
+    born = targets[1:] & ~_with_neighbours(_with_neighbours(near))[:-1]
+    born[:, 1:] &= ~targets[1:, :-1]
+    state["unborn_s"] = np.where(born.any(axis=0), 0, state["unborn_s"] + len(scores) * step_s(grid))
+    births = (state["unborn_s"][members] < _CROWD_S).sum(axis=1, keepdims=True)
+    near = (near[:-wait] | near[wait:])[:, members] & (
+        births < max(_CROWD_SHARE * members.shape[1], _CROWD_CELLS)
+    )
+    tail.learn(state["tally"], scores, ~(near | resident | np.isnan(scores)), len(scores) * step_s(grid))
 
 
-def _set_levels(pfa: float, prior: Array, state: State) -> None:
-    cells = state["waiting"].shape[1]
-    groups = cell_groups(cells, _GROUP_CELLS)
+def _set_levels(pfa: float, prior: Array, learned: int, grid: WindowGrid, state: State) -> None:
+    groups = groups_of(grid)
     # A level set from few scores is passed more often than intended, so begin on the safe side.
-    learned = float(state["learned"]) * groups.members.shape[1]
-    settled = max(learned / (learned + _SETTLING_SCORES), 0.5)
-    chances = (pfa * settled, _CONFIRMING_CHANCE, _FAINT_CHANCE, *_TAIL_CHANCES)
-    levels = tail.levels_passed_with(chances, state["tally"], prior)
-    threshold, confirming, faint, rare, common = levels[:, groups.of_cell]
-    state["pfa"], state["threshold"] = np.array(pfa), threshold
-    least = _LEAST_CONFIRMING_SCORE + math.log(max(cells / _USUAL_CELLS, 1))
+    learned *= groups.members.shape[1]
+    chances = pfa * max(learned / (learned + _SETTLING_SCORES), 0.5), _CONFIRMING_CHANCE
+    threshold, confirming = tail.levels_passed_with(chances, state["tally"], prior)[:, groups.of_cell]
+    least = LEAST_CONFIRMING_SCORE + math.log(max(grid.cell_count / _USUAL_CELLS, 1))
+    lowest = tail.levels_passed_with([math.sqrt(pfa)], 0 * state["tally"][:, :1], prior)
+    state["pfa"], state["threshold"] = np.array(pfa), np.maximum(threshold, lowest[0])
     state["confirming_score"] = np.maximum(confirming, least)
-    state["faint_score"] = np.minimum(faint, presence.FAINT_SCORE)
-    # Where the tail is longer, clutter's excursions are both higher and longer.
-    state["tail_divisor"] = np.clip((rare - common) / _PLAIN_TAIL, 1, math.sqrt(_MOST_DIVISOR)) ** 2
+
+
+def _with_neighbours(marked: Array) -> Array:
+    widened = marked.copy()
+    widened[:, 1:] |= marked[:, :-1]
+    widened[:, :-1] |= marked[:, 1:]
+    return widened

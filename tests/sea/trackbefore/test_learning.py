@@ -24,13 +24,13 @@ def rates(model, simulate, judge):
     return detected[:, 5].mean(), np.delete(detected, 5, axis=1).mean()
 
 
-@pytest.mark.parametrize("bins", [64, 128, 352])
+@pytest.mark.parametrize("bins", [16, 128, 352])
 def test_the_graph_equals_the_network_at_any_width(bins):
     rng = np.random.default_rng(0)
     network = LineNetwork(rng.normal(size=(len(TAPS), 3)), rng.normal(size=3), rng.normal(size=3), 0.5)
-    spectra = rng.normal(size=(5, bins)).astype(np.float32)
+    spectra = rng.normal(size=(5, bins + bins // 4), scale=100).astype(np.float32)
     found = edgerad.OnnxScorer(line_graph(network).SerializeToString())(spectra)
-    np.testing.assert_allclose(found, network(spectra), atol=1e-4)
+    np.testing.assert_allclose(found, network(spectra), atol=1e-3)
 
 
 @pytest.mark.parametrize(("window", "hop"), [(128, 128), (512, 128), (384, 384), (48, 48), (120, 200)])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import edgerad
 from edgerad_sea.trackbefore.dwell import Dwell, dwell_of
 from edgerad_sea.trackbefore.neighbourhoods import cell_groups, stretches
-from edgerad_sea.trackbefore.spectra import doppler_spectra
+from edgerad_sea.trackbefore.spectra import DB, doppler_spectra
 
 
 @pytest.mark.parametrize("dtype", ["u1", "<i2", ">i2", "f8"])
@@ -14,21 +14,22 @@ from edgerad_sea.trackbefore.spectra import doppler_spectra
     ("count", "cells", "dwell"),
     [
         (40, 14, Dwell(128, 128, 1)),
-        (2, 301, Dwell(100, 128, 1)),
+        (2, 301, Dwell(112, 112, 1)),
         (5, 3, Dwell(384, 128, 3)),
         (3, 5, Dwell(256, 64, 1, 4)),
     ],
 )
-def test_tiled_spectra_equal_the_direct_formula(dtype, count, cells, dwell):
-    rng = np.random.default_rng(0)
-    iq = rng.integers(0, 200, (count, dwell.pulses, cells, 2)).astype(dtype)
-    offsets = (rng.normal(100, 1, count) + 99j).astype(np.complex64)
-    pulses = (iq @ [1, 1j] - offsets[:, None, None]).swapaxes(1, 2)
-    pulses = pulses.reshape(count, cells, -1, dwell.presummed).sum(-1)
-    pulses *= np.sin(np.pi * (np.arange(pulses.shape[-1]) + 0.5) / pulses.shape[-1])
-    fine = np.roll(np.abs(np.fft.fft(pulses, dwell.bins * dwell.pooled, norm="ortho")), dwell.pooled // 2, -1)
-    expected = fine.reshape(count, cells, dwell.bins, dwell.pooled).sum(-1)
-    np.testing.assert_allclose(doppler_spectra(iq, offsets, dwell).amplitudes, expected, atol=2e-3)
+def test_tiled_levels_equal_the_direct_formula(dtype, count, cells, dwell):
+    """Up to one scale, and away from 0 Hz, where the offset is taken out."""
+    iq = np.random.default_rng(0).integers(0, 200, (count * dwell.pulses, cells, 2)).astype(dtype)
+    faults = np.zeros((count, cells), np.uint8)
+    windows = edgerad.Windows(edgerad.Radar(1000.0), 0, dwell.pulses, dwell.pulses, faults, faults, iq)
+    pulses = (iq @ [1, 1j]).reshape(count, -1, dwell.presummed, cells).sum(2).swapaxes(1, 2)
+    pulses *= np.sin(np.pi * np.arange(pulses.shape[-1]) / pulses.shape[-1]) ** 2
+    fine = np.roll(np.abs(np.fft.fft(pulses)) ** 2, dwell.pooled // 2, -1)
+    expected_db = 10 * np.log10(fine.reshape(count, cells, dwell.bins, dwell.pooled).sum(-1))
+    errors_db = (doppler_spectra(windows, dwell, {}).levels / DB - expected_db)[..., 2:-1]
+    assert np.ptp(errors_db) < 0.3
 
 
 @pytest.mark.parametrize(
@@ -39,10 +40,10 @@ def test_tiled_spectra_equal_the_direct_formula(dtype, count, cells, dwell):
         (edgerad.Radar(1000.0), 32, (128, 128, 1)),
         (edgerad.Radar(4000.0), 128, (512, 512, 1)),
         (edgerad.Radar(4000.0), 512, (512, 512, 1)),
-        (edgerad.Radar(1000.0, 3e9), 128, (320, 320, 1)),
-        (edgerad.Radar(50_000.0), 8192, (8190, 1376, 1, 6)),
-        (edgerad.Radar(10_000.0, 77e9), 1024, (1024, 192, 6)),
-        (edgerad.Radar(1000.0, burst_pulses=40, burst_period_s=0.1), 40, (40, 64, 1)),
+        (edgerad.Radar(1000.0, 3e9), 128, (304, 304, 1)),
+        (edgerad.Radar(50_000.0), 8192, (8160, 1360, 1, 6)),
+        (edgerad.Radar(10_000.0, 77e9), 1024, (960, 160, 6)),
+        (edgerad.Radar(1000.0, burst_pulses=40, burst_period_s=0.1), 40, (32, 32, 1)),
     ],
 )
 def test_the_dwell_keeps_the_bins_about_as_wide_in_speed(radar, window, expected):

@@ -1,4 +1,4 @@
-"""The line network: one hidden layer, applied alike round every second Doppler bin."""
+"""The line network: one hidden layer, applied alike round each Doppler state."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,18 +9,21 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from edgerad import Array
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, BLOCK_BINS
+from edgerad_sea.trackbefore.spectra import DB
 
-BINS_PER_STATE = 2
-_REACH = 7  # bins on either side of a state that the network sees
-TAPS = np.arange(-_REACH, _REACH + 1)
+TAPS = np.arange(-BLOCK_BINS // 2, BLOCK_BINS // 2 + BINS_PER_STATE)  # from a state's first bin
+MOST_PER_DB = 0.5  # the log ratio that each decibel over the map of interference allows
+_UNIT_DB = 10.0  # the network learns fastest from levels in this unit
 _BATCH = 2048  # examples in a step of gradient descent
 _STARTS = 4  # random starting weights that are tried
 
 
-def patches(spectra: Array, states: Array) -> Array:
-    """The bins round one Doppler state of each spectrum: (row, bin) and (row,) -> (row, tap)."""
-    bins = (BINS_PER_STATE * states[:, None] + TAPS) % spectra.shape[1]
-    return np.take_along_axis(spectra, bins, axis=1)
+def patches(features: Array, states: Array) -> Array:
+    """(row, feature) and (row,) -> (row, tap and one more): the bins round a state, and its contrast."""
+    bins = features.shape[1] // (BINS_PER_STATE + 1) * BINS_PER_STATE
+    taps = (BINS_PER_STATE * states[:, None] + TAPS) % bins
+    return np.take_along_axis(features, np.c_[taps, bins + states], axis=1)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class LineNetwork:
         """Learn from patches (row, tap). Half are mirrored, so the wind may turn."""
         rows = np.concatenate([clutter, targets]).astype(np.float32)
         is_target = np.arange(len(rows)) >= len(clutter)
+        rows, is_target = rows[rows[:, -1] > 0, :-1] / (_UNIT_DB * DB), is_target[rows[:, -1] > 0]
         rows[::2] = rows[::2, ::-1]
         centre = rows.mean()
         rows -= centre
@@ -52,15 +56,18 @@ class LineNetwork:
             _descend(best, rows, is_target, rate, epochs)
         (filters, weights), (biases, offset) = best.coefs_, best.intercepts_
         log_prior_odds = np.log(len(targets) / len(clutter))
-        return cls(
-            filters, biases - centre * filters.sum(0), weights[:, 0], float(offset[0] - log_prior_odds)
-        )
+        biases = biases - centre * filters.sum(0)
+        return cls(filters / (_UNIT_DB * DB), biases, weights[:, 0], float(offset[0] - log_prior_odds))
 
-    def __call__(self, spectra: Array) -> Array:
-        """(..., bin) -> (..., state)."""
-        bins = spectra.shape[-1]
-        around = spectra[..., (np.arange(0, bins, BINS_PER_STATE)[:, None] + TAPS) % bins]
-        return np.maximum(around @ self.filters + self.biases, 0) @ self.weights + np.float32(self.offset)
+    def __call__(self, features: Array) -> Array:
+        """(row, feature) -> (row, state)."""
+        spectra, contrasts = np.split(
+            features, [features.shape[1] // (BINS_PER_STATE + 1) * BINS_PER_STATE], 1
+        )
+        bins = spectra.shape[1]
+        around = spectra[:, (np.arange(0, bins, BINS_PER_STATE)[:, None] + TAPS) % bins]
+        hidden = np.maximum(around @ self.filters + self.biases, 0)
+        return np.minimum(hidden @ self.weights + np.float32(self.offset), MOST_PER_DB / DB * contrasts)
 
 
 def _descend(network: MLPClassifier, rows: Array, is_target: Array, rate: float, epochs: int) -> float:

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from edgerad import Array, Radar
-from edgerad_sea.trackbefore.dwell import Dwell, wavelength_m
-from edgerad_sea.trackbefore.offline.network import BINS_PER_STATE
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, Dwell, wavelength_m
 
 _VISIT_S = 0.5  # how long each synthetic target stays
 _SLOW_SHARE, _SLOW_M_S = 0.6, 1.2  # this share has about this rms speed, as it is hardest in the clutter
@@ -59,6 +58,6 @@ class Visits:
         """(window, cell): the Doppler state at each window's middle; -1 if it straddles two visits."""
         window, state_count = dwell.pulses, dwell.bins // BINS_PER_STATE
         cycles = self.cycles_per_pulse[np.maximum(first_pulses + window // 2, 0)] * dwell.presummed
-        states = np.rint(cycles * state_count).astype(np.intp)
+        states = np.rint(cycles * dwell.bins).astype(np.intp) // BINS_PER_STATE
         whole = first_pulses % self.pulses_per_visit + window <= self.pulses_per_visit
         return np.where((whole & (first_pulses >= 0))[:, None], states % state_count, -1)

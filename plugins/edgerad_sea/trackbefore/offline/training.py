@@ -9,12 +9,12 @@ import numpy as np
 
 from edgerad import CLUTTER, TARGET, Array, Capture, CaptureSet, Examples, Fitted, InputError, OnnxScorer
 from edgerad_sea.trackbefore.dwell import dwell_of, ideal_pulses
-from edgerad_sea.trackbefore.land import is_land
 from edgerad_sea.trackbefore.offline.graph import line_graph
 from edgerad_sea.trackbefore.offline.network import LineNetwork, patches
 from edgerad_sea.trackbefore.offline.targets import Visits, usual_rms
 from edgerad_sea.trackbefore.paths import follow_paths
-from edgerad_sea.trackbefore.presence import near_targets
+from edgerad_sea.trackbefore.site import is_land
+from edgerad_sea.trackbefore.threshold import near_targets
 
 _CLUTTER_PER_TARGET = 10  # examples of clutter that are drawn for each synthetic target
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
@@ -55,7 +55,7 @@ def fit_lines(data: CaptureSet, units: int, examples: int, leave_out_lines: bool
     labelled, unlabelled = [], 0
     for (_, clean), clutter in zip(excerpts, usable, strict=True):
         assert clean.grid is not None
-        scores, states, _ = follow_paths(
+        scores, states, *_ = follow_paths(
             np.stack([network(window) for window in clean.values]), clean.grid, {}
         )
         is_target = (clean.truth == TARGET) & ~np.isnan(scores)
