@@ -6,7 +6,16 @@ from edgerad.core.data.frames import Frame, Refusal
 from edgerad.core.data.records import Records, plain_values, with_nulls
 from edgerad.core.data.training import Examples, Fitted, TrainingSet
 from edgerad.core.data.verdicts import Verdicts
-from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, naming, needs_extra, reading
+from edgerad.core.errors import (
+    EdgeradError,
+    InputError,
+    ModelError,
+    UsageError,
+    log,
+    naming,
+    needs_extra,
+    reading,
+)
 from edgerad.core.hookspecs import hookimpl
 from edgerad.core.model.extraction import Extraction
 from edgerad.core.model.loading import Model, load_model

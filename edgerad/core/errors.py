@@ -1,8 +1,11 @@
 """The errors that edgerad raises on purpose. Each message is one line: the file, the cause, the remedy."""
 
 import errno
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+log = logging.getLogger("edgerad")  # for all that is said without stopping the work
 
 
 class EdgeradError(Exception):

@@ -1,6 +1,5 @@
 """Finds the installed plugins and what they offer. A broken plugin is named and skipped."""
 
-import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from edgerad.core import hookspecs
-from edgerad.core.errors import InputError, UsageError, naming
+from edgerad.core.errors import InputError, UsageError, log, naming
 from edgerad.core.roles.classifier import Classifier
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
@@ -25,8 +24,6 @@ from edgerad.core.roles.sink import Sink
 from edgerad.core.roles.source import Source
 from edgerad.core.roles.task import Task
 from edgerad.core.roles.tracker import Tracker
-
-log = logging.getLogger("edgerad")
 
 ROLES: dict[str, type] = {
     "source": Source,

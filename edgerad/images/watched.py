@@ -1,7 +1,6 @@
 """A folder as a live source: each scene is given once, when it has been written."""
 
 import hashlib
-import logging
 import os
 import stat
 import threading
@@ -14,13 +13,11 @@ from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import parse_qsl
 
-from edgerad.core import InputError, InputFile, Source, UsageError, files_under, naming
+from edgerad.core import InputError, InputFile, Source, UsageError, files_under, log, naming
 from edgerad.core.live import usual_state_folder
 from edgerad.images.judged import Judged, Stamp, fingerprint
 from edgerad.images.scene_files.finding import listed, scene_files
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 MEMORY_NAME = ".edgerad-judged"
 POLL_S, LOOK_EVERY_S = 0.02, 0.5

@@ -1,18 +1,14 @@
 """Judges a whole capture for a user: with progress, and with its sensor faults summed up at the end."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
 
-from edgerad.core import InputError, Pipeline, progress
+from edgerad.core import InputError, Pipeline, log, progress
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.data.verdicts import CAUSES, FAULT_NAMES, WindowVerdicts
 from edgerad.pulses.data.windows import Fault
 from edgerad.pulses.windowing.rates import aliasing
-
-log = logging.getLogger("edgerad")
-
 
 _REMEDIES = {fault: remedy.format(advice="check the link") for fault, (_, remedy) in CAUSES.items()} | {
     Fault.NO_REFERENCE: "too few sound cells or windows to tell sea from target: give more of either"

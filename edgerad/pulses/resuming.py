@@ -1,16 +1,13 @@
 """Starts a pipeline from the memory that was saved with an alarm clip."""
 
 import json
-import logging
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
-from edgerad.core import Array, InputError, Model, Pipeline
+from edgerad.core import Array, InputError, Model, Pipeline, log
 from edgerad.pulses.data.capture import Capture
-
-log = logging.getLogger("edgerad")
 
 
 def resume(pipeline: Pipeline, clip: Capture, state_path: Path) -> None:

@@ -1,6 +1,5 @@
 """The options that settle what a file leaves open."""
 
-import logging
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,10 +10,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from edgerad.core import RADAR_HELP, Array, InputError, UsageError, flag_field, with_flags
+from edgerad.core import RADAR_HELP, Array, InputError, UsageError, flag_field, log, with_flags
 from edgerad.shared.radar import Radar
-
-log = logging.getLogger("edgerad")
 
 Scale = Literal["magnitude", "power", "quarter-power", "db"]
 Shadow = Literal["up", "down", "left", "right"]

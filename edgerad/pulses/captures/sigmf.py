@@ -1,6 +1,5 @@
 """Reads SigMF, edgerad's own format: one channel for each range cell, and the PRF as the sample rate."""
 
-import logging
 from bisect import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, InputError, Reader, named
+from edgerad.core import Array, InputError, Reader, log, named
 from edgerad.pulses.captures.datatypes import row_reader, sample_type
 from edgerad.pulses.captures.sigmf_fields import (
     Fields,
@@ -28,8 +27,6 @@ from edgerad.pulses.data.pulses import MAX_CELLS
 from edgerad.pulses.data.samples import value_type
 from edgerad.shared.containers.stores import Store, check_unpacked_size, in_file, unpacked, unzipped
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 META, DATA, STATE, COLLECTION = ".sigmf-meta", ".sigmf-data", ".state.npz", ".sigmf-collection"
 MAX_ARCHIVE_MEMBERS = 1024

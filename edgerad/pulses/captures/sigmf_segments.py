@@ -1,19 +1,16 @@
 """Turns SigMF's capture segments and annotations into a capture's gaps, radars and labels."""
 
-import logging
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from edgerad.core import InputError
+from edgerad.core import InputError, log
 from edgerad.pulses.captures.sigmf_fields import Fields, count_in, real_in, row_of, time_in
 from edgerad.pulses.data.capture import Segment, Span
 from edgerad.shared.radar import Radar
 from edgerad.shared.read_options import LOWEST_CARRIER_HZ
-
-log = logging.getLogger("edgerad")
 
 LABELS = ("target", "affected", "lost")
 CLOCK_JITTER_S = 0.005  # a segment's time may be this far off without being a gap

@@ -1,19 +1,16 @@
 """`edgerad convert`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edgerad.core import InputError, with_flags
+from edgerad.core import InputError, log, with_flags
 from edgerad.pulses.captures.finding import open_capture
 from edgerad.pulses.captures.sigmf import DATA, META
 from edgerad.pulses.captures.sigmf_writing import copy_mark, stem_of, write_capture
 from edgerad.pulses.commands.label import Start, Stop, pulses_between
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 
 @with_flags("read_options", ReadOptions, "sea")
