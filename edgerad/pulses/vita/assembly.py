@@ -9,7 +9,7 @@ from edgerad.core import Array, Frame, InputError, Refusal, plugins
 from edgerad.pulses.data.pulses import Pulses
 from edgerad.pulses.data.samples import RAW_REMEDY
 from edgerad.pulses.vita import plain, profile
-from edgerad.pulses.vita.backlog import TAKEOVER_S, Backlog
+from edgerad.pulses.vita.backlog import TAKEOVER_S, Backlog, remember
 from edgerad.pulses.vita.pulses import Packets, PulseStream
 from edgerad.pulses.vita.sequencing import HOLD_S
 from edgerad.shared import vita
@@ -26,7 +26,6 @@ COUNTS = (
     "restarts",
 )
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
-MAX_SETUPS = 16  # the latest radar contexts that are remembered
 _PLAIN = f"its packets are plain VITA 49, without edgerad's radar context; {RAW_REMEDY}"
 
 
@@ -119,10 +118,7 @@ class Assembler:
             self.counts["malformed"] += 1
             return []
         number = int(header["setup"])
-        self._setups.pop(number, None)
-        self._setups[number] = setup
-        if len(self._setups) > MAX_SETUPS:
-            del self._setups[next(iter(self._setups))]
+        remember(self._setups, number, setup)
         if self._stream:
             self._stream.turn_to(number, setup)
         if not self._stream or not self._stream.numbers[number]:

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from edgerad.pulses.vita.sequencing import MAX_HELD_BYTES
 
@@ -11,6 +11,7 @@ Batch = TypeVar("Batch")
 
 TAKEOVER_S = 0.25  # how long a stream must be silent before another replaces it
 BACKLOG_S = 1.5  # how long packets wait for their context, or for a takeover
+_MOST_REMEMBERED = 16  # senders, or radar contexts
 _BATCH_BYTES = 1024  # the memory of a batch's Python objects
 
 
@@ -62,3 +63,11 @@ class Backlog(Generic[Batch]):
             self._bytes -= size
             dropped.append(batch)
         return dropped
+
+
+def remember(table: dict[Any, Any], key: object, value: object) -> None:
+    """Keep what a sender has said, for the latest few only."""
+    table.pop(key, None)
+    table[key] = value
+    if len(table) > _MOST_REMEMBERED:
+        del table[next(iter(table))]

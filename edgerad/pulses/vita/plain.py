@@ -30,10 +30,9 @@ class Context(NamedTuple):
 
     def updated(self, words: Array) -> "Context | None":
         """With the fields of a packet, which may give only those that changed. None if it is cut short."""
+        # An older gr-difi sends a timestamp that its header does not declare.
         if len(words) == _STAMP_WORDS + _DIFI_FIELD_WORDS and words[_STAMP_WORDS] % 2**31 == _DIFI_INDICATORS:
-            words = words[
-                _STAMP_WORDS:
-            ]  # an older gr-difi sends a timestamp that its header does not declare
+            words = words[_STAMP_WORDS:]
         indicators = int(words[0]) if len(words) else 0
         at, fields = 1 + (indicators & _FURTHER_INDICATORS).bit_count(), {}
         for bit, length in _FIELD_WORDS.items():

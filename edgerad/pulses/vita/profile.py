@@ -13,24 +13,8 @@ from numpy.typing import DTypeLike
 
 from edgerad.core import Array, InputError
 from edgerad.pulses.data.pulses import MAX_CELLS, Pulses
+from edgerad.shared import vita
 from edgerad.shared.radar import SPEED_OF_LIGHT_M_S, Radar
-from edgerad.shared.vita import (
-    COMPLEX_FORMATS,
-    HEADER,
-    MAX_DATAGRAM_BYTES,
-    PICOSECONDS,
-    PULSE_DATA,
-    RADAR_CONTEXT,
-    SIGNAL_CONTEXT,
-    fill_headers,
-    format_word,
-    or_nan,
-    or_none,
-    packet_of,
-    padded,
-    payload_bytes,
-    timestamp_of,
-)
 
 MAX_PARTS = 512  # packets for one pulse
 MAX_PRF_HZ = 1e6
@@ -57,16 +41,19 @@ class Setup:
     fresh: bool  # never to be joined to the stream before it
 
     def __post_init__(self) -> None:
-        if self.radar.prf_hz > MAX_PRF_HZ or self.sample_format not in COMPLEX_FORMATS:
+        if self.radar.prf_hz > MAX_PRF_HZ or self.sample_format not in vita.COMPLEX_FORMATS:
             raise InputError(f"the wire carries complex samples at a PRF of up to {MAX_PRF_HZ:.0f} Hz")
         if not 0 < self.cells_per_packet <= self.cell_count <= MAX_CELLS or self.parts > MAX_PARTS:
             raise InputError(f"the wire carries 1 to {MAX_CELLS} cells, in {MAX_PARTS} packets at most")
-        if self.origin[1] >= PICOSECONDS or HEADER.itemsize + self.part_bytes > MAX_DATAGRAM_BYTES:
+        if (
+            self.origin[1] >= vita.PICOSECONDS
+            or vita.HEADER.itemsize + self.part_bytes > vita.MAX_DATAGRAM_BYTES
+        ):
             raise InputError("the time of pulse 0 or the packets' size is out of range")
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return COMPLEX_FORMATS[self.sample_format]
+        return vita.COMPLEX_FORMATS[self.sample_format]
 
     @property
     def parts(self) -> int:
@@ -82,12 +69,12 @@ class Setup:
     def packet_words(self, first_cells: Array) -> Array:
         """The length of the data packets that start at these cells."""
         cells = np.minimum(self.cell_count - first_cells, self.cells_per_packet)
-        return (HEADER.itemsize + padded(cells * 2 * self.dtype.itemsize)) // 4
+        return (vita.HEADER.itemsize + vita.padded(cells * 2 * self.dtype.itemsize)) // 4
 
     def pulses_at(self, seconds: Any, picoseconds: Any) -> Array:
         """The pulse nearest each timestamp."""
         whole_s = np.asarray(seconds, np.int64) - self.origin[0]
-        part_s = (np.asarray(picoseconds, np.int64) - self.origin[1]) / PICOSECONDS
+        part_s = (np.asarray(picoseconds, np.int64) - self.origin[1]) / vita.PICOSECONDS
         return np.rint((whole_s + part_s) * self.radar.prf_hz).astype(np.int64)
 
     def to_bytes(self) -> bytes:
@@ -96,7 +83,7 @@ class Setup:
         layout = self.sample_format, self.cell_count, self.cells_per_packet
         polarisation = (radar.polarisation or "").encode("ascii", "replace")
         fields = RADAR_FIELDS.pack(
-            VERSION, self.fresh * FRESH_FLAG, *layout, *self.origin, *map(or_nan, known), polarisation
+            VERSION, self.fresh * FRESH_FLAG, *layout, *self.origin, *map(vita.or_nan, known), polarisation
         )
         return fields + zlib.crc32(fields).to_bytes(4)
 
@@ -111,7 +98,7 @@ class Setup:
         )
         if version != VERSION:
             raise InputError(f"a radar context packet has version {version}")
-        carrier_hz, start_m, step_m, azimuth_deg = map(or_none, known)
+        carrier_hz, start_m, step_m, azimuth_deg = map(vita.or_none, known)
         polarisation = letters.rstrip(b"\0").decode("ascii", "replace") or None
         radar = Radar(prf_hz, carrier_hz, polarisation, start_m, step_m, azimuth_deg)
         return cls(radar, (seconds, picoseconds), word, cells, per_packet, bool(flags & FRESH_FLAG))
@@ -125,9 +112,9 @@ class PulsePacker:
     ) -> None:
         if radar.burst_pulses:
             raise InputError("the wire's profile of range cells has no bursts; send the raw samples instead")
-        word = format_word(dtype, COMPLEX_FORMATS)
-        per_packet = min(payload_bytes(mtu) // (2 * COMPLEX_FORMATS[word].itemsize), cell_count)
-        origin = timestamp_of(time.time() if radar.start_utc_s is None else radar.start_utc_s)
+        word = vita.format_word(dtype, vita.COMPLEX_FORMATS)
+        per_packet = min(vita.payload_bytes(mtu) // (2 * vita.COMPLEX_FORMATS[word].itemsize), cell_count)
+        origin = vita.timestamp_of(time.time() if radar.start_utc_s is None else radar.start_utc_s)
         self.setup = Setup(replace(radar, start_utc_s=None), origin, word, cell_count, per_packet, fresh)
         self.number = secrets.randbits(16)
         self._contexts_sent = 0
@@ -143,8 +130,8 @@ class PulsePacker:
         (seconds,), (picoseconds,) = self._timestamps(np.array([pulse]))
         count, self._contexts_sent = self._contexts_sent, self._contexts_sent + 1
         return [
-            packet_of(kind, count, self.number, (seconds, picoseconds), payload)
-            for kind, payload in ((SIGNAL_CONTEXT, signal), (RADAR_CONTEXT, self.setup.to_bytes()))
+            vita.packet_of(kind, count, self.number, (seconds, picoseconds), payload)
+            for kind, payload in ((vita.SIGNAL_CONTEXT, signal), (vita.RADAR_CONTEXT, self.setup.to_bytes()))
         ]
 
     def packets(self, block: Pulses) -> list[bytes]:
@@ -160,7 +147,7 @@ class PulsePacker:
             cells = slice(first, first + setup.cells_per_packet)
             iq = block.iq[:, cells]
             packets = np.zeros(len(pulses), _packet_dtype(setup.dtype, iq.shape[1:], 4 * words))
-            fill_headers(packets["header"], PULSE_DATA, pulses, self.number, times, words, first)
+            vita.fill_headers(packets["header"], vita.PULSE_DATA, pulses, self.number, times, words, first)
             packets["samples"] = iq
             parts.append(packets.view(f"V{4 * words}").tolist())
             for row in () if block.lost is None else np.flatnonzero(block.lost[:, cells].any(1)):
@@ -169,10 +156,12 @@ class PulsePacker:
 
     def _timestamps(self, pulses: Array) -> tuple[Array, Array]:
         whole_s, part_s = np.divmod(pulses / self.setup.radar.prf_hz, 1)
-        since = np.rint(part_s * PICOSECONDS).astype(np.int64)
-        carry, picoseconds = np.divmod(since + self.setup.origin[1], PICOSECONDS)
+        since = np.rint(part_s * vita.PICOSECONDS).astype(np.int64)
+        carry, picoseconds = np.divmod(since + self.setup.origin[1], vita.PICOSECONDS)
         return self.setup.origin[0] + whole_s.astype(np.int64) + carry, picoseconds
 
 
 def _packet_dtype(sample: np.dtype[Any], shape: tuple[int, ...], size: int) -> np.dtype[Any]:
-    return np.dtype({"names": ["header", "samples"], "formats": [HEADER, (sample, shape)], "itemsize": size})
+    return np.dtype(
+        {"names": ["header", "samples"], "formats": [vita.HEADER, (sample, shape)], "itemsize": size}
+    )

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,15 +9,12 @@ from edgerad.core import Array, Frame, Refusal
 from edgerad.pulses.data.samples import SampleStream, sample_bytes
 from edgerad.pulses.raw.packets import LEAST_RESTART_S, SampleAssembler, SamplePackets
 from edgerad.pulses.raw.preprocessor import Preprocessor
-from edgerad.pulses.vita.backlog import BACKLOG_S
+from edgerad.pulses.vita.backlog import BACKLOG_S, remember
 from edgerad.pulses.vita.gating import SLACK_SAMPLES, Gate
 from edgerad.pulses.vita.plain import CONTEXT, DATA, DATA_WITH_ID, Batch, Context, Layout, batch_of, epoch_of
 from edgerad.pulses.vita.sequencing import MAX_HELD_BYTES
 from edgerad.shared import vita
 
-Value = TypeVar("Value")
-
-_MOST_SENDERS = 16
 # Batches kept to learn where pulses begin; packets out of step before that is learnt again.
 _MOST_LEARNING_BATCHES, _MOST_MISFITS = 1024, 64
 _NO_TIME = "its packets have no fractional timestamp to place them by; turn timestamps on in the sender"
@@ -77,7 +73,7 @@ class VitaSamples(SampleAssembler):
                     self.counts["no_context"] += len(waiting.popleft()[3])
                     continue
                 datatype = (self.radar.datatype or "ci16_be").replace("_le", "_be")
-                _remember(self._contexts, stream_id, Context(datatype, 0))
+                remember(self._contexts, stream_id, Context(datatype, 0))
             waiting.popleft()
             self.take(self._placed(layout, stream_id, rows), arrived_s if math.isinf(now_s) else now_s)
         refusal, self._refusal = self._refusal, None
@@ -86,7 +82,7 @@ class VitaSamples(SampleAssembler):
 
     def _take_context(self, stream_id: int, words: Array) -> None:
         if context := self._contexts.get(stream_id, Context("ci16_be")).updated(words):
-            _remember(self._contexts, stream_id, context)
+            remember(self._contexts, stream_id, context)
         else:
             self.counts["malformed"] += 1
 
@@ -98,7 +94,7 @@ class VitaSamples(SampleAssembler):
         rate_hz = context.sample_rate_hz or self.radar.sample_rate_hz
         size = sample_bytes(context.datatype) * self.radar.receivers
         epoch_s = epoch_of(layout, rows, rate_hz, self._epochs_s.get((stream_id, layout), 0))
-        _remember(self._epochs_s, (stream_id, layout), epoch_s)
+        remember(self._epochs_s, (stream_id, layout), epoch_s)
         batches = [batch_of(layout, rows, context.bits, size, rate_hz, epoch_s)]
         self.counts["malformed"] += len(rows) - len(batches[0].times)
         if not len(batches[0].times):
@@ -108,7 +104,7 @@ class VitaSamples(SampleAssembler):
             batches = [*gate[-_MOST_LEARNING_BATCHES:], *batches]
             times, counts = (np.concatenate([batch[column] for batch in batches]) for column in (0, 1))
             learnt = Gate.learnt(self.radar, times, counts)
-            _remember(self._gates, sender, batches if learnt is None else learnt)
+            remember(self._gates, sender, batches if learnt is None else learnt)
             if learnt is None:
                 return []
             gate = learnt
@@ -134,10 +130,3 @@ class VitaSamples(SampleAssembler):
             steps = np.abs(np.diff(times, prepend=self._last_time))
             self._has_jumped |= bool(self._last_time and steps.max() > LEAST_RESTART_S * rate_hz)
         self._last_time = int(times[-1]) if len(times) else self._last_time
-
-
-def _remember(table: dict[Any, Value], key: object, value: Value) -> None:
-    table.pop(key, None)
-    table[key] = value
-    if len(table) > _MOST_SENDERS:
-        del table[next(iter(table))]
