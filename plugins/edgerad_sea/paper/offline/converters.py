@@ -12,11 +12,6 @@ from edgerad_sea.paper.offline.eocsvm import FAINTEST_SUPPORT, EnsembleOneClassS
 from edgerad_sea.paper.offline.projection import MetricProjection
 
 
-def register() -> None:
-    update_registered_converter(MetricProjection, "MetricProjection", _projection_shape, _convert_projection)
-    update_registered_converter(EnsembleOneClassSVM, "EOCSVM", _ensemble_shape, _convert_ensemble)
-
-
 def _projection_shape(operator: Any) -> None:
     rows = operator.inputs[0].get_first_dimension()
     operator.outputs[0].type = FloatTensorType([rows, len(operator.raw_operator.components_)])
@@ -56,3 +51,7 @@ def _convert_ensemble(scope: Any, operator: Any, container: Any) -> None:
     double = graph.cast(graph("Add", own, [FAINTEST_SUPPORT]), np.float64)
     scores = graph("Transpose", graph.cast(graph("Log", double), np.float32))
     graph.add_to(container, operator, graph("Where", graph("Less", scores, [0.0]), [-1], [1]), scores)
+
+
+update_registered_converter(MetricProjection, "MetricProjection", _projection_shape, _convert_projection)
+update_registered_converter(EnsembleOneClassSVM, "EOCSVM", _ensemble_shape, _convert_ensemble)

@@ -1,5 +1,6 @@
 """The ensemble of one-class support vector machines (section 3.2 of the paper)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -25,10 +26,10 @@ def kernel_distance(rows: Matrix, support_vectors: Matrix, gamma: float) -> Matr
     """Squared distance in kernel space to the mean of the support vectors, equation 22."""
     among_vectors = gaussian_kernel(support_vectors, support_vectors, gamma).mean()
     to_vectors = gaussian_kernel(support_vectors, rows, gamma).mean(axis=0)
-    distance: Matrix = 1 + among_vectors - 2 * to_vectors
-    return distance
+    return 1 + among_vectors - 2 * to_vectors
 
 
+@dataclass(eq=False, repr=False)
 class EnsembleOneClassSVM(OutlierMixin, BaseEstimator):
     """EOCSVM: one one-class SVM for each cluster of the normal samples.
 
@@ -51,21 +52,12 @@ class EnsembleOneClassSVM(OutlierMixin, BaseEstimator):
         >>> EnsembleOneClassSVM().fit(clutter).predict(rows) == -1  # doctest: +SKIP
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        nu: float = 0.01,
-        bandwidth: float = 2.0,
-        max_iter: int = 30,
-        max_samples: int = 4000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.nu = nu
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_clusters: int = 3
+    nu: float = 0.01
+    bandwidth: float = 2.0
+    max_iter: int = 30
+    max_samples: int = 4000
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn from (sample, feature) rows of the normal class alone."""
@@ -93,15 +85,12 @@ class EnsembleOneClassSVM(OutlierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        support = np.concatenate(
-            [
-                m.dual_coef_ / m.offset_ @ gaussian_kernel(m.support_vectors_, rows, self.gamma_)
-                for m in self.machines_
-            ]
-        )
-        own = support[self._nearest_cluster(rows), np.arange(len(rows))]
-        verdict: Matrix = np.log(own + FAINTEST_SUPPORT)
-        return verdict
+        support = [
+            m.dual_coef_ / m.offset_ @ gaussian_kernel(m.support_vectors_, rows, self.gamma_)
+            for m in self.machines_
+        ]
+        own = np.concatenate(support)[self._nearest_cluster(rows), np.arange(len(rows))]
+        return np.log(own + FAINTEST_SUPPORT)
 
     def score_samples(self, X: ArrayLike) -> Matrix:
         """The same as `decision_function`, since the boundary lies at zero."""
@@ -118,5 +107,4 @@ class EnsembleOneClassSVM(OutlierMixin, BaseEstimator):
 
     def _nearest_cluster(self, rows: Matrix) -> NDArray[np.intp]:
         distances = [kernel_distance(rows, m.support_vectors_, self.gamma_) for m in self.machines_]
-        nearest: NDArray[np.intp] = np.argmin(distances, axis=0)
-        return nearest
+        return np.argmin(distances, axis=0)

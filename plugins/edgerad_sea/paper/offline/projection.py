@@ -39,10 +39,10 @@ class PairObjective:
 
 def squared_distance(differences: Matrix, weights: Matrix) -> Matrix:
     """The learned metric, equation 13: (pair, feature) -> (pair,)."""
-    distance: Matrix = ((weights @ differences.T) ** 2).sum(axis=0)
-    return distance
+    return ((weights @ differences.T) ** 2).sum(axis=0)
 
 
+@dataclass(eq=False, repr=False)
 class MetricProjection(TransformerMixin, BaseEstimator):
     """Project each group of features so that the classes move apart, and join the results.
 
@@ -66,29 +66,16 @@ class MetricProjection(TransformerMixin, BaseEstimator):
         >>> MetricProjection([(0, 1), (2, 3)]).fit_transform(rows, labels)  # doctest: +SKIP
     """
 
-    def __init__(
-        self,
-        groups: Sequence[Sequence[int]] | None = None,
-        rank: int | None = 1,
-        same_limit: float = 390.0,
-        mixed_limit: float = 410.0,
-        regularisation: float = 0.3,
-        learning_rate: float = 0.01,
-        max_iter: int = 500,
-        tol: float = 0.001,
-        pairs: int = 8000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.groups = groups
-        self.rank = rank
-        self.same_limit = same_limit
-        self.mixed_limit = mixed_limit
-        self.regularisation = regularisation
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.tol = tol
-        self.pairs = pairs
-        self.random_state = random_state
+    groups: Sequence[Sequence[int]] | None = None
+    rank: int | None = 1
+    same_limit: float = 390.0
+    mixed_limit: float = 410.0
+    regularisation: float = 0.3
+    learning_rate: float = 0.01
+    max_iter: int = 500
+    tol: float = 0.001
+    pairs: int = 8000
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from (sample, feature) rows of two or more classes."""
@@ -108,8 +95,7 @@ class MetricProjection(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> Matrix:
         """The fused feature, equation 12: (sample, feature) -> (sample, output)."""
         check_is_fitted(self)
-        fused: Matrix = validate_data(self, X, reset=False) @ self.components_.T
-        return fused
+        return validate_data(self, X, reset=False) @ self.components_.T
 
     def _blocks(self) -> NDArray[np.bool_]:
         """(group, output, feature): where each group's matrix lies in the joined one."""
