@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +32,6 @@ from edgerad.pulses.windowing.rates import check_radar
 from edgerad.pulses.windowing.windower import Windower
 from edgerad.shared.radar import Radar
 from edgerad.shared.read_options import ReadOptions
-
-if TYPE_CHECKING:
-    pass
 
 
 class SeaTask(Task):

@@ -11,11 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from edgerad.core import EdgeradError, Model, plugins
+from edgerad.core import EdgeradError, Model, log, plugins
 from edgerad.core.live import RunSettings, Runtime
 from edgerad.shared.udp import udp_address
-
-log = logging.getLogger("edgerad")
 
 USABLE_LOAD = 0.7  # the rest of a core is for swaps, clips, the view and a busier sea
 WARM_UP_S = 1.0  # of the stream, before the timing begins
@@ -32,11 +30,8 @@ def trial(model: Model, bursts: Bursts | None = None, **settings: Any) -> Iterat
 
     with TemporaryDirectory() as folder, ExitStack() as stack:
         (path := Path(folder, "model.onnx")).write_bytes(model.content)
-        sink = {
-            "name": "jsonl",
-            "path": os.devnull,
-            "records": [plugins().task(model.task).kind, "track", "status"],
-        }
+        kinds = [plugins().task(model.task).kind, "track", "status"]
+        sink = {"name": "jsonl", "path": os.devnull, "records": kinds}
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.ERROR)
         settings = {"source": "udp://:0", "sinks": [sink], "control": False, "state": False, **settings}

@@ -6,6 +6,7 @@ import socket
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -85,11 +86,9 @@ class UdpSource(Source):
 def _enlarged_buffer(udp: socket.socket) -> int:
     """Ask for a large receive buffer, and read back what was given, since Linux caps it silently."""
     for size in (SOCKET_BYTES, SOCKET_BYTES // 8):
-        try:
+        with suppress(OSError):  # macOS refuses what is over its limit
             udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
             break
-        except OSError:  # macOS refuses what is over its limit
-            continue
     return udp.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
 
 

@@ -117,9 +117,8 @@ class Ais(Rule):
         heard = np.reshape([vessel.fix.place for vessel in recent], (-1, 2))
         covered = [(distances_m(heard, place) <= self.reach_m).any() for place in places]
         # `mmsi` is null only for a ship that is dark, so the others do not have that column.
-        known = np.array(
-            [row in found or (covered[row] and detected[row]) for row in range(len(places))], bool
-        )
+        known = detected & np.array(covered, bool)
+        known[[*found]] = True
         if (unknown := (detected & ~known).sum()) or not recent:
             self._warn(scene, files, unknown)
         own = [found.get(row) for row in np.flatnonzero(known).tolist()]

@@ -55,10 +55,8 @@ class NamedTracks:
         beam_m, rate_m_s = event["range_m"] * math.tan(self._half_beam), event["range_rate_m_s"]
         for report in _near(self.fleet.at(time_s), place, beam_m + _NEAR_M):
             fix = reckoned([report], time_s)
-            (x, y), (speed_x, speed_y) = (
-                offsets_m(fix.place, np.array(place)).tolist(),
-                fix.velocity_m_s.tolist(),
-            )
+            x, y = offsets_m(fix.place, np.array(place)).tolist()
+            speed_x, speed_y = fix.velocity_m_s.tolist()
             gate_m = self._gate_m + fix.error_m + (event.get("length_m") or 0) / 2
             across_m = x * north - y * east
             along_m = math.hypot(event["range_m"] + x * east + y * north, across_m) - event["range_m"]

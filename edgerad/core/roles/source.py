@@ -21,9 +21,7 @@ class InputFile(Frame):
 
     path: Path
     options: Any  # the task's, for "read"
-    done: Callable[[bool], None] = lambda is_delivered: (
-        None
-    )  # told at last whether the sinks have its records
+    done: Callable[[bool], None] = lambda is_delivered: None  # told whether the sinks got its records
 
 
 @dataclass(kw_only=True)

@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from edgerad.core.errors import EdgeradError, needs_extra
+from edgerad.core.errors import EdgeradError, log, needs_extra
 from edgerad.core.support.progress import hidden
 
-log = logging.getLogger("edgerad")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -41,12 +40,9 @@ class Workers:
 
     def chain(self, function: Callable[[T], Iterable[R]], items: Sequence[T]) -> Iterator[R]:
         """What `function` yields for each item. In one process it streams; a worker sends an item's whole."""
-        if not self._worth_spreading(items):
-            for item in items:
-                yield from function(item)
-        else:
-            for results in self.map(lambda item: list(function(item)), items):
-                yield from results
+        work = (lambda item: list(function(item))) if self._worth_spreading(items) else function
+        for results in self.map(work, items):
+            yield from results
 
     def _worth_spreading(self, items: Sequence[T]) -> bool:
         return self.scheduler is not None or (self.jobs > 1 and len(items) > 1)

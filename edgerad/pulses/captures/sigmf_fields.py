@@ -2,10 +2,10 @@
 
 import json
 import re
-from datetime import UTC, datetime
 from typing import IO, Any
 
 from edgerad.core import InputError
+from edgerad.shared.read_options import posix_time
 
 MAX_META_BYTES = 2**24
 EXTENSION = {"name": "edgerad", "version": "1.0.0", "optional": True}
@@ -77,12 +77,11 @@ def time_in(fields: Fields) -> tuple[float, float] | None:
         return None
     try:
         text, leap_s = re.subn(r"(?<=:59):60", ":59", value.strip().upper())
-        moment = datetime.fromisoformat(text)
+        time_s = posix_time(text) + leap_s
     except (AttributeError, ValueError) as error:
         raise _bad("core:datetime", value, "a time such as 2024-05-01T10:00:00Z") from error
     decimals = re.search(r"[.,](\d+)", text)
-    step_s = 10.0 ** -len(decimals[1]) if decimals else 1.0
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + leap_s, step_s
+    return time_s, 10.0 ** -len(decimals[1]) if decimals else 1.0
 
 
 def row_of(header: Fields, entry: Fields) -> int:

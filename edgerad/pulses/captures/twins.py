@@ -1,18 +1,16 @@
 """Which files of a folder only repeat a SigMF recording beside them."""
 
-import logging
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from edgerad.core import EdgeradError, Reader, reading
+from edgerad.core import EdgeradError, Reader, log, reading
 from edgerad.pulses.captures.datatypes import datatype_of
 from edgerad.pulses.captures.sigmf import COLLECTION, DATA, META, STATE, dataset_of, document_of, read_sigmf
 from edgerad.pulses.captures.sigmf_writing import copy_mark, stem_of
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 
 def captures_in(folder: Path, readers: dict[Path, Reader]) -> list[Path]:
@@ -50,19 +48,15 @@ def _without_parts(files: Collection[Path]) -> list[Path]:
 
 
 def _has_cells(meta: Path) -> bool:
-    try:
-        with reading(meta):
-            return bool(document_of(meta)["global"].get("edgerad:range_step_m"))
-    except EdgeradError:  # it is reported when it is opened
-        return False
+    with suppress(EdgeradError), reading(meta):  # it is reported when it is opened
+        return bool(document_of(meta)["global"].get("edgerad:range_step_m"))
+    return False
 
 
 def _dataset(meta: Path) -> Path:
-    try:
-        with reading(meta):
-            return dataset_of(meta, document_of(meta))
-    except EdgeradError:  # it is reported when it is opened
-        return meta.with_suffix(DATA)
+    with suppress(EdgeradError), reading(meta):  # it is reported when it is opened
+        return dataset_of(meta, document_of(meta))
+    return meta.with_suffix(DATA)
 
 
 def _is_twin(path: Path, reader: Reader, meta: Path) -> bool:

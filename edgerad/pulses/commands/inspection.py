@@ -1,6 +1,5 @@
 """What `edgerad inspect` says of captures."""
 
-import logging
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -9,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from edgerad.core import log
 from edgerad.pulses.captures.finding import find_captures, open_capture, open_raw_file, recording_at
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.raw.captures import RawCapture
 from edgerad.pulses.windowing.rates import aliasing
 from edgerad.shared.read_options import NoPrfError, ReadOptions
-
-log = logging.getLogger("edgerad")
 
 _NEEDS_PRF = ("prf_hz", "duration_s", "start_utc", "start_s", "stop_s")
 
@@ -55,6 +53,7 @@ def describe_capture(capture: Capture, *, knows_prf: bool = True) -> dict[str, A
     start_utc_s, span = radar.pop("start_utc_s"), capture.stop_pulse - capture.first_pulse
     radar = {key: value for key, value in radar.items() if value or not key.startswith("burst")}
     first_s = capture.first_pulse / capture.radar.pulses_per_s
+    start_utc = None if start_utc_s is None else datetime.fromtimestamp(start_utc_s + first_s, UTC)
     description = {
         "kind": "capture",
         "pulses": capture.pulse_count,
@@ -65,9 +64,7 @@ def describe_capture(capture: Capture, *, knows_prf: bool = True) -> dict[str, A
         "gaps": len(capture.segments) - 1,
         "pulses_in_gaps": span - capture.pulse_count,
         **radar,
-        "start_utc": None
-        if start_utc_s is None
-        else datetime.fromtimestamp(start_utc_s + first_s, UTC).isoformat(),
+        "start_utc": start_utc and start_utc.isoformat(),
         "labels": label_rows(capture),
     }
     if not knows_prf:

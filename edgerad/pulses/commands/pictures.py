@@ -8,8 +8,8 @@ import numpy as np
 
 from edgerad.core import Array, InputError, UsageError, progress, reading
 from edgerad.pulses.captures.finding import open_capture, open_raw_file, recording_at
-from edgerad.pulses.captures.sigmf import META
-from edgerad.pulses.captures.sigmf_fields import ALARMS, objects_in, read_document
+from edgerad.pulses.captures.sigmf import document_of
+from edgerad.pulses.captures.sigmf_fields import ALARMS, objects_in
 from edgerad.pulses.commands.setting_up import draw_raw
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.windowing.faults import LARGEST_SAMPLE
@@ -115,8 +115,8 @@ class _Alarm(NamedTuple):
 
 def _alarms_of(clip: Path) -> list[_Alarm]:
     """What a clip was kept for, with a zone's alarms first."""
-    with reading(clip), clip.with_suffix(META).open("rb") as file:
-        notes = sorted(objects_in(read_document(file)["global"], ALARMS), key=lambda note: not note["zone"])
+    with reading(clip):
+        notes = sorted(objects_in(document_of(clip)["global"], ALARMS), key=lambda note: not note["zone"])
         return [
             _Alarm(
                 ", ".join(filter(None, (note["zone"], f"track {note['track']}"))),

@@ -5,11 +5,10 @@ from typing import Any
 
 from edgerad.core import Extractor, InputError
 from edgerad.pulses.data.samples import RAW_REMEDY
-from edgerad.pulses.data.windows import MAX_WINDOW
+from edgerad.pulses.data.windows import MAX_WINDOW, MIN_WINDOW
 from edgerad.pulses.options import needs_of
 from edgerad.shared.radar import Radar
 
-SHORTEST_WINDOW = 16
 NEAR_RATIO = 4.0  # within this of the model's PRF, windows keep their length in pulses
 LOWEST_PRF_HZ, HIGHEST_PRF_HZ = 100.0, 100_000.0  # for a model that is not bound to a PRF
 _CONVERTER_HZ, _MOST_RECEIVERS = 20_000.0, 4  # faster, with no more cells, suggests raw samples
@@ -23,7 +22,7 @@ def fitted_window(length: int, hop: int, model_prf_hz: float, radar: Radar) -> t
     ratio = radar.prf_hz / model_prf_hz
     if 1 / NEAR_RATIO <= ratio <= NEAR_RATIO:
         return length, hop
-    scale = min(max(2.0 ** round(math.log2(ratio)), SHORTEST_WINDOW / length), MAX_WINDOW // length)
+    scale = min(max(2.0 ** round(math.log2(ratio)), MIN_WINDOW / length), MAX_WINDOW // length)
     return round(length * scale), max(round(hop * scale), 1)
 
 
@@ -48,8 +47,8 @@ def check_radar(
             f"its PRF is {radar.prf_hz:g} Hz, outside {LOWEST_PRF_HZ:g} to {HIGHEST_PRF_HZ:g} Hz; "
             f"correct it, or {RAW_REMEDY}"
         )
-    if (burst := radar.burst_pulses) and not SHORTEST_WINDOW <= burst <= MAX_WINDOW:
-        raise InputError(f"its bursts have {burst} pulses; send {SHORTEST_WINDOW} to {MAX_WINDOW} in each")
+    if (burst := radar.burst_pulses) and not MIN_WINDOW <= burst <= MAX_WINDOW:
+        raise InputError(f"its bursts have {burst} pulses; send {MIN_WINDOW} to {MAX_WINDOW} in each")
     if burst and burst != length and not any_rate:
         raise InputError(
             f"its bursts have {burst} pulses, but the model's windows have {length}; "

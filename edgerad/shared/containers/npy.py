@@ -59,6 +59,5 @@ def _variable(start: bytes, locate: Callable[[], tuple[Store, int]]) -> Variable
 @lru_cache(64)  # a folder's chips share a few headers, and parsing one costs more than reading the chip
 def _parsed(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     file = io.BytesIO(header)
-    return (
-        npy.read_array_header_1_0(file) if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0(file)
-    )
+    read = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
+    return read(file)

@@ -19,11 +19,8 @@ def chip_shape(count: int, sides: list[int], has_labels: bool, is_complex: bool)
     if len(sides) == 1:  # only a square can be unfolded, and only where it could not be one image or pulses
         side = math.isqrt(sides[0])
         is_plain = not is_complex and count > 2 and (sides[0] > MAX_CHIP_SIDE or sides[0] >= 8 * count)
-        return (
-            (side, side)
-            if side**2 == sides[0] and side >= LEAST_FLAT_SIDE and (has_labels or is_plain)
-            else None
-        )
+        is_square = side**2 == sides[0] and side >= LEAST_FLAT_SIDE
+        return (side, side) if is_square and (has_labels or is_plain) else None
     colours = (3,) if len(sides) == 3 and 3 in (sides[0], sides[-1]) else ()
     plane = [side for side in sides if side != 3] if colours else sides
     is_chip = len(plane) == 2 and min(plane) >= MIN_SIDE and max(plane) <= 4 * min(plane)

@@ -36,9 +36,8 @@ def decoys(
         # The pipeline resizes a chip that states another spacing.
         return Chip(np.pad(pixels, side_px // 6 * int(size < 1), "reflect"), float(size * spacing_m))
 
-    for indices, some in copies(
-        chips, count, replace(changes, depression=0), side_px, depression_deg, seed + 1
-    ):
+    unmoved = replace(changes, depression=0)
+    for indices, some in copies(chips, count, unmoved, side_px, depression_deg, seed + 1):
         yield indices, [spoilt(chip.pixels) for chip in some]
 
 
