@@ -16,7 +16,7 @@ from edgerad.shared.read_options import Scale, Shadow
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
 TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
-WIDE_TILE_SIDE = 1216  # for complex and 64-bit pixels, which take more
+WIDE_TILE_SIDE = 1216  # for pixels of 32 bits and more, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
 NEARBY_PIXELS = 5000  # how far beyond a scene's edge a place is still given a pixel
 READ_AT_ONCE = 2**21  # pixels, of a scene that is being reduced
@@ -190,7 +190,7 @@ class Scene(Frame):
     def cores(self, margin: int = 0, alignment: int = 1) -> list[tuple[slice, slice]]:
         """The rows and columns that each tile answers for, in reading order."""
         first = self.read(slice(0, 1), slice(0, 1))
-        step = max(self.tile_side or (TILE_SIDE if first.itemsize < 8 else WIDE_TILE_SIDE), SAMPLE_SIDE)
+        step = max(self.tile_side or (TILE_SIDE if first.itemsize < 4 else WIDE_TILE_SIDE), SAMPLE_SIDE)
         step += -step % alignment
         sides = ([slice(0, side)] if side <= step + 2 * margin else _parts(side, step) for side in self.shape)
         return [(rows, columns) for rows, columns in itertools.product(*sides)]

@@ -19,7 +19,7 @@ from edgerad.shared.read_options import ReadOptions
 
 MANIFEST = "manifest.safe"
 MOST_XML_BYTES = 2**26
-ZIP_TILE_SIDE = 1024  # smaller than usual, since a row of tiles of a deflated image is held in memory
+ZIP_TILE_SIDE = 768  # smaller than usual, since a row of tiles of a deflated image is held in memory
 _NAME = re.compile(r"S1[A-Z]_\w\w_(GRD|SLC|RAW|OCN)")
 _IMAGE = re.compile(r'href="(?:\./)?measurement/([\w-]+?-([hv]{2})-[\w-]+)\.tiff"')
 
