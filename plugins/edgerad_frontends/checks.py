@@ -107,11 +107,8 @@ def unlike(kind: str, sign: str, remedy: str) -> Finding:
 
 
 def misplaced(sign: str, sample: int, radar: Preprocessor) -> Finding:
-    remedy = (
-        'set range_zero = "leakage" in the radar\'s description'
-        if radar.is_one_series
-        else radar.start_remedy
-    )
+    by_leakage = 'set range_zero = "leakage" in the radar\'s description'
+    remedy = by_leakage if radar.is_one_series else radar.start_remedy
     remedy += ', or set range_zero = "first" if pulses do begin at sample 0'
     return Finding("start", f"{sign} at sample {sample} of the pulse; {remedy}")
 

@@ -139,9 +139,8 @@ class Compression(Preprocessor):
 
     def samples(self, pulses: Array, receiver: int | None = None) -> Array:
         """Whole real or complex pulses, (pulse, sample), from the usual receiver or this one."""
-        samples = np.empty(
-            (len(pulses), self.samples_per_pulse), np.complex64 if self.is_complex else np.float32
-        )
+        dtype = np.complex64 if self.is_complex else np.float32
+        samples = np.empty((len(pulses), self.samples_per_pulse), dtype)
         with np.errstate(all="ignore"):
             if receiver is None:
                 self._choose_receiver(pulses, samples)

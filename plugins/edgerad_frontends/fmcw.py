@@ -106,9 +106,8 @@ class Fmcw(Compression):
         samples = samples.conj() if bool(self.swap_iq) != (self.sweep == "down") else samples
         steady = np.abs(np.fft.fft(samples.mean(0))) ** 2
         after, before = steady[1:4].sum(), steady[-3:].sum()
-        if max(after, before) > max(
-            _CLEAR_LEAKAGE * np.median(steady), _MIRRORED_LEAKAGE * min(after, before)
-        ):
+        least = max(_CLEAR_LEAKAGE * np.median(steady), _MIRRORED_LEAKAGE * min(after, before))
+        if max(after, before) > least:
             return swapped if before > after else []
         bins = np.fft.fft(samples * np.hanning(samples.shape[1]).astype(np.float32), norm="ortho")
         decibels, quarter = 10 * np.log10((np.abs(bins) ** 2).mean(0) + 1e-30), bins.shape[1] // 4
@@ -123,9 +122,8 @@ class Fmcw(Compression):
         least = max(_LONE_ECHO * np.median(power), peaks[_OFFSET_BINS:-_OFFSET_BINS].max() / _FAINTER)
         # A receiver's offset, and its skirts, are as strong at the mirrored range.
         is_offset = np.abs(np.fft.fftfreq(count, 1 / count)) < _OFFSET_BINS
-        echoes = np.flatnonzero(
-            (peaks > least) & (~is_offset | (peaks > _ONE_SIDED * np.roll(peaks[::-1], 1)))
-        )
+        is_one_sided = peaks > _ONE_SIDED * np.roll(peaks[::-1], 1)
+        echoes = np.flatnonzero((peaks > least) & (~is_offset | is_one_sided))
         if not len(echoes) or echoes[0] < count // 2:
             return []
         strongest = echoes[peaks[echoes].argmax()]

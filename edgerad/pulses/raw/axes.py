@@ -55,9 +55,7 @@ def axis_order(shape: tuple[int, ...], described: Preprocessor) -> list[int]:
         )
     # Where sizes are equal, samples that come last are NumPy's habit, and samples that come first MATLAB's.
     plain = [names for names in choices if list(names) == sorted(names, key=_ORDER.index)]
-    if len(choices) > 1 and not (
-        plain and choices[0][0] == "burst" and all(c[0] == "burst" for c in choices)
-    ):
+    if len(choices) > 1 and not (plain and all(names[0] == "burst" for names in choices)):
         raise InputError(
             f"the axes of its array, {shape}, could be read in several ways; "
             f"add one such as axes = {list(choices[0])} to the radar's description"

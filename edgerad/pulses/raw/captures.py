@@ -1,6 +1,5 @@
 """A file of raw samples as a capture, compressed as it is read and checked against its description."""
 
-import logging
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, InputError
+from edgerad.core import Array, InputError, log
 from edgerad.pulses.data.capture import Capture, Segment
 from edgerad.pulses.data.samples import Samples
 from edgerad.pulses.raw.bursts import BURSTS, BurstEdges
@@ -22,8 +21,6 @@ from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
 from edgerad.pulses.raw.settling import Settler
 from edgerad.shared.radar import Radar
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 _PROBES, _LEAST_PROBES = 5, 2  # places that are checked, and how many must show a fault
 _READ_BYTES = 2**20
@@ -121,9 +118,8 @@ def _capture(
 
 def _pulses(file: RawFile, stretch: _Stretch, first: int, count: int, preprocessor: Preprocessor) -> Array:
     start = stretch.position + first * preprocessor.pulse_bytes
-    return (
-        file.read(start, start + count * preprocessor.pulse_bytes).view(preprocessor.dtype).reshape(count, -1)
-    )
+    data = file.read(start, start + count * preprocessor.pulse_bytes)
+    return data.view(preprocessor.dtype).reshape(count, -1)
 
 
 def _back_to_back(file: RawFile, pulse_bytes: int) -> list[_Stretch]:
@@ -144,14 +140,12 @@ def _by_leakage(file: RawFile, cutter: Cutter) -> list[_Stretch]:
             data = file.read(position + start, position + min(start + _READ_BYTES, size))
             for run in cutter.push(Samples(data, offset + start, file.stream)):
                 if run.offset == stop:
-                    stretches[-1] = stretches[-1]._replace(
-                        pulse_count=stretches[-1].pulse_count + len(run.rows)
-                    )
+                    count = stretches[-1].pulse_count + len(run.rows)
+                    stretches[-1] = stretches[-1]._replace(pulse_count=count)
                 else:
-                    piece = file.pieces[bisect_right(offsets, run.offset) - 1]
-                    stretches.append(
-                        _Stretch(run.offset + piece[0] - piece[1], run.first_pulse, len(run.rows))
-                    )
+                    in_file, in_stream, _ = file.pieces[bisect_right(offsets, run.offset) - 1]
+                    at = run.offset + in_file - in_stream
+                    stretches.append(_Stretch(at, run.first_pulse, len(run.rows)))
                 stop = run.stop
     if not stretches:
         raise InputError(NO_LEAKAGE)

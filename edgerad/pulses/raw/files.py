@@ -1,6 +1,5 @@
 """Files of raw samples as streams of bytes: SigMF, bare samples, text, and arrays of up to four axes."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, InputError
+from edgerad.core import Array, InputError, log
 from edgerad.pulses.captures.datatypes import datatype_of, row_reader
 from edgerad.pulses.captures.matrices import choose_samples
 from edgerad.pulses.captures.raw import DATATYPES
@@ -24,8 +23,6 @@ from edgerad.shared.containers import has_arrays, read_variables
 from edgerad.shared.containers.stores import in_file
 from edgerad.shared.containers.variables import Variable
 from edgerad.shared.read_options import NoPrfError, ReadOptions
-
-log = logging.getLogger("edgerad")
 
 
 class RawFile(NamedTuple):
@@ -123,8 +120,7 @@ def _array(path: Path, variable: Variable, preprocessor: Preprocessor) -> RawFil
 def _by_bytes(read_rows: Callable[[int, int], Array], row_bytes: int) -> Callable[[int, int], Array]:
     def read(first: int, stop: int) -> Array:
         row, skipped = divmod(first, row_bytes)
-        return (
-            read_rows(row, -(-stop // row_bytes)).reshape(-1).view(np.uint8)[skipped : skipped + stop - first]
-        )
+        data = read_rows(row, -(-stop // row_bytes)).reshape(-1).view(np.uint8)
+        return data[skipped : skipped + stop - first]
 
     return read

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgerad.core import InputError
-from edgerad.pulses.captures.labels import Annotation, Changes, annotate, chosen_rows, editing
+from edgerad.pulses.captures.labels import Annotation, Changes, Label, annotate, chosen_rows, editing
 from edgerad.pulses.captures.sigmf_fields import Fields, count_in, real_in
 from edgerad.pulses.captures.sigmf_segments import extent_of
 from edgerad.pulses.data.capture import Capture, Segment, Span
@@ -49,11 +49,9 @@ def spans_in(document: Fields, capture: Capture, timeline: Timeline) -> list[Spa
             near, far = (round((edge - start_mm) / step_mm) for edge in (ranges_mm.start, ranges_mm.stop))
             first, stop = max(near, first), min(max(far, near + 1), stop)
         # A target at an unknown range leaves no cell that is surely clutter.
-        is_target = label == "target" and ranges_mm is not None
+        known: Label = "target" if label == "target" and ranges_mm is not None else "affected"
         if first < stop and (pulses := timeline.pulses_at([rows.start, rows.stop])):
-            spans.append(
-                Span("target" if is_target else "affected", first, pulses.start, len(pulses), stop - first)
-            )
+            spans.append(Span(known, first, pulses.start, len(pulses), stop - first))
     return spans
 
 

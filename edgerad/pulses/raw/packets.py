@@ -42,9 +42,7 @@ class SampleAssembler(ABC):
 
     def __init__(self, radar: Preprocessor) -> None:
         self.radar = radar
-        self.counts = Counter(
-            dict.fromkeys(("packets", "malformed", "late", "stray", "lost_samples", "restarts"), 0)
-        )
+        self.counts = Counter(packets=0, malformed=0, late=0, stray=0, lost_samples=0, restarts=0)
         self._stream: _Stream | None = None
         self._backlog = Backlog[SamplePackets](self.hold_s)
 
@@ -109,9 +107,8 @@ class _Stream:
         self._sample_bytes = sample_bytes(example.stream.datatype or radar.datatype)
         per_pulse = radar.samples_per_pulse * radar.receivers * radar.turns
         self._bytes_per_s = radar.radar().pulses_per_s * per_pulse * self._sample_bytes
-        self._pattern_bytes = (
-            0 if radar.is_continuous else per_pulse * self._sample_bytes * (radar.burst_pulses or 1)
-        )
+        burst_bytes = per_pulse * self._sample_bytes * (radar.burst_pulses or 1)
+        self._pattern_bytes = 0 if radar.is_continuous else burst_bytes
         self._slack = min(assembler.slack_samples * self._sample_bytes, step // 4)
         self.sequencer = Sequencer(step, self._bytes_per_s / step, whole=False, slack=self._slack)
         self.sequencer.counts = assembler.counts
@@ -169,9 +166,8 @@ class _Stream:
         """A link loses whole packets, and a radio overruns for a moment. Any other gap is a new start."""
         if self._counts_from_start or self._pattern_bytes or self._odd_packets > 1:
             return False
-        return (
-            gap > LEAST_RESTART_S * self._bytes_per_s and (gap + self._slack) % self._step > 2 * self._slack
-        )
+        is_whole_packets = (gap + self._slack) % self._step <= 2 * self._slack
+        return gap > LEAST_RESTART_S * self._bytes_per_s and not is_whole_packets
 
     def _start_at(self, place: int) -> None:
         """Offset 0 begins a pulse and a burst. In a stream of every sample, `place` becomes offset 0."""

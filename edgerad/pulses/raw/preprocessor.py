@@ -178,16 +178,9 @@ class Preprocessor(FrontEnd):
     def radar(self, start_utc_s: float | None = None) -> Radar:
         """The radar of the compressed pulses. Bursts of one pulse, or with no pause, are one stream."""
         start_m, step_m, _ = self.ranges_m
-        known = (
-            self.prf_hz,
-            self.carrier_hz,
-            self.polarisation,
-            start_m,
-            step_m,
-            self.azimuth_deg,
-            start_utc_s,
-        )
-        radar = Radar(*known, self.burst_pulses, self.burst_period_s)
+        known = self.carrier_hz, self.polarisation, start_m, step_m, self.azimuth_deg, start_utc_s
+        radar = Radar(self.prf_hz, *known, self.burst_pulses, self.burst_period_s)
         if self.burst_pulses == 1:
-            return Radar(radar.pulses_per_s, *known[1:])
-        return Radar(*known) if math.isclose(radar.pulses_per_s, self.prf_hz, rel_tol=1e-6) else radar
+            return Radar(radar.pulses_per_s, *known)
+        has_pauses = not math.isclose(radar.pulses_per_s, self.prf_hz, rel_tol=1e-6)
+        return radar if has_pauses else Radar(self.prf_hz, *known)

@@ -1,15 +1,12 @@
 """Takes from a stream's own values what its description leaves open, and how its integers are written."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
 
-from edgerad.core import Array
+from edgerad.core import Array, log
 from edgerad.pulses.data.samples import value_type
 from edgerad.pulses.raw.preprocessor import Preprocessor
-
-log = logging.getLogger("edgerad")
 
 _ROWS, _ROW_VALUES = 16, 256  # what is transformed to judge an integer type
 _CLEARER_DB = 1.5  # how much lower another type's spectrum must be; noise moves it by about 0.15
@@ -40,9 +37,8 @@ def _likeliest_type(stated: str, values: Array) -> str:
     if values.dtype.kind == "f" or len(values) < 4 * _ROW_VALUES:
         return stated
     rows = values[: len(values) // _ROW_VALUES * _ROW_VALUES].reshape(-1, _ROW_VALUES)
-    rows = rows[
-        np.argsort(np.abs(np.diff(rows.astype(np.float32))).max(axis=1))[-_ROWS:]
-    ]  # the largest jumps
+    jumps = np.abs(np.diff(rows.astype(np.float32))).max(axis=1)
+    rows = rows[np.argsort(jumps)[-_ROWS:]]
     orders = ("_le", "_be") if values.itemsize > 1 else ("",)
     others = [f"{stated[0]}{sign}{8 * values.itemsize}{order}" for order in orders for sign in "iu"]
     levels = {name: _level_db(rows, name) for name in [stated, *others]}

@@ -1,30 +1,18 @@
 """A live stream of raw samples as blocks of pulses, checked against its description as it goes."""
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from edgerad.core import Array, EdgeradError, Frame, InputError, Refusal
+from edgerad.core import Array, EdgeradError, Frame, InputError, Refusal, log
 from edgerad.pulses.data.pulses import Pulses
 from edgerad.pulses.data.samples import Samples, SampleStream
+from edgerad.pulses.raw import cutting
 from edgerad.pulses.raw.bursts import BurstEdges
-from edgerad.pulses.raw.cutting import (
-    NO_LEAKAGE,
-    Cutter,
-    LeakageCutter,
-    Run,
-    WatchfulCutter,
-    cutter_for,
-    probe_pulses,
-    pulses_in,
-    stacked,
-)
+from edgerad.pulses.raw.cutting import Cutter, LeakageCutter, Run, WatchfulCutter
 from edgerad.pulses.raw.preprocessor import Finding, Preprocessor
 from edgerad.pulses.raw.settling import Settler
-
-log = logging.getLogger("edgerad")
 
 _CHECK_EVERY_S = 0.1
 _MOST_CHECKED_BYTES_PER_S = 4e6  # where a check takes many bytes, this bounds its cost
@@ -88,7 +76,7 @@ class StreamCompressor:
         if radar.start_utc_s is None:  # then it is dated by its arrival
             lasted_s = self._first.stop / self._preprocessor.pulse_bytes / radar.pulses_per_s
             self._radar = replace(radar, start_utc_s=round(self._begun_utc_s - lasted_s, 6))
-        self._cutter = cutter_for(self._preprocessor, pulses)
+        self._cutter = cutting.cutter_for(self._preprocessor, pulses)
         self._check(pulses, samples.stop)
         held, self._held = self._held, []
         return self._compress(held)
@@ -127,9 +115,9 @@ class StreamCompressor:
             raise InputError(self._fault)
         if not runs:
             if isinstance(self._cutter, LeakageCutter) and self._cutter.is_lost:
-                raise InputError(NO_LEAKAGE)
+                raise InputError(cutting.NO_LEAKAGE)
             return []
-        iq, pulses = self._preprocessor.compress(stacked(runs).view(self._preprocessor.dtype)), []
+        iq, pulses = self._preprocessor.compress(cutting.stacked(runs).view(self._preprocessor.dtype)), []
         for run in runs:
             pulses.append(Pulses(iq[: len(run.rows)], run.first_pulse, self._radar))
             missing = 0 if self._stop_pulse is None else run.first_pulse - self._stop_pulse
@@ -147,14 +135,14 @@ class _Probe:
 
     def __init__(self, preprocessor: Preprocessor) -> None:
         self._cutter, self._dtype = Cutter(preprocessor.pulse_bytes), preprocessor.dtype
-        self._wanted, self._runs = probe_pulses(preprocessor), list[Run]()
+        self._wanted, self._runs = cutting.probe_pulses(preprocessor), list[Run]()
         self._enough_bytes = (self._wanted + 1) * preprocessor.pulse_bytes
 
     def add(self, samples: Samples) -> Array | None:
         self._runs += self._cutter.push(samples)
-        if pulses_in(self._runs) < self._wanted:
+        if cutting.pulses_in(self._runs) < self._wanted:
             return None
-        return stacked(self._runs)[: self._wanted].view(self._dtype)
+        return cutting.stacked(self._runs)[: self._wanted].view(self._dtype)
 
     def add_end_of(self, samples: Samples) -> Array | None:
         """Take only a long block's last pulses, so that a fault which began within it shows at once."""

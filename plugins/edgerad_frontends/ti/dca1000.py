@@ -24,9 +24,8 @@ class Dca1000Packets(SampleAssembler):
         if not sound.any():
             return []
         payloads = data[:, _HEADER_BYTES : _HEADER_BYTES + sizes[sound].max()]
-        packets = SamplePackets(
-            None, SampleStream(self.radar.datatype or "ci16_le"), offsets, sizes, payloads
-        )
+        stream = SampleStream(self.radar.datatype or "ci16_le")
+        packets = SamplePackets(None, stream, offsets, sizes, payloads)
         return [packets if sound.all() else packets.only(sound)]
 
 

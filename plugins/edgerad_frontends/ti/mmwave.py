@@ -58,8 +58,7 @@ class MmWave(Fmcw):
     @classmethod
     def read_vendor_file(cls, path: Path) -> dict[str, Any] | None:
         text = path.read_text("utf-8-sig", "replace")
-        is_config = path.suffix.lower() == ".cfg" or re.search(r"^\s*profileCfg\s+\d", text, re.MULTILINE)
-        if is_config:
+        if path.suffix.lower() == ".cfg" or re.search(r"^\s*profileCfg\s+\d", text, re.MULTILINE):
             return read_config(text)
         return read_json(path, "mmWaveDevices", read_studio, "the settings that mmWave Studio exports")
 
@@ -71,9 +70,8 @@ class MmWave(Fmcw):
             raise InputError(
                 f"it goes on from an earlier file; give {match[1]}0{match[3]}, which reads them all"
             )
-        return list(
-            takewhile(Path.is_file, (recording.with_name(f"{match[1]}{n}{match[3]}") for n in count()))
-        )
+        parts = (recording.with_name(f"{match[1]}{n}{match[3]}") for n in count())
+        return list(takewhile(Path.is_file, parts))
 
     @property
     def pulse_values(self) -> int:
