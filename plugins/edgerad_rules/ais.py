@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,14 +140,11 @@ class Ais(Rule):
     def _vessels(self, scene: Scene, reports: dict[int, list[Report]], names: dict[int, str]) -> list[Vessel]:
         """Those in and around the scene, each at the time of its own row."""
         assert scene.locate is not None
-        middle, *corners = scene.locate(
-            np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]]) * scene.shape[::-1]
-        )
+        shares = np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]])
+        middle, *corners = scene.locate(shares * scene.shape[::-1])
         radius_m = distances_m(np.array(corners), middle).max() + self.reach_m + FASTEST_M_S * self.window_s
         lately = np.reshape([own[0].place for own in reports.values()], (-1, 2))
-        near = [
-            own for own, m in zip(reports.values(), distances_m(lately, middle), strict=True) if m < radius_m
-        ]
+        near = [*compress(reports.values(), distances_m(lately, middle) < radius_m)]
         if not near:
             return []
         rows = np.full(len(near), scene.shape[0] / 2)
@@ -214,7 +212,7 @@ def _without_echo(scene: Scene, vessels: list[Vessel]) -> Records:
     """Of these vessels, those that the part of the scene which holds data should have shown."""
     if vessels:
         inside = scene.searched().covers(scene.pixels_of(np.array([vessel.shown for vessel in vessels])))
-        vessels = [vessel for vessel, is_inside in zip(vessels, inside, strict=True) if is_inside]
+        vessels = [*compress(vessels, inside)]
     columns: dict[str, list[Any]] = {
         "input": [scene.name] * len(vessels),
         "label": ["no echo"] * len(vessels),
