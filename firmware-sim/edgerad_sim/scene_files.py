@@ -49,9 +49,8 @@ def write_scenes(scenes: Iterable[SimulatedScene], classes: Sequence[str], folde
                 lines = []
                 for label, box, length_m, heading_deg in scene.targets:
                     corners = np.reshape(box, (2, 2)) / side
-                    shares = " ".join(
-                        f"{share:.6f}" for share in (*corners.mean(0), *np.ptp(corners, axis=0))
-                    )
+                    centre_and_size = *corners.mean(0), *np.ptp(corners, axis=0)
+                    shares = " ".join(f"{share:.6f}" for share in centre_and_size)
                     lines.append(f"{classes.index(label)} {shares}\n")
                     truth.writerow([name, label, *box, round(length_m, 1), round(heading_deg, 1)])
                 (folder / f"labels/{number:04}.txt").write_text("".join(lines))

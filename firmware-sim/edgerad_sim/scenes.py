@@ -91,9 +91,8 @@ def _tree(rng: np.random.Generator, sensor: Sensor) -> Array:
     radius = rng.uniform(1.5, 4.5) / sensor.pixel_spacing_m
     up, across = _axes(OBJECT_ROOM, 0, (OBJECT_ROOM / 2 - radius - 4, rng.uniform(-16, 16)))
     crown = np.hypot(up, across) < radius * (1 + 0.12 * _patches(rng, OBJECT_ROOM, 5))
-    leaves = rng.uniform(*TREE_POWER) * np.exp(
-        0.5 * _patches(rng, OBJECT_ROOM, 3) - 0.6 * up.clip(-radius, radius) / radius
-    )
+    brightness, lumps = rng.uniform(*TREE_POWER), _patches(rng, OBJECT_ROOM, 3)
+    leaves = brightness * np.exp(0.5 * lumps - 0.6 * up.clip(-radius, radius) / radius)
     return np.where(crown, leaves, np.where(_shadow(crown, int(4 * radius)), SHADOW_POWER, 1))
 
 

@@ -44,9 +44,8 @@ class Verdicts:
         names = (
             [inputs] * len(chosen) if isinstance(inputs, str) else [inputs[row] for row in chosen.tolist()]
         )
-        return Records(
-            self.kind, {"input": names, **self._values(chosen), "model": [self.model] * len(names)}
-        )
+        columns = {"input": names, **self._values(chosen), "model": [self.model] * len(names)}
+        return Records(self.kind, columns)
 
     def kept(self, *, everything: bool = False) -> list[dict[str, Any]]:
         """Its records as any rules left them, for a picture."""

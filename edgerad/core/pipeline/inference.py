@@ -85,9 +85,8 @@ class Inference:
                     if tracking:
                         yield from rules.on_tracks(tracking, name)
                     else:
-                        yield from rules.on_verdicts(
-                            verdicts, verdicts.records(name, everything=self.everything)
-                        )
+                        records = verdicts.records(name, everything=self.everything)
+                        yield from rules.on_verdicts(verdicts, records)
         except EdgeradError as error:
             yield error
         if tracking:

@@ -14,9 +14,8 @@ def flag_field(name: str, metavar: str | None, help: str, *tasks: str, **limits:
 
     `limits` are its `minimum` and `maximum`.
     """
-    return field(
-        default=None, metadata={"flag": name, "metavar": metavar, "help": help, "tasks": tasks, **limits}
-    )
+    metadata = {"flag": name, "metavar": metavar, "help": help, "tasks": tasks, **limits}
+    return field(default=None, metadata=metadata)
 
 
 def flag_name(declared: Field[Any]) -> str:

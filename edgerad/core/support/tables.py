@@ -53,9 +53,8 @@ class Table:
         if self.is_series:
             header, *body = lines
             height = -(-len(body) // 5)
-            lines = [
-                "    ".join(parts) for parts in ([header] * 5, *(body[i::height] for i in range(height)))
-            ]
+            rows = [header] * 5, *(body[i::height] for i in range(height))
+            lines = ["    ".join(parts) for parts in rows]
         notes = map(printable, self.note.split("\n"))
         return "\n".join(filter(None, [printable(self.title), *map(str.rstrip, lines), *notes])) + "\n"
 
@@ -80,9 +79,8 @@ def column_names(rows: Sequence[Mapping[str, Any]]) -> list[str]:
 
 def table_lines(rows: Sequence[Mapping[str, Any]], show: Callable[[Any], str] = shown) -> list[str]:
     """A header, and a line for each row."""
-    return aligned(
-        {name: [show(name), *(show(row.get(name)) for row in rows)] for name in column_names(rows)}, {}
-    )
+    columns = {name: [show(name), *(show(row.get(name)) for row in rows)] for name in column_names(rows)}
+    return aligned(columns, {})
 
 
 def aligned(

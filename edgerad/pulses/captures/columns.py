@@ -32,9 +32,8 @@ def first_row(lines: list[str]) -> int | None:
     below_header = False
     for at, line in enumerate(lines[:MAX_TITLE_LINES]):
         bare = without_comment(line[:256])
-        if _ROW.fullmatch(bare.rstrip("nafiNAFI") if len(line) > 256 else bare) or (
-            below_header and re.search(r"\d", bare)
-        ):
+        is_numbers = _ROW.fullmatch(bare.rstrip("nafiNAFI") if len(line) > 256 else bare)
+        if is_numbers or (below_header and re.search(r"\d", bare)):
             return at
         below_header = below_header or _header(line) is not None
     return None
@@ -85,9 +84,8 @@ def _header(line: str) -> tuple[int, list[int]] | None:
     bare = re.sub(r' *[(\[].*?[)\]]|"', "", line[:4096].lower()).lstrip("#% ").rstrip(",;| \t")
     names = [name.strip() for name in bare.split(next((mark for mark in ";|\t," if mark in bare), None))]
     found = [[at for at, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in _I_AND_Q]
-    return (
-        (len(names), [places[0] for places in found]) if all(len(places) == 1 for places in found) else None
-    )
+    is_clear = all(len(places) == 1 for places in found)
+    return (len(names), [places[0] for places in found]) if is_clear else None
 
 
 def without_comment(line: str) -> str:

@@ -55,6 +55,5 @@ def _ranges_m(variables: Variables, cell_count: int, options: ReadOptions) -> An
     if (step_m := options.range_step_m or number_in(variables, "range_step_m")) is None:
         doubt = "may only number the cells" if are_numbers else f"may be in km, for {1000 * step:g} m,"
         raise InputError(f"its range steps by {step:g}, which {doubt} or be in m; give --range-step M")
-    return next(
-        (unit * ranges for unit in (1, 1000) if math.isclose(unit * step, step_m, rel_tol=0.01)), None
-    )
+    units = (unit for unit in (1, 1000) if math.isclose(unit * step, step_m, rel_tol=0.01))
+    return next((unit * ranges for unit in units), None)

@@ -30,14 +30,8 @@ from edgerad.shared.read_options import ReadOptions
 
 META, DATA, STATE, COLLECTION = ".sigmf-meta", ".sigmf-data", ".state.npz", ".sigmf-collection"
 MAX_ARCHIVE_MEMBERS = 1024
-RADAR_FIELDS = (
-    "polarisation",
-    "range_start_m",
-    "range_step_m",
-    "azimuth_deg",
-    "burst_period_s",
-    "burst_pulses",
-)
+RADAR_NUMBERS = ("range_start_m", "range_step_m", "azimuth_deg", "burst_period_s")
+RADAR_FIELDS = ("polarisation", *RADAR_NUMBERS, "burst_pulses")
 
 
 class Recording(NamedTuple):
@@ -158,7 +152,7 @@ def capture_of(name: str, recording: Recording, options: ReadOptions) -> Capture
     within = [captures[0], *(entry for entry in captures[1:] if row_of(header, entry) < row_count)]
     if any(row_of(header, entry) > row_count for entry in captures) and not header.get("edgerad:open"):
         log.warning("%s: it lists segments past its %d pulses, so it may be cut short", name, row_count)
-    stated: Fields = {field: real_in(header, f"edgerad:{field}") for field in RADAR_FIELDS[1:-1]}
+    stated: Fields = {field: real_in(header, f"edgerad:{field}") for field in RADAR_NUMBERS}
     stated["burst_pulses"] = count_in(header, "edgerad:burst_pulses", 0) or None
     stated["polarisation"] = text_in(header, "edgerad:polarisation")
     stated["prf_hz"] = real_in(header, "core:sample_rate", positive=True)

@@ -58,9 +58,8 @@ def count_in(fields: Fields, key: str, default: int, least: int = 0) -> int:
 
 def real_in(fields: Fields, key: str, *, positive: bool = False) -> float | None:
     value = fields.get(key)
-    if value is not None and (
-        type(value) not in (int, float) or not (0 if positive else -1e13) < value < 1e13
-    ):
+    lowest = 0 if positive else -1e13
+    if value is not None and (type(value) not in (int, float) or not lowest < value < 1e13):
         raise _bad(key, value, "a number above zero" if positive else "a number")
     return value
 

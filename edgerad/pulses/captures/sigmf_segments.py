@@ -119,9 +119,8 @@ def spans_of(name: str, document: Fields, segments: Sequence[Segment], cell_coun
             )
         if (stop := min(rows.stop, row_count)) > rows.start and label != "clutter":
             first = pulse_of(rows.start)
-            spans.append(
-                Span(label, cells.start, first, pulse_of(stop - 1) + 1 - first, cells.stop - cells.start)
-            )
+            count = pulse_of(stop - 1) + 1 - first
+            spans.append(Span(label, cells.start, first, count, cells.stop - cells.start))
     if others := sorted(foreign - {"", "clutter"}):
         message = "%s: the labels %s have no edgerad:cell, so they mark no target; use `edgerad label`"
         log.info(message, name, ", ".join(map(repr, others[:4])))

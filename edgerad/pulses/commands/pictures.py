@@ -140,9 +140,8 @@ def _averaged(capture: Capture, cells: slice, length: int, power: Callable[[Arra
     sums, counts = None, np.zeros(width)
     for first_pulse, windows in _windows(capture, cells, length):
         middles = first_pulse - capture.first_pulse + length * (np.arange(len(windows)) + 0.5)
-        columns, starts, sizes = np.unique(
-            (middles * width / span).astype(int), return_index=True, return_counts=True
-        )
+        places = (middles * width / span).astype(int)
+        columns, starts, sizes = np.unique(places, return_index=True, return_counts=True)
         powers = power(windows)
         sums = np.zeros((width, powers.shape[1]), np.float32) if sums is None else sums
         sums[columns] += np.add.reduceat(powers, starts)

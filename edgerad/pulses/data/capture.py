@@ -127,9 +127,8 @@ class Capture:
             first, stop = max(pulse, first_pulse), min(pulse + count, stop_pulse)
             if first < stop:
                 segments.append(Segment(row + first - pulse, first, stop - first))
-        return replace(
-            self, segments=segments, radar=self.radar_at(segments[0].first_pulse if segments else 0)
-        )
+        radar = self.radar_at(segments[0].first_pulse if segments else 0)
+        return replace(self, segments=segments, radar=radar)
 
     def blocks(self, pulses: int | None = None) -> Iterator[Pulses]:
         """The capture in order, in blocks of at most `pulses`."""
@@ -153,9 +152,8 @@ class Capture:
         starts = grid.first_pulses
         covered = np.zeros((2, *grid.faults.shape), np.int64)
         for pulses, label in zip(covered, ("target", "affected"), strict=True):
-            for first, stop, cell, stop_cell in self._spans_within(
-                label, starts[0], starts[-1] + grid.length
-            ):
+            spans = self._spans_within(label, starts[0], starts[-1] + grid.length)
+            for first, stop, cell, stop_cell in spans:
                 rows = slice(*np.searchsorted(starts, (first - grid.length + 1, stop)))
                 overlap = np.minimum(starts[rows] + grid.length, stop) - np.maximum(starts[rows], first)
                 pulses[rows, cell:stop_cell] += overlap[:, None]

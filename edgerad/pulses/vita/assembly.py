@@ -14,17 +14,8 @@ from edgerad.pulses.vita.pulses import Packets, PulseStream
 from edgerad.pulses.vita.sequencing import HOLD_S
 from edgerad.shared import vita
 
-COUNTS = (
-    "packets",
-    "malformed",
-    "unknown",
-    "late",
-    "stray",
-    "no_context",
-    "lost_samples",
-    "lost_chips",
-    "restarts",
-)
+_PACKET_COUNTS = ("packets", "malformed", "unknown", "late", "stray", "no_context")
+COUNTS = (*_PACKET_COUNTS, "lost_samples", "lost_chips", "restarts")
 CLOCK_SLACK_S = 5.0  # how far a restarted front-end's clock may run ahead and still be joined on
 _PLAIN = f"its packets are plain VITA 49, without edgerad's radar context; {RAW_REMEDY}"
 

@@ -75,9 +75,8 @@ class Layout(NamedTuple):
         seconds = 1 + (kind != DATA) + 2 * (flags >> 7 & 1)
         fraction = seconds + bool(seconds_type)
         trailer = flags >> 6 & 1 if kind <= DATA_WITH_ID else 0
-        return cls(
-            kind, seconds_type, fraction_type, seconds, fraction, fraction + 2 * bool(fraction_type), trailer
-        )
+        payload = fraction + 2 * bool(fraction_type)
+        return cls(kind, seconds_type, fraction_type, seconds, fraction, payload, trailer)
 
     @property
     def has_seconds(self) -> bool:

@@ -34,9 +34,8 @@ class PulseStream:
         """`headers` are those of the packets that wait for it."""
         self.setup, self.numbers = setup, np.arange(2**16) == number  # True for each of its setup numbers
         self._clock = _clock_for(setup, headers[self.numbers[headers["setup"]]])
-        self.radar = replace(
-            setup.radar, start_utc_s=self._clock.origin[0] + self._clock.origin[1] / PICOSECONDS
-        )
+        seconds, picoseconds = self._clock.origin
+        self.radar = replace(setup.radar, start_utc_s=seconds + picoseconds / PICOSECONDS)
         # A packet's place is its pulse's number times the packets in a pulse, plus its own among them.
         self.sequencer = Sequencer(setup.parts, setup.radar.prf_hz, whole=True)
         self._offset = 0  # from the front-end's pulse numbers to ours

@@ -128,6 +128,5 @@ def _joined(blocks: list[Pulses]) -> Pulses:
     lost = None
     if any(block.lost is not None for block in blocks):
         lost = np.concatenate([np.zeros(b.iq.shape[:2], bool) if b.lost is None else b.lost for b in blocks])
-    return Pulses(
-        np.concatenate([block.iq for block in blocks]), blocks[0].first_pulse, blocks[0].radar, lost
-    )
+    iq = np.concatenate([block.iq for block in blocks])
+    return Pulses(iq, blocks[0].first_pulse, blocks[0].radar, lost)

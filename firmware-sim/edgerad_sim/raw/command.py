@@ -56,15 +56,13 @@ def raw(
     changes = {} if cells is None else {"cells": cells}
     front_end = named_front_end(kind, condition, [] if clutter_only else target, link.seed, **changes)
     if output is None:
-        count = send_raw(
-            front_end, seconds or ENDLESS_S, str(to), link, partial(shown, to=to, seconds=seconds)
-        )
+        watch = partial(shown, to=to, seconds=seconds)
+        count = send_raw(front_end, seconds or ENDLESS_S, str(to), link, watch)
         log.info("sent %d packets to %s", count, to)
         return
     with naming(output):
         output.mkdir(parents=True, exist_ok=True)
         if any(output.iterdir()):
             raise UsageError("it is not empty; name a new folder")
-        log.info(
-            "wrote %s, for --radar %s", front_end.write(output, seconds or 20), front_end.describe(output)
-        )
+        samples = front_end.write(output, seconds or 20)
+        log.info("wrote %s, for --radar %s", samples, front_end.describe(output))

@@ -94,14 +94,10 @@ def difi_bursts(
         for row, values in enumerate(counts.astype(counts.dtype.newbyteorder(">")).view(np.uint8)):
             if link.is_down(time_s := first_s + row / prf_hz):
                 continue
-            packets = [
-                packet(
-                    _DIFI_DATA | next(numbers) % 16,
-                    time_s + at / rate_hz,
-                    values[at * size :][: step * size].tobytes(),
-                )
-                for at in range(0, front_end.length, step)
-            ]
+            packets = []
+            for at in range(0, front_end.length, step):
+                payload = values[at * size :][: step * size].tobytes()
+                packets.append(packet(_DIFI_DATA | next(numbers) % 16, time_s + at / rate_hz, payload))
             if time_s >= context_s + CONTEXT_EVERY_S:
                 packets, context_s = [packet(_DIFI_CONTEXT, time_s, context), *packets], time_s
             yield Burst(time_s, packets)

@@ -63,9 +63,8 @@ def image(label: str, aspect_deg: float, sensor: Sensor, rng: np.random.Generato
     """One chip. At aspect 0 the vehicle faces away from the radar, which is up; aspect turns it clockwise."""
     body, view = body_of(label), _View(sensor, aspect_deg, rng.normal(0, 0.35, 2))
     power = _ground_power(body, view, rng) + _facet_power(body, view)
-    spectrum = np.fft.fft2(
-        white_noise(rng, sensor.size, sensor.size) * np.sqrt(power, dtype=np.float32), norm="ortho"
-    )
+    echoes = white_noise(rng, sensor.size, sensor.size) * np.sqrt(power, dtype=np.float32)
+    spectrum = np.fft.fft2(echoes, norm="ortho")
     spectrum += _centre_spectrum(body, view, rng)
     pixels = abs(np.fft.ifft2(spectrum * aperture(sensor, sensor.size), norm="ortho"))
     return Chip(pixels.astype(np.float32), sensor.pixel_spacing_m, sensor.depression_deg)
@@ -91,9 +90,8 @@ class _View:
         """The point of the ground at each pixel, (row, column, 3)."""
         offsets_px = np.arange(self.sensor.size) - self._middle[:, None]
         rows_m, columns_m = offsets_px * self.sensor.pixel_spacing_m
-        return (
-            columns_m[:, None] * self._right - rows_m[:, None, None] / math.cos(self._depression) * self._away
-        )
+        away_m = rows_m[:, None, None] / math.cos(self._depression)
+        return columns_m[:, None] * self._right - away_m * self._away
 
     def lit(self, position_m: Array, body: Body) -> Array:
         """Whether the ray from each point to the radar misses every box."""
@@ -110,9 +108,8 @@ def _ground_power(body: Body, view: _View, rng: np.random.Generator) -> Array:
     """Patchy ground whose level varies from chip to chip and tells nothing of the class."""
     sensor = view.sensor
     knots_m = np.arange(-1, sensor.size * sensor.pixel_spacing_m / _GROUND_PATCH_M + 1) * _GROUND_PATCH_M
-    blur = np.exp(
-        -(((np.arange(sensor.size)[:, None] * sensor.pixel_spacing_m - knots_m) / _GROUND_PATCH_M) ** 2)
-    )
+    apart_m = np.arange(sensor.size)[:, None] * sensor.pixel_spacing_m - knots_m
+    blur = np.exp(-((apart_m / _GROUND_PATCH_M) ** 2))
     patches = blur @ rng.normal(size=(len(knots_m), len(knots_m))) @ blur.T
     return np.where(view.lit(view.ground(), body), np.exp(0.25 * patches + rng.normal(0, 0.3)), SHADOW_POWER)
 

@@ -100,12 +100,10 @@ class Copier:
         old = np.where(swapped, self._old_patch(seen), 1)
         ground = old * scenes.rest.take(seen) + (1 - old) * self._new_ground(seen, depression)
         images = self._with_noise(np.sqrt(self._respeckled(vehicle.take(seen), steepening) + ground))
-        stated_deg = np.degrees(
-            np.where(moved, depression * ~self._chance(changes.unstated), scenes.depression)
-        )
+        stated = np.where(moved, depression * ~self._chance(changes.unstated), scenes.depression)
         return [
             Chip(self._as_saved(pixels), depression_deg=angle_deg or None)
-            for pixels, angle_deg in zip(images, stated_deg.ravel().tolist(), strict=True)
+            for pixels, angle_deg in zip(images, np.degrees(stated).ravel().tolist(), strict=True)
         ]
 
     def _with_layover(self, power: Array, steepening: Array) -> Array:

@@ -37,10 +37,8 @@ class SparseSimilarity(BaseEstimator):
         nearest = np.argsort(-cosines, kind="stable")[:, : self.candidates_]
         atoms = self.atoms_[nearest]
         gram, products = self._kernel(atoms @ atoms.mT), self._kernel(np.take_along_axis(cosines, nearest, 1))
-        residuals = class_residuals(
-            gram, products, pursue(gram, products, self.sparsity_), self.owners_[nearest]
-        )
-        return residuals_to_similarities(residuals)
+        code = pursue(gram, products, self.sparsity_)
+        return residuals_to_similarities(class_residuals(gram, products, code, self.owners_[nearest]))
 
     def emit(self, graph: Graph, rows: str) -> str:
         dictionary = graph.compact(self.atoms_)
