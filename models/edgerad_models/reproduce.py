@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from edgerad import EdgeradError, ReadOptions, Table, Workers, with_flags
+from edgerad import EdgeradError, ReadOptions, Table, Workers, naming, with_flags
 
 app = typer.Typer(help="Print a paper's tables, measured on your copy of its data.", no_args_is_help=True)
 
@@ -29,8 +29,9 @@ class _Shown:
             elif isinstance(result, Table):
                 self.tables.append(result)
                 yield result
-            else:
-                self.pictured = result.evaluations()
+            else:  # the paper's own method leads, whatever its rank
+                found, own = result.evaluations().items(), next(iter(result.results), "")
+                self.pictured = dict(sorted(found, key=lambda named: not named[0].startswith(own)))
 
 
 def _add_command(paper: str, holds: str) -> None:
@@ -56,6 +57,8 @@ def _add_command(paper: str, holds: str) -> None:
         from edgerad.offline import print_tables, report_writer
         from edgerad_models.papers import sar, sea
 
+        with naming(folder):
+            folder.stat()
         write_report, shown = report_writer(report, recipes or []), _Shown()
         results = (sea if paper == "sea" else sar).tables(folder, recipes or [], read_options, Workers(jobs))
         print_tables(shown.tables_of(results), output_format)

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgerad import Array, Chip, Decision, Examples, option
 from edgerad_sar.extractor import CHIPS_IN_CACHE, WINDOW_PX
-from edgerad_sar.locating import locate, windows
+from edgerad_sar.locating import TINY, locate, windows
 
 SHARES = np.linspace(0, 1, 201)  # the quantiles of the held-out likeness that a model stores
 MOST_ALLOWED_DEG = 21  # `angle_allowance` stops growing at this angle, or all chips would get a label
@@ -16,6 +16,7 @@ HALF_SHARP_DEG = 21  # this far from the trained depressions, a lead in score co
 # Bare ground is a chip with less contrast than this share of the faintest hundredth of the training chips.
 GROUND_SHARE = 0.75
 MOST_GROUND_CONTRAST = 5.0  # standard deviations, which 99% of measured ground stays below
+LEAST_SPREAD = 0.1  # of the ground's level, since rounding to 8 bits can leave dark ground flat
 
 
 @dataclass(kw_only=True)
@@ -99,7 +100,8 @@ def contrasts(chips: Sequence[Chip]) -> Array:
     for side in np.unique(sides).tolist():
         alike = np.flatnonzero(sides == side)
         for some in np.array_split(alike, 1 + len(alike) // CHIPS_IN_CACHE):
-            found[some] = locate(np.sqrt(windows([chips[at] for at in some], side))).contrast
+            seen = locate(np.sqrt(windows([chips[at] for at in some], side)))
+            found[some] = np.minimum(seen.contrast, seen.brightness / (LEAST_SPREAD * seen.ground + TINY))
     return found
 
 

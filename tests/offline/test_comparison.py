@@ -229,7 +229,10 @@ def test_bare_ground_is_unknown_with_any_classifier(recipe, classifier, training
     model = edgerad.train(recipe, training, classifier=classifier, settings={"decision.min_confidence": 0})
     ground = [chip for chip, _ in pairs(30, 5, ["ground"])]
     ground += [replace(chip, pixels=chip.pixels[:64, :64]) for chip in ground[:10]]
-    assert [record["label"] for record in edgerad.infer(model, *ground)] == [None] * 40
+    flat = np.full((128, 128), 4, np.uint8)  # as dark ground comes out of a JPEG
+    flat[56:72, 48:72] = 5
+    ground.append(Chip(flat, scale="magnitude"))
+    assert [record["label"] for record in edgerad.infer(model, *ground)] == [None] * 41
     assert (
         np.mean(
             [record["label"] is not None for record in edgerad.infer(model, *(chip for chip, _ in training))]

@@ -76,6 +76,8 @@ def model_bytes(
     proto.CopyFrom(fitted.graph)
     proto.producer_name, proto.producer_version, proto.doc_string = "edgerad", "", recipe.description
     proto.graph.name = recipe.name  # skl2onnx names its graphs at random
+    for node in proto.graph.node:
+        del node.metadata_props[:]  # PyTorch leaves stack traces there, with the paths of the user's files
     operator_sets = sorted({(entry.domain, entry.version) for entry in proto.opset_import})
     del proto.opset_import[:]
     proto.opset_import.extend(onnx.helper.make_opsetid(*entry) for entry in operator_sets)

@@ -18,7 +18,7 @@ from edgerad.core.support.files import replacing
 from edgerad.core.support.tables import Estimate, Table, column_names
 from edgerad.core.support.text import printable
 
-MOST_COLUMNS = 11  # that fit across A4; a wider table is continued below
+MOST_COLUMNS = 12  # that fit across A4; a wider table is continued below
 SHORT_ROWS = 30  # a longer table may break across pages, and comes after the figures
 
 STYLE: Any = {

@@ -46,9 +46,7 @@ class Mistake(NamedTuple):
     label: str
     box: Array
     score: float | None  # of a miss: that of a box on it which was too weak to be reported
-    cut_out: tuple[Array, Array, Array] | None = (
-        None  # grey pixels, and the labels and the model's boxes in them
-    )
+    cut_out: Sequence[Array] = ()  # grey pixels, and in them this box, the labels and the model's boxes
 
 
 class Matched(NamedTuple):
@@ -312,7 +310,9 @@ def _with_cut_outs(mistakes: list[Mistake], truth: LabelledScene, boxes: Array) 
         rows, columns = scene.around((slice(top, bottom + 1), slice(left, right + 1)), CUT_OUT_ROOM)
         step = -(-max(rows.stop - rows.start, columns.stop - columns.start) // CUT_OUT_SIDE)
         pixels = greys(scene, scene.read(rows, columns)[::step, ::step]).copy()
-        moved = ((some - (columns.start, rows.start) * 2) / step for some in (truth.boxes, boxes))
-        labels, found = (b[((b[:, 2:] > 0) & (b[:, :2] < pixels.shape[::-1])).all(1)] for b in moved)
-        mistakes[place] = mistake._replace(cut_out=(pixels, labels, found))
+        moved = (
+            (b - (columns.start, rows.start) * 2) / step for b in (mistake.box[None], truth.boxes, boxes)
+        )
+        inside = (b[((b[:, 2:] > 0) & (b[:, :2] < pixels.shape[::-1])).all(1)] for b in moved)
+        mistakes[place] = mistake._replace(cut_out=(pixels, *inside))
     return mistakes

@@ -23,7 +23,8 @@ def figures(evaluations: Mapping[str, SceneEvaluation]) -> Iterator[Captioned]:
     for name, evaluation in [*evaluations.items()][:MOST_PANELS]:
         for title, note, mistakes in evaluation.mistakes().values():
             if pictured := mistakes[:MOST_PICTURED]:
-                yield f"{title}: {name}", f"{len(pictured)} of {len(mistakes)}. {note}", _gallery(pictured)
+                caption = f"{len(pictured)} of {len(mistakes)}, each drawn in a thick line. {note}"
+                yield f"{title}: {name}", caption, _gallery(pictured)
     yield from loss_curves(evaluations)
 
 
@@ -53,16 +54,14 @@ def _gallery(mistakes: list[Mistake]) -> Figure:
     figure = Figure((11, 0.4 + 2.2 * rows))
     names = labels((Path(mistake.scene).name for mistake in mistakes), 24)
     for index, (mistake, name) in enumerate(zip(mistakes, names, strict=True), 1):
-        assert mistake.cut_out is not None
-        pixels, *boxes = mistake.cut_out
+        pixels, own, *boxes = mistake.cut_out
         axes = figure.add_subplot(rows, GALLERY_COLUMNS, index, xticks=[], yticks=[])
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=255, extent=(0, pixels.shape[1], len(pixels), 0))
         axes.autoscale(False)
         for some, colour, style in zip(boxes, BOX_COLOURS.values(), ("-", "--"), strict=True):
-            for left, top, right, bottom in some:
-                outline = Rectangle(
-                    (left, top), right - left, bottom - top, fill=False, color=colour, ls=style
-                )
+            for box in some:
+                width = 2.2 if (box == own).all(1).any() else 0.9
+                outline = Rectangle(box[:2], *box[2:] - box[:2], fill=False, color=colour, ls=style, lw=width)
                 axes.add_patch(outline).set_in_layout(False)
         axes.set_title(label(mistake.label, 12) + (f" {mistake.score:.2f}" if mistake.score else ""), size=9)
         axes.set_xlabel(name, size=8)

@@ -42,7 +42,4 @@ def from_network(network: Any, data: TrainingSet) -> Fitted:
             f"its module cannot be exported ({cause}); make it take (row, {rows.shape[1]}) values to one "
             "tensor of scores, with nn.Unflatten first for an image, and no branch on the values"
         ) from error
-    model = exported.model_proto
-    for node in model.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of the user's files
-    return from_export(model, data, predict)
+    return from_export(exported.model_proto, data, predict)

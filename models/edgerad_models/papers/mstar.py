@@ -35,10 +35,7 @@ class Look(NamedTuple):
 def collections(folder: Path, options: ReadOptions) -> dict[str, list[Look]]:
     """The chips of each list, and of each kind of file. They often repeat each other, so are kept apart."""
     phoenix, found = plugins().find("reader", "phoenix"), defaultdict[str, dict[object, Look]](dict)
-    with naming(folder):
-        next(folder.iterdir(), None)  # which says so if this is no folder
-        files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
-    strays = []
+    files, strays = sorted(path for path in folder.rglob("[!.]*") if path.is_file()), []
     for path in files:
         place, looks, kind = path.relative_to(folder.parent).as_posix(), [], path.suffix.lower()
         try:
