@@ -59,13 +59,19 @@ def test_a_threshold_can_be_chosen_from_the_table_by_score(scenes):
 def test_every_mistake_is_listed_and_a_picture_shows_the_label_and_the_box(scenes):
     evaluation = evaluate(edgerad.train("cfar", []), scenes)
     (total,) = evaluation.measures["detection"].rows
-    for key in ("misses", "false_alarms"):
+    for column, key in enumerate(("misses", "false_alarms"), 1):
         table = evaluation.measures[key]
         assert len(table.rows) == total[key] > 16 and f"and {total[key] - 16} more" in table.text()
-        assert {row["scene"] for row in table.rows} == {scene.name for scene in scenes}
+        listed = [row["scene"] for row in table.rows]
+        assert [listed.count(s.name) for s in scenes] == [o.counts()[column] for o in evaluation.outcomes]
     (*_, curves), (*_, misses), _ = figures({"cfar": evaluation})
     assert {f"{total['min_score']:g}"} < {text.get_text() for text in curves.axes[0].texts}
-    assert sum(len({box.get_edgecolor() for box in axes.patches}) == 2 for axes in misses.axes) > 12
+    boxed, by_name = [], {scene.name: scene.scene for scene in scenes}
+    for axes, miss in zip(misses.axes, evaluation.measures["misses"].rows, strict=False):
+        for r in edgerad.infer(evaluation.model, by_name[miss["scene"]]):
+            if r["left"] < miss["right"] < r["right"] and r["top"] < miss["top"] + 5 < r["bottom"]:
+                boxed.append(len({box.get_edgecolor() for box in axes.patches}))
+    assert set(boxed) == {2}
 
 
 def test_a_long_legend_stays_inside_its_figure():
