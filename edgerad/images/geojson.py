@@ -1,7 +1,6 @@
 """Records as points and outlines on a map."""
 
 import json
-import logging
 import mmap
 import os
 import sys
@@ -11,9 +10,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from edgerad.core import FileSink, InputError, Records, naming
-
-log = logging.getLogger("edgerad")
+from edgerad.core import FileSink, InputError, Records, log, naming
 
 START, END = b'{"type": "FeatureCollection", "features": [\n', b"]}\n"
 

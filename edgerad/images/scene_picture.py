@@ -80,6 +80,5 @@ def save_picture(targets: Targets, path: Path, everything: bool = False) -> None
             pen.text(place, caption, colour, stroke_width=1, stroke_fill="black")
     (notes := PngImagePlugin.PngInfo()).add_text("Comment", MARK)
     with naming(path), replacing(path) as file:
-        picture.save(
-            file, FORMATS[path.suffix.lower()], compress_level=1, quality=90, pnginfo=notes, comment=MARK
-        )
+        kind = FORMATS[path.suffix.lower()]
+        picture.save(file, kind, compress_level=1, quality=90, pnginfo=notes, comment=MARK)

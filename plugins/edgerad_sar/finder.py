@@ -143,20 +143,16 @@ class _Search:
         inside = (window[0] == rows[:, None]) & (window[1] == columns)
         chip, ground = pixels[window], usable[window] & inside
         near = self.cell_px
-        own = (
-            ((top - near[0] <= rows) & (rows < bottom + near[0]))[:, None]
-            & (left - near[1] <= columns)
-            & (columns < right + near[1])
-        )
+        own_rows = (top - near[0] <= rows) & (rows < bottom + near[0])
+        own = own_rows[:, None] & (left - near[1] <= columns) & (columns < right + near[1])
         blank = ~(ground | (own & inside & (self.scene.has_data(chip) | (chip == 0))))
         chip[blank] = np.random.default_rng(0).choice(chip[ground] if ground.any() else [0], blank.sum())
         return self._chip(chip)
 
     def _chip(self, pixels: Array) -> Chip:
         real, scene = np.abs(pixels) if pixels.dtype.kind == "c" else pixels, self.scene
-        return Geometry.squared(
-            Chip(real, None, scene.depression_deg, scale=self.scale, shadow=scene.shadow), self.spacing_m
-        )
+        chip = Chip(real, None, scene.depression_deg, scale=self.scale, shadow=scene.shadow)
+        return Geometry.squared(chip, self.spacing_m)
 
     def _judged(
         self, candidates: list[Candidate], chips: Iterator[list[Chip]], tile: Tile, roots: Array
@@ -165,13 +161,8 @@ class _Search:
         # With no chip, one of bare speckle gives the names of the columns.
         parts = parts or [{name: column[:0] for name, column in self._of_speckle().items()}]
         strength_db = np.array([candidate.strength_db for candidate in candidates])
-        columns = dict(
-            zip(
-                ("left", "top", "right", "bottom"),
-                np.reshape([c.box for c in candidates], (-1, 4)).T,
-                strict=True,
-            )
-        )
+        boxes = np.reshape([candidate.box for candidate in candidates], (-1, 4))
+        columns = dict(zip(("left", "top", "right", "bottom"), boxes.T, strict=True))
         columns["score"] = (1 / (1 + np.exp((LEAST_DB - strength_db) / SCORE_WIDTH_DB))).round(4)
         columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         columns["detected"] = strength_db >= LEAST_DB

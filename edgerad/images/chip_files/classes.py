@@ -1,7 +1,6 @@
 """Which level of a folder's path names its class, and which spellings name the same class."""
 
 import difflib
-import logging
 import os
 import re
 import unicodedata
@@ -9,9 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from edgerad.core import plugins
-
-log = logging.getLogger("edgerad")
+from edgerad.core import log, plugins
 
 PREVIEWS = r"previews?|thumbs|thumbnails?"
 CLOSE_SPELLING = 0.8  # a label that shares this much of its letters with a trained one draws a warning
@@ -27,9 +24,8 @@ def classes_of(root: Path, folders: Iterable[str]) -> dict[str, str | None]:
     parents = {path[: path.index(levels[folder][0])] for folder, path in paths.items() if levels[folder]}
     for folder, path in paths.items():  # beside a class, even `targets` is one
         beside = [level for at, level in enumerate(path) if path[:at] in parents]
-        levels[folder] = (
-            levels[folder] or [level for level in beside if not _NEVER_A_CLASS.fullmatch(level)][-1:]
-        )
+        possible = [level for level in beside if not _NEVER_A_CLASS.fullmatch(level)]
+        levels[folder] = levels[folder] or possible[-1:]
     below = [parts for parts in levels.values() if parts]
     if not below:  # the root is itself one class's folder
         return dict.fromkeys(paths, without_serial(telling_levels(Path(os.path.abspath(root)).parts)[-1]))  # noqa: PTH100
@@ -67,9 +63,8 @@ def without_serial(name: str) -> str:
 
 
 def _known_class(label: str) -> str | None:
-    spellings = [
-        pair for offer in plugins().offers("reader").values() for pair in offer.item.class_spellings.items()
-    ]
+    readers = (offer.item for offer in plugins().offers("reader").values())
+    spellings = [pair for reader in readers for pair in reader.class_spellings.items()]
     return next((name for name, pattern in spellings if re.fullmatch(pattern, label, re.IGNORECASE)), None)
 
 

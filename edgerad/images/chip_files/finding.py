@@ -1,12 +1,20 @@
 """Finds inputs on disk, and opens each with the reader that claims it."""
 
-import logging
 from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from edgerad.core import EdgeradError, InputError, StrayFileError, files_under, naming, reader_for, reading
+from edgerad.core import (
+    EdgeradError,
+    InputError,
+    StrayFileError,
+    files_under,
+    log,
+    naming,
+    reader_for,
+    reading,
+)
 from edgerad.images.chip_files.folders import chips_in
 from edgerad.images.chip_files.lists import ChipEntry, read_list
 from edgerad.images.data.chips import Chip, Stack
@@ -14,8 +22,6 @@ from edgerad.images.scene_files.products import is_product_folder
 from edgerad.shared.lists import is_chip_list, is_list_name
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import NO_OPTIONS, read_file, unreadable, wrong_task
-
-log = logging.getLogger("edgerad")
 
 _last_stack: dict[object, Stack] = {}  # its chips are opened one by one, and opening it may load it whole
 
@@ -27,9 +33,8 @@ def find_chips(path: Path, *, labelled: bool = False, options: ReadOptions | Non
             if is_product_folder(path):
                 raise wrong_task("scene", "sar")
             files = files_under(path)
-            entries = chips_in(
-                path, _chip_files(path, files, options), labelled, partial(_unstacked, options=options)
-            )
+            unstack = partial(_unstacked, options=options)
+            entries = chips_in(path, _chip_files(path, files, options), labelled, unstack)
             if not entries:
                 raise unreadable("this folder holds no chips", files, "sar")
         elif is_list_name(path) and path.is_file() and (is_chip_list(path) or not reader_for(path, "sea")):
@@ -68,7 +73,7 @@ def _stored_chip(path: Path, options: ReadOptions | None) -> Chip:
         with reading(path):
             return stack.read(int(path.name))
     if isinstance(chip := read_file(path, "sar", options), Stack):
-        raise StackError(f"{path}: it holds {len(chip.labels)} chips; name one, as in {path.name}/0")
+        raise InputError(f"{path}: it holds {len(chip.labels)} chips; name one, as in {path.name}/0")
     return chip
 
 
@@ -111,7 +116,3 @@ def _is_stray(path: Path, options: ReadOptions | None) -> bool:
     except EdgeradError as error:  # a damaged chip is kept, so that it is reported
         return isinstance(error, StrayFileError)
     return False
-
-
-class StackError(InputError):
-    """A file holds many chips, where one was asked for."""

@@ -1,17 +1,14 @@
 """Folders as they lie on disks: which files are chips, which only repeat one, and each chip's class."""
 
 import filecmp
-import logging
 import os
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from edgerad.core import InputError, is_hidden
+from edgerad.core import InputError, is_hidden, log
 from edgerad.images.chip_files.classes import PREVIEWS, class_key, classes_of, telling_levels
 from edgerad.images.chip_files.lists import ChipEntry
-
-log = logging.getLogger("edgerad")
 
 # Of one chip's several files, the one that has lost least is read. Any other ending is an original.
 _LOSS = {".npy": 1, ".tif": 2, ".tiff": 3, ".png": 4, ".jpeg": 5, ".jpg": 6}
@@ -40,17 +37,14 @@ def chips_in(
         entries = [chip for entry in entries for chip in stacks.get(entry.path, [entry])]
     if not labelled:
         return entries
-    parts = {
-        part.lower().removesuffix("ing")
-        for place in classes
-        for part in Path(place).relative_to(folder).parts
-    }
+    levels = [Path(place).relative_to(folder).parts for place in classes]
+    parts = {part.lower().removesuffix("ing") for own in levels for part in own}
     parts |= {word for path in stacks for word in re.findall("train|test", path.stem.lower())}
     if {"train", "test"} <= parts:
         raise InputError(
             "it holds both a train and a test folder or stack, which must be kept apart; name one of them"
         )
-    filled = {part for place in classes for part in Path(place).relative_to(folder).parts[:1]}
+    filled = {own[0] for own in levels if own}
     for name in sorted({child.name for child in folder.iterdir() if child.is_dir()} - filled):
         if filled and not is_hidden(name):
             log.warning("%s: it holds no chips, so it is no class", folder / name)

@@ -1,19 +1,16 @@
 """Many chips in one array, with their labels in another."""
 
-import logging
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array, InputError
+from edgerad.core import Array, InputError, log
 from edgerad.images.data.chips import Chip, Stack
 from edgerad.images.image_files.colours import grey_of
 from edgerad.shared.containers.shapes import chip_shape, may_be_stack
 from edgerad.shared.containers.variables import Variable, Variables
-
-log = logging.getLogger("edgerad")
 
 MOST_LONE_CLASSES = 64  # more numbers than this that are all different are no classes
 SHADOW_CONTRAST = 0.85  # ground that has less than this share of other ground's brightness is shadow

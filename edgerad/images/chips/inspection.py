@@ -1,19 +1,16 @@
 """What `edgerad inspect` says of chips."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from edgerad.core import InputError, WrongTaskError, reader_for
+from edgerad.core import InputError, WrongTaskError, log, reader_for
 from edgerad.images.chip_files.finding import find_chips, open_chip
 from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.data.chips import Chip
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import check_drawable
-
-log = logging.getLogger("edgerad")
 
 
 def describe(path: Path, options: ReadOptions) -> dict[str, Any]:

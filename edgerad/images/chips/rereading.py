@@ -1,20 +1,17 @@
 """Chips that got no label may be stored otherwise than was assumed. These functions try the other ways."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from edgerad.core import Pipeline, Verdicts
+from edgerad.core import Pipeline, Verdicts, log
 from edgerad.images.chips.geometry import Geometry
 from edgerad.images.chips.storage import QUARTER_TURNS, likely_shadow
 from edgerad.images.data.chips import Chip
 from edgerad.images.scales import guess_scale, likely_scales
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 FEWEST_FOR_ADVICE, MOST_TRIED = 4, 16  # unknown chips: the fewest to warn of, the most to try flags on
 SPACING_RATIOS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.125, 1.25, 1.375, 1.5, 1.75, 2, 2.5)  # to the model's
@@ -37,9 +34,8 @@ def with_readings(verdicts: Verdicts, readings: Sequence[Chip] | None = None) ->
     if readings:
         scales[:] = [chip.scale for chip in readings]
         turns_deg[:] = [90 * QUARTER_TURNS[chip.shadow or "up"] for chip in readings]
-    return replace(
-        verdicts, columns={**verdicts.columns, "reread_scale": scales, "reread_turn_deg": turns_deg}
-    )
+    columns = {**verdicts.columns, "reread_scale": scales, "reread_turn_deg": turns_deg}
+    return replace(verdicts, columns=columns)
 
 
 def with_better(first: Verdicts, second: Verdicts, places: Sequence[int]) -> tuple[Verdicts, dict[int, int]]:

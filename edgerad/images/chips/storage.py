@@ -40,9 +40,7 @@ def likely_shadow(pixels: Array) -> Shadow:
         turned = np.rot90(weights, turns)
         row, column = (round(np.average(range(len(coarse)), weights=turned.sum(axis))) for axis in (1, 0))
         reach = SHADOW_CELLS // 2
-        patch = np.rot90(coarse, turns)[
-            max(row - SHADOW_CELLS, 0) : row + 1, max(column - reach, 0) : column + reach + 1
-        ]
-        levels[shadow] = np.sort(patch, None)[:DARKEST_CELLS].mean()
+        beside = np.s_[max(row - SHADOW_CELLS, 0) : row + 1, max(column - reach, 0) : column + reach + 1]
+        levels[shadow] = np.sort(np.rot90(coarse, turns)[beside], None)[:DARKEST_CELLS].mean()
     levels["up"] -= CLEARLY_DARKER * ground
     return min(levels, key=levels.__getitem__)

@@ -1,11 +1,10 @@
 """The task `sar`."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edgerad.core import (
     Array,
@@ -14,6 +13,7 @@ from edgerad.core import (
     Expects,
     Extractor,
     Inference,
+    Model,
     Pipeline,
     Records,
     Results,
@@ -22,33 +22,22 @@ from edgerad.core import (
     Verdicts,
     batches,
     joined_float32,
+    log,
     naming,
     plugins,
     progress,
 )
 from edgerad.images.chip_files.finding import find_chips, open_chip
 from edgerad.images.chip_files.lists import ChipEntry
+from edgerad.images.chips import rereading
 from edgerad.images.chips.geometry import ChipFramer, Geometry
 from edgerad.images.chips.large_images import chip_or_scene
-from edgerad.images.chips.rereading import (
-    FEWEST_FOR_ADVICE,
-    MOST_TRIED,
-    advise,
-    other_readings,
-    with_better,
-    with_readings,
-)
 from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
 from edgerad.images.data.targets import Targets
 from edgerad.images.options import PictureOptions, SizeOptions
 from edgerad.images.pictures import Drawing
 from edgerad.shared.read_options import ReadOptions
-
-if TYPE_CHECKING:
-    from edgerad.core import Model
-
-log = logging.getLogger("edgerad")
 
 CHIP_BATCH, BATCH_PIXELS = 64, 2**21  # a batch ends at whichever comes first
 CHIPS_FOR_WORKER = 16 * CHIP_BATCH  # enough to be worth sending the model to a worker
@@ -92,9 +81,8 @@ class SarTask(Task):
     def run(self, pipeline: Pipeline, opened: Chip | Scene) -> Iterator[Verdicts]:
         if not isinstance(opened, Scene):
             return pipeline.push(opened)
-        finders = [
-            offer.item for offer in plugins().offers("finder").values() if self.name in offer.item.tasks
-        ]
+        offers = plugins().offers("finder").values()
+        finders = [offer.item for offer in offers if self.name in offer.item.tasks]
         if not finders:
             raise UsageError("it is a scene, and no installed plugin finds the chips in one; cut them out")
         return iter([Targets.in_any_polarisation(opened, partial(finders[-1]().find, pipeline))])
@@ -122,23 +110,27 @@ class SarTask(Task):
         return ChipFramer(expects)
 
     def features(self, extractor: Extractor[Sequence[Chip]], batch: Sequence[Chip]) -> Array:
-        parts = [extractor.extract(part) for part in batches(batch, CHIP_BATCH)]
-        return joined_float32(parts)
+        return joined_float32([extractor.extract(part) for part in batches(batch, CHIP_BATCH)])
 
-    def verdicts(self, model: "Model", decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
+    def verdicts(self, model: Model, decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
         """A chip that gets no label is read once more, if its pixels suggest another way of storing."""
-        verdicts, seen = with_readings(super().verdicts(model, decision, batch, features)), list(batch)
+        verdicts, seen = (
+            rereading.with_readings(super().verdicts(model, decision, batch, features)),
+            list(batch),
+        )
         readings = [
             (place, reading)
             for place, label in enumerate(verdicts.columns["label"].tolist())
             if label is None and batch.geometry.depression_deg  # the first release's models run as they did
-            for reading in other_readings(batch.given[place], batch.geometry)
+            for reading in rereading.other_readings(batch.given[place], batch.geometry)
         ]
         if readings:
             places, others = zip(*readings, strict=True)
             chips = [*map(batch.geometry.brought, others)]
             second = super().verdicts(model, decision, chips, self.features(model.new_extractor(), chips))
-            verdicts, chosen = with_better(verdicts, with_readings(second, others), places)
+            verdicts, chosen = rereading.with_better(
+                verdicts, rereading.with_readings(second, others), places
+            )
             seen = [chips[chosen[place]] if place in chosen else chip for place, chip in enumerate(seen)]
         return ChipVerdicts(verdicts.model, verdicts.columns, verdicts.features, seen, kind=self.kind)
 
@@ -188,14 +180,14 @@ def _name(inference: Inference, item: Any) -> str:
 def advise_if_mostly_unknown(inference: Inference, items: Sequence[Any], labels: Sequence[Any]) -> None:
     """`labels` are those that the good items got."""
     unknown_count = labels.count(None)
-    if unknown_count < max(FEWEST_FOR_ADVICE, len(labels) // 2 + 1):
+    if unknown_count < max(rereading.FEWEST_FOR_ADVICE, len(labels) // 2 + 1):
         return
     pipeline, unknown = Pipeline(inference.model), []
-    for batch in opened_chips(inference, items[:: -(-len(items) // (2 * MOST_TRIED))]):
+    for batch in opened_chips(inference, items[:: -(-len(items) // (2 * rereading.MOST_TRIED))]):
         if not isinstance(batch, EdgeradError):
             found = pipeline.classify([*batch.values()]).columns["label"]
             unknown += [chip for chip, label in zip(batch.values(), found, strict=True) if label is None]
-    advise(pipeline, unknown[:MOST_TRIED], unknown_count, len(labels))
+    rereading.advise(pipeline, unknown[: rereading.MOST_TRIED], unknown_count, len(labels))
 
 
 def _records(inference: Inference, drawing: Drawing, numbered: Sequence[tuple[int, Any]]) -> Results:

@@ -9,19 +9,9 @@ import numpy as np
 
 from edgerad.core import Array, InputError
 from edgerad.images.data.chips import Chip
+from edgerad.shared import vita
 from edgerad.shared.containers.shapes import MAX_CHIP_SIDE
-from edgerad.shared.vita import (
-    CHIP_DATA,
-    PICOSECONDS,
-    REAL_FORMATS,
-    format_word,
-    or_nan,
-    or_none,
-    packet_of,
-    padded,
-    payload_bytes,
-    timestamp_of,
-)
+from edgerad.shared.vita import CHIP_DATA, PICOSECONDS, REAL_FORMATS
 
 MAX_CHIP_BYTES = 2**22
 # Piece, pieces, rows, columns, pixel format, pixel spacing, depression.
@@ -83,14 +73,13 @@ class ChipCollector:
 
         self._close(key)
         data, dtype = b"".join(chip.pieces[index] for index in range(pieces)), REAL_FORMATS[word]
-        if len(data) != padded(rows * columns * dtype.itemsize):
+        if len(data) != vita.padded(rows * columns * dtype.itemsize):
             self._counts["lost_chips"] += 1
             return []
         pixels = np.frombuffer(data, dtype, rows * columns).astype(dtype.newbyteorder("="))
         utc_s = key[0] + key[1] / PICOSECONDS
-        return [
-            ReceivedChip(pixels.reshape(rows, columns), or_none(spacing_m), or_none(depression_deg), utc_s)
-        ]
+        geometry = vita.or_none(spacing_m), vita.or_none(depression_deg)
+        return [ReceivedChip(pixels.reshape(rows, columns), *geometry, utc_s)]
 
     def expire(self, now_s: float) -> None:
         """Give up on the oldest chips, while they are overdue or too much is open."""
@@ -122,16 +111,15 @@ def _is_sound(payload: bytes) -> bool:
 
 def chip_packets(chip: Chip, utc_s: float, mtu: int = 1500, first_count: int = 0) -> list[bytes]:
     """A chip's packets. Each describes the whole chip, which its time tells from others."""
-    word = format_word(chip.pixels.dtype, REAL_FORMATS)
+    word = vita.format_word(chip.pixels.dtype, REAL_FORMATS)
     pixels = chip.pixels.astype(REAL_FORMATS[word]).tobytes()
     if len(pixels) > MAX_CHIP_BYTES:
         raise InputError(f"a chip of {len(pixels)} bytes; the wire carries {MAX_CHIP_BYTES}, so crop it")
-    size = payload_bytes(mtu) - CHIP_FIELDS.size
+    size = vita.payload_bytes(mtu) - CHIP_FIELDS.size
     pieces = [pixels[start : start + size] for start in range(0, len(pixels), size)]
-    about = len(pieces), *chip.pixels.shape, word, or_nan(chip.pixel_spacing_m), or_nan(chip.depression_deg)
+    geometry = vita.or_nan(chip.pixel_spacing_m), vita.or_nan(chip.depression_deg)
+    about, timestamp = (len(pieces), *chip.pixels.shape, word, *geometry), vita.timestamp_of(utc_s)
     return [
-        packet_of(
-            CHIP_DATA, first_count + index, 0, timestamp_of(utc_s), CHIP_FIELDS.pack(index, *about) + piece
-        )
+        vita.packet_of(CHIP_DATA, first_count + index, 0, timestamp, CHIP_FIELDS.pack(index, *about) + piece)
         for index, piece in enumerate(pieces)
     ]

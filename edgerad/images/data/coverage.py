@@ -21,9 +21,8 @@ class Coverage:
 
     def note(self, rows: slice, columns: slice, pixels: Array) -> None:
         points = tuple(slice(-(-part.start // STEP), -(-part.stop // STEP)) for part in (rows, columns))
-        self._held[points] |= self._has_data(
-            pixels[-rows.start % STEP :: STEP, -columns.start % STEP :: STEP]
-        )
+        sampled = pixels[-rows.start % STEP :: STEP, -columns.start % STEP :: STEP]
+        self._held[points] |= self._has_data(sampled)
         self._noted[points] = True
 
     def unread_rows(self) -> list[slice]:
@@ -41,12 +40,9 @@ class Coverage:
         """Each part that holds data, as closed rings of (corner, column/row): its edge, then its holes."""
         from rasterio.features import shapes
 
-        cells = self._cells()
+        cells, size = self._cells(), self._shape[::-1]
         return [
-            [
-                _divided(np.minimum(np.multiply(ring, CELL_SIDE), self._shape[::-1]))
-                for ring in part["coordinates"]
-            ]
+            [_divided(np.minimum(np.multiply(ring, CELL_SIDE), size)) for ring in part["coordinates"]]
             for part, _ in shapes(cells.view(np.uint8), cells)
         ]
 

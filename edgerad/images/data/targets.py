@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.core import Array, Rules, Verdicts, with_nulls
+from edgerad.images.data.boxes import box_area, shared_area
 from edgerad.images.data.scenes import Scene, Tile
 
 CORNERS = ("left", "top", "right", "bottom")
 DECIMALS = {"latitude_deg": 6, "longitude_deg": 6, "length_m": 1, "width_m": 1, "heading_deg": 1, "utc_s": 3}
 BODY_LEVEL = 0.5  # of the way from a box's darkest pixels to its brightest: what is above is the target
 LEAST_ELONGATION = 1.3  # of length to width, for a heading to be known
-SAME_TARGET = (
-    0.3  # boxes in two polarisations are of one target if this share of the smaller lies in the other
-)
+# Boxes in two polarisations are of one target if this share of the smaller lies in the other.
+SAME_TARGET = 0.3
 _NO_FEATURES = np.empty(0, np.float32)  # a tile's are too large to keep
 
 
@@ -41,9 +41,8 @@ class Targets(Verdicts):
         sizes = np.full((len(kept), 3), np.nan)
         if (steps_m := scene.steps_m(centres[kept])) is not None:
             for row, (left, top, right, bottom) in enumerate(in_tile[kept].round().astype(int).clip(0)):
-                sizes[row] = size_and_heading(
-                    brightness[top:bottom, left:right], steps_m[row] * step[:, None]
-                )
+                within = brightness[top:bottom, left:right]
+                sizes[row] = size_and_heading(within, steps_m[row] * step[:, None])
         sizes[:, 2] = sizes[:, 2] if scene.locate else np.nan
         found = {name: column[kept] for name, column in columns.items()}
         found |= zip(CORNERS, boxes[kept].round(2).T, strict=True)
@@ -67,27 +66,19 @@ class Targets(Verdicts):
         if not scene.polarisation:
             return judge(scene)
         scenes = scene, *scene.others
-        parts = [judge(each) for each in scenes]
-        every = cls.joined(
-            [
-                replace(p, columns={**p.columns, "polarisations": np.full(p.size, n)})
-                for n, p in enumerate(parts)
-            ]
-        )
+        parts = enumerate(map(judge, scenes))
+        marked = [replace(p, columns={**p.columns, "polarisations": np.full(p.size, n)}) for n, p in parts]
+        every = cls.joined(marked)
         boxes, sources, detected = every.boxes, every.columns["polarisations"], every.detected
-        areas, names = (boxes[:, 2:] - boxes[:, :2]).prod(1), np.full(every.size, None)
+        areas, names = box_area(boxes), np.full(every.size, None)
         is_free, tallest = np.ones(every.size, bool), (boxes[:, 3] - boxes[:, 1]).max(initial=0)
         tops = np.ascontiguousarray(boxes[:, 1])
         for row in np.lexsort([-every.columns["score"], ~detected]):
             if is_free[row]:
                 near = np.arange(*np.searchsorted(tops, [tops[row] - tallest, boxes[row, 3]]))
                 near = near[is_free[near] & (sources[near] != sources[row])]
-                sides = np.minimum(boxes[near, 2:], boxes[row, 2:]) - np.maximum(
-                    boxes[near, :2], boxes[row, :2]
-                )
-                same = np.append(
-                    near[sides.clip(0).prod(1) > SAME_TARGET * areas[near].clip(max=areas[row])], row
-                )
+                shared = shared_area(boxes[near], boxes[row])
+                same = np.append(near[shared > SAME_TARGET * areas[near].clip(max=areas[row])], row)
                 is_free[same] = False
                 showing = np.unique(sources[same][detected[same] == detected[row]])
                 names[row] = "+".join(str(scenes[n].polarisation) for n in showing)

@@ -33,10 +33,7 @@ def chosen_bands(image: Image, options: ReadOptions) -> dict[str | None, list[in
             return {None: [0]}
         signs = np.sign(np.nan_to_num(samples.real))
         is_iq = (abs(signs.sum(1)) < 0.5 * abs(signs).sum(1)).any()  # I, Q and a phase are as often negative
-        if (
-            count == 2
-            and image.is_placed
-            and not (is_iq or named or options.variable or options.polarisation)
-        ):
+        may_be_polarisations = count == 2 and image.is_placed and not (is_iq or named)
+        if may_be_polarisations and not (options.variable or options.polarisation):
             return {"band 1": [0], "band 2": [1]}
     raise InputError(f"it holds {count} bands; give --variable 1 for the first, or 1,2 for I and Q")

@@ -47,9 +47,8 @@ def open_picture(path: Path, is_png: bool, kind: type[Chip | Scene]) -> Image:
         kind.check_size(picture.height, picture.width)
         size = picture.height * picture.width * {"L": 1, "P": 1, "I;16": 2}.get(picture.mode, 4)
         if size > MOST_DECODED_BYTES:
-            return replace(
-                image_of(open_dataset(path, "Reading so large a PNG or JPEG")), turn=_turn(picture)
-            )
+            dataset = open_dataset(path, "Reading so large a PNG or JPEG")
+            return replace(image_of(dataset), turn=_turn(picture))
         mode, places = _LOW_BYTES.get(picture.tile[0][3], (None, None))
         if picture.mode == "L" or picture.mode.startswith("I"):
             values = np.asarray(picture)[..., None]

@@ -100,9 +100,8 @@ def _image(path: Path, page: Any, kind: type[Chip | Scene]) -> Image:
 
 
 def _palette(page: Any) -> Array:
-    colours = (
-        page.colormap.T >> 8 if page.colormap.max() > 255 and page.bitspersample <= 8 else page.colormap.T
-    )
+    is_widened = page.colormap.max() > 255 and page.bitspersample <= 8
+    colours = page.colormap.T >> 8 if is_widened else page.colormap.T
     return colours.astype(np.uint8 if colours.max() < 256 else np.uint16)
 
 
@@ -169,20 +168,12 @@ def _decode_lzw(decode: Any, bits: int, packed: bytes | None, index: int, **opti
 
     if packed is not None:
         _, rows, columns, samples = decode(None, index)[2]
+        width = -(-columns * samples * bits // 8)
         # Width, height, bits, compression, photometric sense, and the strip's offset and size.
-        tags = {
-            256: -(-columns * samples * bits // 8),
-            257: rows,
-            258: 8,
-            259: LZW,
-            262: 1,
-            273: 98,
-            279: len(packed),
-        }
+        tags = {256: width, 257: rows, 258: 8, 259: LZW, 262: 1, 273: 98, 279: len(packed)}
         entries = b"".join(struct.pack("<2H2I", tag, 4, 1, value) for tag, value in tags.items())
         header = struct.pack("<4sIH", b"II*\0", 8, len(tags)) + entries + bytes(4)
         with warnings.catch_warnings(action="ignore"):
-            packed = zlib.compress(
-                PIL.Image.open(io.BytesIO(header + packed), formats=("TIFF",)).tobytes(), 0
-            )
+            grey = PIL.Image.open(io.BytesIO(header + packed), formats=("TIFF",))
+            packed = zlib.compress(grey.tobytes(), 0)
     return decode(packed, index, **options)

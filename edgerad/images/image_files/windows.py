@@ -39,9 +39,8 @@ class KeptRows:
                 self._slots = {part: slot for part, slot in self._slots.items() if part in parts}
             for part in parts:
                 if part not in self._slots:
-                    self._keep(
-                        part, step, unpack(bands, slice(part * step, (part + 1) * step), slice(0, width))
-                    )
+                    own = slice(part * step, (part + 1) * step)
+                    self._keep(part, step, unpack(bands, own, slice(0, width)))
             pixels = np.empty((rows.stop - rows.start, columns.stop - columns.start, len(bands)), self._dtype)
             size, seek, readinto = pixels.strides[1], self._file.seek, self._file.readinto
             for row, values in enumerate(pixels.reshape(len(pixels), -1).view(np.uint8), rows.start):

@@ -1,6 +1,5 @@
 """Finds scenes on disk, and opens them with what the user says of them."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad.core import Array, InputError, files_under, named, naming, reader_for, reading
+from edgerad.core import Array, InputError, files_under, log, named, naming, reader_for, reading
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, ReadWindow, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
@@ -17,26 +16,10 @@ from edgerad.images.scene_files.products import is_product_folder, read_product
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import read_file
 
-log = logging.getLogger("edgerad")
-
 _NO_SCENE = re.compile(r"(^|/)previews?/|\.boxes\d*\.png$", re.IGNORECASE)
-_MAY_HOLD_SCENES = named(
-    ".zip",
-    ".tar",
-    ".gz",
-    ".tgz",
-    ".bz2",
-    ".xz",
-    ".7z",
-    ".rar",
-    ".jp2",
-    ".img",
-    ".vrt",
-    ".nc",
-    ".bmp",
-    ".gif",
-    ".webp",
-)
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+_OTHER_IMAGES = (".jp2", ".img", ".vrt", ".nc", ".bmp", ".gif", ".webp")
+_MAY_HOLD_SCENES = named(*_ARCHIVES, *_OTHER_IMAGES)
 
 
 def find_scenes(path: Path) -> list[SceneEntry]:

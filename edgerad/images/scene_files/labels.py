@@ -148,9 +148,8 @@ def _yaml_names(path: Path) -> Mapping[int, str]:
     with reading(path):
         settings = yaml.safe_load(path.read_bytes())
         names = settings.get("names", ()) if isinstance(settings, dict) else ()
-        return {
-            int(i): str(name) for i, name in (names.items() if isinstance(names, dict) else enumerate(names))
-        }
+        numbered = names.items() if isinstance(names, dict) else enumerate(names)
+        return {int(number): str(name) for number, name in numbered}
 
 
 def _coco(path: Path, content: Mapping[str, Any]) -> list[SceneEntry]:

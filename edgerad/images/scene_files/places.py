@@ -1,6 +1,5 @@
 """Where on the Earth an image file lies, by its transform or its control points. It needs GDAL."""
 
-import logging
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
@@ -9,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array
+from edgerad.core import Array, log
 from edgerad.images.data.earth import places_of, vectors_of
 from edgerad.images.data.scenes import Locate
 from edgerad.images.image_files.gdal import gdal_settings, open_dataset
-
-log = logging.getLogger("edgerad")
 
 MOST_CONTROL_POINTS = 1000  # the time to fit a spline grows with their cube
 LEVEL_M = 40  # control points whose heights differ by less misplace no ship by much
@@ -44,10 +41,8 @@ def _locator(dataset: Any, path: Path) -> Locate | None:
         elif points_crs and points:
             points = points[:: len(points) // MOST_CONTROL_POINTS + 1]
             places = to_degrees(np.array([(point.x, point.y) for point in points]), points_crs)
-            pixels, heights_m = (
-                np.array([(p.col, p.row) for p in points]),
-                np.array([p.z or 0 for p in points]),
-            )
+            pixels = np.array([(point.col, point.row) for point in points])
+            heights_m = np.array([point.z or 0 for point in points])
             if np.ptp(heights_m) > LEVEL_M or heights_m.max() > HIGHEST_SEA_M:
                 is_sentinel = dataset.tags().get("TIFFTAG_IMAGEDESCRIPTION", "").startswith("Sentinel-1")
                 places = _at_sea_level(pixels, places, heights_m, path, is_sentinel)
@@ -81,15 +76,10 @@ def _at_sea_level(pixels: Array, places: Array, heights_m: Array, path: Path, is
     if is_sentinel and not is_known:  # older products state one height for each row; range grows with columns
         outward = np.linalg.lstsq(np.c_[across, down, across**0], vectors_m)[0][0]
         layover_m, is_known = np.outer(heights_m, SENTINEL_LAYOVER * outward / np.linalg.norm(outward)), True
-    log.warning(
-        "%s: its control points lie from %.0f to %.0f m high, so %s; a whole product gives exact places",
-        path,
-        heights_m.min(),
-        heights_m.max(),
-        "places at sea level are estimates"
-        if is_known
-        else f"a ship may be placed {2 * heights_m.max():.0f} m out",
-    )
+    lowest_m, highest_m = heights_m.min(), heights_m.max()
+    risk = f"a ship may be placed {2 * highest_m:.0f} m out"
+    message = "%s: its control points lie from %.0f to %.0f m high, so %s; a whole product gives exact places"
+    log.warning(message, path, lowest_m, highest_m, "places at sea level are estimates" if is_known else risk)
     return places_of(vectors_m - layover_m) if is_known else places
 
 

@@ -87,9 +87,8 @@ def _product(
         image, fields = image_at(name), annotated(content(f"annotation/{stems[polarisation]}.xml"))
         if image.shape != fields["shape"]:
             raise InputError(f"{name} is not of the size that its annotation states; give it alone")
-        scenes.append(
-            replace(image.scene(str(path), [0]), polarisation=polarisation, tile_side=tile_side, **fields)
-        )
+        scene = image.scene(str(path), [0])
+        scenes.append(replace(scene, polarisation=polarisation, tile_side=tile_side, **fields))
     return replace(scenes[0], others=scenes[1:])
 
 

@@ -42,9 +42,8 @@ def annotated(xml: bytes) -> dict[str, Any]:
         np.array([*map(posix_time, texts(where))]) - start_utc_s
         for where in (f"{orbit}/time", f"{ranges}/azimuthTime")
     )
-    states = np.array(
-        [texts(f"{orbit}/{part}/{axis}") for part in ("position", "velocity") for axis in "xyz"], float
-    )
+    axes = (f"{orbit}/{part}/{axis}" for part in ("position", "velocity") for axis in "xyz")
+    states = np.array([*map(texts, axes)], float)
     geometry = _Geometry(
         start_utc_s,
         float(about("azimuthTimeInterval")),

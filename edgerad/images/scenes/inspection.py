@@ -1,6 +1,5 @@
 """What `edgerad inspect` says of scenes."""
 
-import logging
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.core import EdgeradError, reader_for
+from edgerad.core import EdgeradError, log, reader_for
 from edgerad.images.chip_files.finding import open_chip
 from edgerad.images.data.chips import ChipSizeError
 from edgerad.images.data.scenes import Scene
@@ -20,8 +19,6 @@ from edgerad.shared.containers import has_arrays
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import check_drawable
 
-log = logging.getLogger("edgerad")
-
 PICTURE_SIDE = 1024
 LARGEST_CHIP_SIDE = 256  # `inspect` takes an image with both sides longer than this for a scene
 
@@ -31,14 +28,13 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any] | None:
     try:
         entries = find_scenes(path)
         scene = open_scene(entries[0].path, options)
-        is_scene = _is_plainly_a_scene(scene, entries[0])
+        if not _is_plainly_a_scene(scene, entries[0]):
+            return None
     except EdgeradError:
         if is_product_folder(path) or (
             path.is_file() and reader_for(path, "scene") and _is_no_chip(path, options)
         ):
             raise
-        is_scene = False
-    if not is_scene:
         return None
     return _scene(scene) if entries[0].path == path else _scenes(entries, options)
 
