@@ -252,8 +252,9 @@ def test_a_ship_that_comes_into_view_and_leaves_it_keeps_its_number_and_its_spee
 @pytest.mark.parametrize("speed_m_s", [-6, -2])
 def test_a_buoy_is_kept_while_a_ship_hides_it(speed_m_s):
     buoy, ship = follow(-360 / speed_m_s, (30, 0, 1, 10), (42, speed_m_s, 10, 30))
-    assert {event["cell"] for event in buoy} == {30}
-    assert (buoy[-1]["event"], ship[-1]["cell"]) == ("update", pytest.approx(18, abs=1))
+    assert all(abs(event["cell"] - 30) <= 1 for event in buoy)  # it coasts for up to 80 s
+    assert (buoy[-1]["event"], buoy[-1]["cell"]) == ("update", 30)
+    assert ship[-1]["cell"] == pytest.approx(18, abs=1)
 
 
 def test_a_plugins_infinite_measurements_count_as_unknown():

@@ -12,7 +12,7 @@ from edgerad import Array, WindowVerdicts
 ASSUMED_CELL_M = 15.0  # scales the motion model where a source gives no geometry
 NO_WRAP_M_S = 1000.0  # where it gives no carrier, a Doppler is taken as it is
 FARTHEST_PART_M, FARTHEST_PART_CELLS = 50.0, 8  # from one bright part of a ship to the next: the shorter
-SAME_SPEED_M_S = 0.6  # parts whose Dopplers differ by less, beyond the radar's resolution, move as one
+SAME_SPEED_M_S = 0.5  # parts whose Dopplers differ by less, beyond the radar's resolution, move as one
 UNDER_WAY_M_S = 0.9  # slower echoes all share one Doppler, so it says nothing of what belongs together
 BODY_DB = 18.0  # cells this much weaker than a plot's strongest do not count towards its place and length
 POINT_CELLS = 1.9  # how many cells a point echo lights within BODY_DB, on average

@@ -14,14 +14,17 @@ from edgerad_sea.tracking.look import Looks, Plot
 
 PLOT_VARIANCE = 0.3**2  # cells squared: rounding to a cell
 WEIGHED_VARIANCE = 0.2**2  # the same, for a centre that is weighted by power
-GLINT_M = 0.5  # however fine the cells, a target's echo wanders over it by this much
+GLINT_M = 0.4  # however fine the cells, a target's echo wanders over it by this much
+WANDER_M = 0.6  # and its middle may move by this much in a second, whatever the Doppler says
 POSITION_ERROR = 0.1  # of an echo's length: how far fading moves its centre
 PLOT_CORRELATION_S = 0.5  # plots closer in time than this repeat one error, so they share its weight
 DOPPLER_ERROR_M_S = 0.3  # of one plot's Doppler: a target rocks
+ROCKING_M_S = 0.4  # how far that moves its Doppler in a second, beside any manoeuvre
 DOPPLER_CORRELATION_S = 0.1  # as PLOT_CORRELATION_S, for Doppler
 DOPPLER_GATE = 3.5  # standard deviations by which a plot's Doppler may differ from its track's
 WIDEST_DOPPLER_M_S = 0.7  # bounds that deviation, or a hidden track would come to fit any plot
 CROSSING_M_S = 1.0  # two tracks in one place are two targets if their Dopplers differ by this much
+FADING_DB, FLARING_DB = 7.0, 15.0  # how far a plot's strength usually lies below its track's, and above
 ACCELERATION_S = 1.0  # the Doppler's corrections are averaged over this long, and taken to go on
 TURN_DOUBT_S = 0.5  # a turn may stop at any time: its variance grows by acceleration squared times this
 FIRST_DRIFT_M_S = 10.0  # the standard deviation of a new track's drift
@@ -105,11 +108,13 @@ class Track:
         growth, cells = manoeuvre_m_s**2 * step_s, step_s / self.cell_m
         change_m_s = self.acceleration_m_s2 * ACCELERATION_S * -math.expm1(-step_s / ACCELERATION_S)
         self.doppler_m_s += change_m_s
-        self.doppler_variance += growth + change_m_s * self.acceleration_m_s2 * TURN_DOUBT_S
+        turning = change_m_s * self.acceleration_m_s2 * TURN_DOUBT_S
+        self.doppler_variance += growth + ROCKING_M_S**2 * step_s + turning
         self.acceleration_m_s2 -= change_m_s / ACCELERATION_S
         growth *= max(min(self.doppler_variance / DOPPLER_ERROR_M_S**2 - 1, 1), DRIFT_SHARE)
         self.cell += (self.doppler_m_s + self.drift_m_s) * cells
         self.cell_variance += cells * (2 * self.covariance + cells * (self.drift_variance + growth / 3))
+        self.cell_variance += step_s * (WANDER_M / self.cell_m) ** 2
         self.covariance += cells * (self.drift_variance + growth / 2)
         self.drift_variance += growth
 
@@ -120,6 +125,9 @@ class Track:
             variance = min(self.doppler_variance, WIDEST_DOPPLER_M_S**2) + _doppler_noise(looks)
             if (cost := miss**2 / variance) > DOPPLER_GATE**2:
                 return math.inf
+        apart_db = plot.strength_db - self.strength_db
+        if not (math.isnan(apart_db) or plot.reach < self.reach - 1):  # a part of a ship may be weak
+            cost += (apart_db / (FLARING_DB if apart_db > 0 else FADING_DB)) ** 2
         variance = self.cell_variance + self._range_noise(plot)
         return cost + self._range_miss(plot, looks) ** 2 / variance + math.log(variance)
 

@@ -14,11 +14,12 @@ from edgerad_sea.tracking.track import Track
 
 MISSES_A_HIT = 5.0  # a hit makes up for this many, so a track lasts while a fifth of its windows are hits
 BLIND_MISS = 0.2  # a window in which the target could not have been seen counts as this share of a miss
-PROBATION_S = 1.5  # a track that starts near another is numbered after showing apart from it for this long
+PROBATION_S = 2.5  # a track that starts near another is numbered after showing apart from it for this long
+ESTABLISHED_S = 3.0  # a track that has shown for less is too unsure of its rate to wait behind a ship
 TENTATIVE_LIFE_S = 0.5  # how long it outlasts its detections until then
 # Costs in the assignment, in units of a squared standard deviation.
 NO_PLOT_COST = 40.0  # of leaving a track without a plot
-PART_COST = 2.0  # a plot on a long ship is the ship's if it fits another track worse by this much
+PART_COST = 2.0  # a plot by a long ship is the ship's if it fits another track worse by this much
 STALE_COST = 8.0  # of a plot that rests on the detector's memory alone
 TENTATIVE_COST = 15.0  # of giving a plot to a track that has no number yet
 
@@ -119,7 +120,7 @@ class RangeTracker(Tracker):
             elif not track.number:
                 if track.shown_s >= PROBATION_S:
                     yield self._announce(track)
-            elif time_s - track.reported_s >= self.update_s:
+            elif time_s - track.reported_s > self.update_s - 1e-6:
                 track.reported_s = time_s
                 yield self._event("update", track)
         for number in dict.fromkeys(found[0] for found in nearby[len(gates) :]):
@@ -134,7 +135,7 @@ class RangeTracker(Tracker):
         hidden, blended = self._meet(plots, gated, owners, looks.hop_s)
         for index, track in enumerate(self._tracks):
             if (plot := own.get(index)) is None:
-                if index not in hidden:
+                if index not in hidden or track.shown_s < ESTABLISHED_S:
                     track.life_s -= looks.hop_s * (1 if looks.sees(window, track.cell) else BLIND_MISS)
                 continue
             for number in costs[index]:  # the other parts of a ship whose middle has faded
@@ -157,7 +158,7 @@ class RangeTracker(Tracker):
                 plot = plots[number]
                 cost = track.cost(plot, looks) + STALE_COST * (not plot.fresh)
                 own[number] = cost + TENTATIVE_COST * (not track.number)
-                if track.reach > 1 and track.touches(plot):
+                if track.reach > 1:
                     limits[number] = min(limits[number], own[number] + PART_COST)
         return [{number: cost for number, cost in own.items() if cost < limits[number]} for own in costs]
 
