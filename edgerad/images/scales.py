@@ -12,6 +12,7 @@ RIM = 5  # the outer fifth of a chip, on every side, is taken to be ground
 TRUE_DB = (0.4, 2.5)  # floats are true decibels if their speckle gives this many decibels to a unit
 SPAN_DB = (20, 100)  # the limits of what a decibel picture is taken to span
 MAGNITUDE_EXPONENTS = (0.7, 1.45)  # speckle that looks like magnitudes to such a power is left as it is
+FEWEST_LEVELS = 24  # a target in power or decibels spans more grey levels; dark, bare ground does not
 HIGHEST_DB = 130  # no product in decibels goes above this
 DB_SPECKLE = 0.14  # neighbours in decibels differ by less than this share of their level, amplitudes by more
 POWER_SEA = 0.03  # a sea below this in floats is backscatter in power; as an amplitude it would be -30 dB
@@ -55,6 +56,8 @@ def likely_scales(pixels: Array) -> list[Scale]:
     lowest, median, upper = np.quantile(_ground(np.nan_to_num(pixels.real.astype(float))), [0.2, 0.5, 0.9])
     if lowest < 0:
         return ["db"]
+    if len(np.unique(pixels)) < FEWEST_LEVELS:
+        return ["magnitude"]
     if not median:  # eight bits leave nothing of the ground's power, nor of decibels below their span
         return ["power", "db"] if upper else ["magnitude"]
     exponent = math.log(upper / median) / math.log(_rayleigh(0.9) / _rayleigh(0.5))

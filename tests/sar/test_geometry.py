@@ -221,3 +221,7 @@ def test_explain_draws_each_chip_and_changes_no_record(looks, cli, tmp_path):
     assert (first.name, second.name) == ("0001-chip.npy.png", "0002-chip.npy.png")
     drawn = np.asarray(Image.open(first))[44::4, :384:4, 0]
     assert np.corrcoef(drawn.ravel(), np.sqrt(looks[0].chip.pixels[16:112, 16:112]).ravel())[0, 1] > 0.99
+
+
+def test_dark_ground_in_a_few_grey_levels_is_not_taken_for_decibels():
+    assert likely_scales(np.random.default_rng(0).rayleigh(0.7, (96, 96)).astype(np.uint8)) == ["magnitude"]
