@@ -44,6 +44,7 @@ Scheduler = Annotated[
 
 
 def print_tables(tables: Iterable[Table], output_format: str) -> None:
+    """Print tables as `--format` asks: table, jsonl or csv."""
     if output_format == "table":
         for place, table in enumerate(tables):
             print("\n" * bool(place) + table.text(), end="", flush=True)
