@@ -6,7 +6,8 @@ import pytest
 
 import edgerad
 from edgerad.core import hookspecs
-from edgerad.core.registry import ROLES, Registry
+from edgerad.core.hookspecs import ROLES
+from edgerad.core.registry import Registry
 
 HOOKS = [name for name in dir(hookspecs) if name.startswith("register_")]
 

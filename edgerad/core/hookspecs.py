@@ -22,6 +22,22 @@ from edgerad.core.roles.tracker import Tracker
 if TYPE_CHECKING:
     import typer
 
+# What each hook `register_ROLEs` must return.
+ROLES: dict[str, type] = {
+    "source": Source,
+    "task": Task,
+    "preprocessor": FrontEnd,
+    "extractor": Extractor,
+    "classifier": Classifier,
+    "decision": Decision,
+    "finder": Finder,
+    "tracker": Tracker,
+    "rule": Rule,
+    "reader": Reader,
+    "sink": Sink,
+    "recipe": Path,
+    "model": Path,
+}
 hookspec = pluggy.HookspecMarker("edgerad")
 hookimpl = pluggy.HookimplMarker("edgerad")
 

@@ -13,33 +13,8 @@ import pluggy
 
 from edgerad.core import hookspecs
 from edgerad.core.errors import InputError, UsageError, log, naming
-from edgerad.core.roles.classifier import Classifier
-from edgerad.core.roles.decision import Decision
-from edgerad.core.roles.extractor import Extractor
-from edgerad.core.roles.finder import Finder
-from edgerad.core.roles.front_end import FrontEnd
-from edgerad.core.roles.reader import Reader
-from edgerad.core.roles.rule import Rule
-from edgerad.core.roles.sink import Sink
-from edgerad.core.roles.source import Source
+from edgerad.core.hookspecs import ROLES
 from edgerad.core.roles.task import Task
-from edgerad.core.roles.tracker import Tracker
-
-ROLES: dict[str, type] = {
-    "source": Source,
-    "task": Task,
-    "preprocessor": FrontEnd,
-    "extractor": Extractor,
-    "classifier": Classifier,
-    "decision": Decision,
-    "finder": Finder,
-    "tracker": Tracker,
-    "rule": Rule,
-    "reader": Reader,
-    "sink": Sink,
-    "recipe": Path,
-    "model": Path,
-}
 
 
 class Offer(NamedTuple):

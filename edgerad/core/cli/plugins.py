@@ -11,7 +11,8 @@ import typer
 
 from edgerad.core.cli.common import Format, print_tables
 from edgerad.core.errors import UsageError
-from edgerad.core.registry import ROLES, plugins
+from edgerad.core.hookspecs import ROLES
+from edgerad.core.registry import plugins
 from edgerad.core.roles.reader import Reader
 from edgerad.core.support.tables import Table
 
