@@ -6,11 +6,7 @@ import edgerad
 from edgerad_sim.sar import Sensor, sar_chips
 
 CHIPS_PER_CLASS = {15: 60, 17: 60, 30: 30, 45: 30}  # by depression in degrees
-SETTINGS = {
-    "classifier.effort": 0.5,
-    "classifier.passes": 10,
-    "classifier.centres": 3072,
-}
+SETTINGS = {"classifier.effort": 0.5, "classifier.passes": 10, "classifier.centres": 3072}
 
 
 def build(path: Path) -> None:

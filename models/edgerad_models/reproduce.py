@@ -68,9 +68,8 @@ def _add_command(paper: str, holds: str) -> None:
             write_report(f"The {paper} paper's tables", about, shown.tables, shown.pictured)
         raise typer.Exit(shown.status)
 
-    app.command(paper, help=f"{holds}\n\nExample: edgerad reproduce {paper} data/ --report paper.html")(
-        reproduce
-    )
+    example = f"Example: edgerad reproduce {paper} data/ --report paper.html"
+    app.command(paper, help=f"{holds}\n\n{example}")(reproduce)
 
 
 _add_command("sea", "The sea-clutter paper, on IPIX records: whole, or in pairs named train and test.")

@@ -22,9 +22,8 @@ class Estimator(Classifier):
     def fit(self, data: TrainingSet) -> Fitted:
         from edgerad_sklearn.offline.fitting import fit_estimator
 
-        return fit_estimator(
-            self.estimator_for(data), data, self.components, self.scaling, self.max_per_class
-        )
+        estimator = self.estimator_for(data)
+        return fit_estimator(estimator, data, self.components, self.scaling, self.max_per_class)
 
     @abstractmethod
     def estimator_for(self, data: TrainingSet) -> Any:

@@ -1,6 +1,6 @@
 """A classifier that was trained elsewhere, and comes as an ONNX file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgerad import Classifier, Fitted, TrainingSet, UsageError, naming, option
@@ -23,7 +23,9 @@ class OutsideGraph(Classifier):
             raise UsageError("the classifier onnx has no file; add --set classifier.path=FILE.onnx")
 
     def fit(self, data: TrainingSet) -> Fitted:
-        from edgerad_sklearn.offline.wrapping import wrap_graph
+        from edgerad.offline import from_export, read_outside_model
 
         with naming(self.path):
-            return wrap_graph(Path(self.path), self.output, self.classes, data)
+            outside = read_outside_model(Path(self.path))
+            fitted = from_export(outside, data, output=self.output, classes=self.classes)
+        return replace(fitted, notes={"wrapped": Path(self.path).name})

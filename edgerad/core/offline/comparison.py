@@ -1,13 +1,12 @@
 """Trains several recipes or classifiers on the same splits and measures them side by side."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import zip_longest
 from typing import Any
 
-from edgerad.core.errors import EdgeradError, naming
+from edgerad.core.errors import EdgeradError, log, naming
 from edgerad.core.model.loading import Model
 from edgerad.core.offline.evaluation import MOST_PANELS, USUAL_PFA, Evaluation, evaluate
 from edgerad.core.offline.ranking import Place, ranked, verdict_table
@@ -18,8 +17,6 @@ from edgerad.core.pipeline.inference import Inference
 from edgerad.core.support.progress import progress
 from edgerad.core.support.tables import Table
 from edgerad.core.support.workers import Workers
-
-log = logging.getLogger("edgerad")
 
 _HEADINGS = {"size_mb": "size, MB", "us_per_frame": "microseconds a frame"}
 _ONE_SEED = "The intervals leave out the luck of training; for recipes, --seeds N measures it."

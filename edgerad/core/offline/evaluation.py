@@ -1,20 +1,18 @@
 """A model's results on labelled data. Each task has a subclass that turns them into measures and figures."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from edgerad.core.errors import EdgeradError
+from edgerad.core.errors import EdgeradError, log
 from edgerad.core.model.loading import Model
 from edgerad.core.pipeline.inference import Inference
 from edgerad.core.registry import plugins
 from edgerad.core.support.tables import Table
 from edgerad.core.support.workers import Workers
 
-log = logging.getLogger("edgerad")
 Outcome = TypeVar("Outcome")
 Tallies = Mapping[Hashable, tuple[float, float]]  # successes and trials, for each part of the data
 

@@ -68,10 +68,9 @@ def model_bytes(
     import onnx
 
     frame = offline_half(recipe.task).self_check_values(recipe)
-    features = self_check_features(
-        plugins().task(recipe.task), recipe.new_stage("extractor"), frame, header["input"]
-    )
-    scores = score_features(scorer, features) if plugins().task(recipe.task).scores_rows else scorer(features)
+    task = plugins().task(recipe.task)
+    features = self_check_features(task, recipe.new_stage("extractor"), frame, header["input"])
+    scores = score_features(scorer, features) if task.scores_rows else scorer(features)
     proto = onnx.ModelProto()
     proto.CopyFrom(fitted.graph)
     proto.producer_name, proto.producer_version, proto.doc_string = "edgerad", "", recipe.description

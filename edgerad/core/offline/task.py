@@ -68,12 +68,7 @@ class OfflineTask(ABC):
         raise ModelError(f"it gave a {type(found).__name__}; return an edgerad.Fitted")
 
     def skill(
-        self,
-        recipe: Recipe,
-        data: Any,
-        decision: Decision[Any],
-        score: Scoring,
-        held_out: Sequence[Examples],
+        self, recipe: Recipe, data: Any, decision: Decision[Any], score: Scoring, held_out: Sequence[Examples]
     ) -> Skill | None:
         """How the calibrated model did on the `held_out` scores or, if there are none, on `score(data)`."""
         return None

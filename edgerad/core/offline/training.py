@@ -1,6 +1,5 @@
 """Training: data -> features -> fit -> calibration on what was not fitted -> one model."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 
 from edgerad.core.data.arrays import Array
 from edgerad.core.data.training import Examples, Fitted, TrainingSet
-from edgerad.core.errors import InputError, ModelError, naming, needs_extra
+from edgerad.core.errors import InputError, ModelError, log, naming, needs_extra
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.model.scorer import score_features
 from edgerad.core.offline.export import as_saved, board_scorer, checked_scorer, in_model_form, model_bytes
@@ -23,8 +22,6 @@ from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.task import new_options
 from edgerad.core.support.progress import progress
 from edgerad.core.support.workers import Workers
-
-log = logging.getLogger("edgerad")
 
 _EXTRAS = dict.fromkeys(("joblib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl", "yaml"), "train")
 _EXTRAS |= dict.fromkeys(("onnxscript", "torch"), "nets")
@@ -39,9 +36,8 @@ def gather(
     names = recipe.new_stage("extractor").feature_names
     start = load_model(recipe.start) if recipe.start else None
     empty = TrainingSet(recipe.task, (), recipe.seed, names, workers=workers or Workers(), start=start)
-    return offline_half(recipe.task).gather(
-        recipe, data, empty, read_options or new_options(plugins().task(recipe.task), "read")
-    )
+    options = read_options or new_options(plugins().task(recipe.task), "read")
+    return offline_half(recipe.task).gather(recipe, data, empty, options)
 
 
 def fit_model(recipe: Recipe, data: TrainingSet, *, judged: bool = True) -> Model:

@@ -1,6 +1,5 @@
 """Chips as training data: opened, each counted once, and kept apart from those that are tested on."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,19 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import Array, EdgeradError, InputError, Workers, naming, plugins, progress
+from edgerad.core import Array, EdgeradError, InputError, Workers, digest_of, log, naming, plugins, progress
 from edgerad.core.offline import TRAINING_SHARE, Data, Split
 from edgerad.images.chip_files.classes import one_spelling
 from edgerad.images.chip_files.finding import find_chips, open_chip
 from edgerad.images.chip_files.lists import ChipEntry
-from edgerad.images.chips.overlap import chip_key
 from edgerad.images.data.chips import Chip
 from edgerad.shared.read_options import ReadOptions
 
-log = logging.getLogger("edgerad")
-
 MIN_CHIPS_IN_CLASS = 3
 UNBALANCED = 5  # times as many chips in the largest class as in the smallest
+_SAMPLED_CHIPS = 24  # training chips whose digests a model keeps, so that `eval` can warn of them
 
 
 class Labelled(NamedTuple):
@@ -53,9 +50,8 @@ def labelled_chips(
     labels = one_spelling(label for _, label, _ in labelled)
     for place, ((chip, _, source), label) in enumerate(zip(labelled, labels, strict=True)):
         name = str(source.path) if source else f"chip {place}"
-        (_, first_label, _), first = kept.setdefault(
-            chip_key(chip) or place, (Labelled(chip, label, source), name)
-        )
+        own = Labelled(chip, label, source), name
+        (_, first_label, _), first = kept.setdefault(chip_key(chip) or place, own)
         if label != first_label:
             raise InputError(
                 f"{name}: it is labelled {label!r}, but the same pixels are labelled {first_label!r} "
@@ -99,14 +95,12 @@ def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
     """The training data, without any chip that is also tested on."""
     tested = set()
     for given in test:
-        for item in (
-            find_chips(Path(given), options=options) if isinstance(given, str | PathLike) else [given]
-        ):
+        items = find_chips(Path(given), options=options) if isinstance(given, str | PathLike) else [given]
+        for item in items:
             with suppress(EdgeradError):  # the evaluation reports it
                 if isinstance(item, tuple):
-                    tested.add(
-                        chip_key(item[0] if isinstance(item[0], Chip) else open_chip(item[0], options))
-                    )
+                    chip = item[0] if isinstance(item[0], Chip) else open_chip(item[0], options)
+                    tested.add(chip_key(chip))
     tested.discard(None)
     chips = labelled_chips(data, options=options)
     apart = [(chip, label) for chip, label, _ in chips if chip_key(chip) not in tested]
@@ -115,11 +109,8 @@ def chips_apart(data: Data, test: Data, options: ReadOptions | None) -> Data:
             f"{data_name(data)}: all its chips are also tested on; test on others, or leave out --test"
         )
     if len(apart) < len(chips):
-        log.warning(
-            "%s: left %d chips out of training, as they are also tested on",
-            data_name(data),
-            len(chips) - len(apart),
-        )
+        message = "%s: left %d chips out of training, as they are also tested on"
+        log.warning(message, data_name(data), len(chips) - len(apart))
     return apart
 
 
@@ -138,3 +129,14 @@ def split_chips(data: Data, options: ReadOptions | None) -> Split:
     train, test = ([chips[i] for i in np.flatnonzero(side).tolist()] for side in (training, ~training))
     # Tested from their files, so that a mistake has a name.
     return Split("last 30%", [found[:2] for found in train], [found.entry or found[:2] for found in test])
+
+
+def chip_key(chip: Chip) -> str | None:
+    """Equal for equal pixels. None for a blank chip, which is no copy of another blank one."""
+    return digest_of(chip.pixels)
+
+
+def sampled_keys(chips: Sequence[Chip]) -> str:
+    """The keys of a few chips from first to last, which are enough to know the set again."""
+    places = np.unique(np.linspace(0, len(chips) - 1, _SAMPLED_CHIPS, dtype=int)).tolist()
+    return " ".join(filter(None, (chip_key(chips[place]) for place in places)))

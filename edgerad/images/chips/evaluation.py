@@ -1,6 +1,5 @@
 """A SAR model's answers beside the labels of chips, clean and with noise."""
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,19 +19,18 @@ from edgerad.core import (
     Table,
     batches,
     expanded,
+    log,
     progress,
 )
 from edgerad.core.offline import Contest, Evaluation
 from edgerad.images.chip_files.classes import one_spelling
 from edgerad.images.chip_files.finding import find_chips
 from edgerad.images.chip_files.lists import ChipEntry
+from edgerad.images.chips.dataset import chip_key
 from edgerad.images.chips.geometry import Geometry
-from edgerad.images.chips.overlap import chip_key
 from edgerad.images.chips.task import CHIPS_FOR_WORKER, advise_if_mostly_unknown, opened_chips
 from edgerad.images.data.chips import Chip
 from edgerad.shared.offline.measures import calibration_error, jackknifed, rate
-
-log = logging.getLogger("edgerad")
 
 NOISE_DB = (10, 5, 0, -5, -10)  # the signal-to-noise ratios of the noise sweep
 THUMBNAIL = 96  # pixels a side that are kept of a missed chip, for the report
@@ -146,12 +144,10 @@ class SarEvaluation(Evaluation[ChipOutcome]):
 
 
 def evaluate_chips(inference: Inference, data: Sequence[Any], noise: bool) -> SarEvaluation:
-    entries = list(
-        enumerate(expanded(data, partial(find_chips, labelled=True, options=inference.read_options)))
-    )
-    results = inference.workers.chain(
-        partial(_outcomes, inference, noise), batches(entries, CHIPS_FOR_WORKER)
-    )
+    find = partial(find_chips, labelled=True, options=inference.read_options)
+    entries = list(enumerate(expanded(data, find)))
+    shares = batches(entries, CHIPS_FOR_WORKER)
+    results = inference.workers.chain(partial(_outcomes, inference, noise), shares)
     evaluation = SarEvaluation(inference.model, progress(results, "Evaluating", len(entries)))
     if seen := next((outcome.name for outcome in evaluation.outcomes if outcome.trained_on), None):
         evaluation.warn_of_training_data(seen)

@@ -30,11 +30,8 @@ def figures(evaluations: Mapping[str, SarEvaluation]) -> Iterator[Captioned]:
         plot = line_plot(curves, "signal-to-noise ratio (dB)", "share recognised", ylim=(0, 1.02))
         yield "Recognition against noise", "Complex white noise, against each chip's mean power.", plot
     for name, evaluation in [*evaluations.items()][:MOST_PANELS]:
-        yield (
-            f"Confusion matrix: {name}",
-            "Rows are true classes; columns, the labels given.",
-            _matrix(evaluation),
-        )
+        note = "Rows are true classes; columns, the labels given."
+        yield f"Confusion matrix: {name}", note, _matrix(evaluation)
         if missed := evaluation.missed():
             note = f"{min(len(missed), MOST_MISSED)} of {len(missed)}, wrong names first: truth, label."
             yield f"Missed chips: {name}", note, _gallery(missed[:MOST_MISSED])
@@ -47,16 +44,8 @@ def _matrix(evaluation: SarEvaluation) -> Figure:
     side = min(11, 3.5 + 0.45 * max(counts.shape))
     figure = Figure((side, side))
     shares, texts = counts / counts.sum(1, keepdims=True).clip(1), np.where(counts, counts.astype(str), "")
-    annotated_matrix(
-        figure.subplots(),
-        shares,
-        texts,
-        rows,
-        [*evaluation.model.classes, "(unknown)"],
-        cmap="Blues",
-        vmin=0,
-        vmax=1,
-    )
+    answers = [*evaluation.model.classes, "(unknown)"]
+    annotated_matrix(figure.subplots(), shares, texts, rows, answers, cmap="Blues", vmin=0, vmax=1)
     return figure
 
 

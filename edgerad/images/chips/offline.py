@@ -1,6 +1,5 @@
 """The half of the task `sar` that trains and measures."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -19,13 +18,13 @@ from edgerad.core import (
     Pipeline,
     TrainingSet,
     UsageError,
+    log,
     naming,
 )
 from edgerad.core.offline import Data, OfflineTask, Recipe, Scoring, Skill, Split
-from edgerad.images.chips.dataset import chips_apart, chips_by_class, data_name, split_chips
+from edgerad.images.chips.dataset import chips_apart, chips_by_class, data_name, sampled_keys, split_chips
 from edgerad.images.chips.evaluation import SarEvaluation, evaluate_chips
 from edgerad.images.chips.geometry import USUAL_DEPRESSION_DEG, USUAL_SIDE_PX, USUAL_SPACING_M, Geometry
-from edgerad.images.chips.overlap import sampled_keys
 from edgerad.images.chips.skill import recognition_skill
 from edgerad.images.chips.storage import likely_shadow
 from edgerad.images.chips.task import SarTask
@@ -34,8 +33,6 @@ from edgerad.images.data.training import ChipSet
 from edgerad.shared.networks.export import from_network
 from edgerad.shared.offline.plugin_check import check_features, require, results, same
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 SHADOWS_TRIED = 64  # the most training chips in which the shadow's direction is checked
 
@@ -122,16 +119,13 @@ class OfflineSar(OfflineTask):
         missing = {"label", "best", "confidence"} - set(together.columns)
         require(not missing, f"shapes: the decision gives no {', '.join(sorted(missing))}")
         alone = results((pipeline.classify([chip]) for chip in chips), "confidence")
-        require(
-            same(alone, results([together], "confidence")),
-            "batching: a chip's result depends on the other chips",
-        )
+        is_alike = same(alone, results([together], "confidence"))
+        require(is_alike, "batching: a chip's result depends on the other chips")
 
 
 def _geometry_of(recipe: Recipe, chips: Sequence[Chip]) -> Geometry:
-    spacing_m = float(
-        np.median([chip.pixel_spacing_m for chip in chips if chip.pixel_spacing_m] or USUAL_SPACING_M)
-    )
+    spacings_m = [chip.pixel_spacing_m for chip in chips if chip.pixel_spacing_m]
+    spacing_m = float(np.median(spacings_m or USUAL_SPACING_M))
     usual_deg = getattr(recipe.new_stage("classifier"), "depression_deg", USUAL_DEPRESSION_DEG)
     angles_deg = [abs(chip.depression_deg) for chip in chips if chip.depression_deg] or [usual_deg]
     working_m = max(spacing_m, getattr(recipe.new_stage("extractor"), "finest_spacing_m", 0))

@@ -1,6 +1,5 @@
 """Labelled scenes as data to train and to test on."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,15 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerad.core import EdgeradError, InputError, digest_of, expanded, naming, progress
+from edgerad.core import EdgeradError, InputError, digest_of, expanded, log, naming, progress
 from edgerad.core.offline import TRAINING_SHARE, Data, Split
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.data.training import SceneSet
 from edgerad.images.scene_files.finding import find_scenes, open_labelled
 from edgerad.images.scene_files.labels import SceneEntry
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 
 class Unopened(NamedTuple):

@@ -1,6 +1,5 @@
 """A detector's boxes beside the labels of scenes."""
 
-import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -20,6 +19,7 @@ from edgerad.core import (
     Rules,
     Table,
     batches,
+    log,
     naming,
     progress,
 )
@@ -30,8 +30,6 @@ from edgerad.images.scene_picture import greys
 from edgerad.images.scenes.dataset import entries_of, labelled, scene_key
 from edgerad.images.scenes.matching import FALSE, OVERLAPS, matches, precision_curve
 from edgerad.shared.offline.measures import block_rate, jackknifed
-
-log = logging.getLogger("edgerad")
 
 # As in COCO, only the best boxes of a class in an image count. All do where it has over half as many targets.
 MOST_BOXES = 100
@@ -158,10 +156,8 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
         figures = _figures(outcomes)
         speed = 1e9 * sum(o.seconds for o in outcomes) / sum(o.pixels for o in outcomes)
         shown = {name: figures[name] for name in ("ap", "ap50", "precision", "recall", "f1")}
-        return shown | {
-            "min_score": evaluations[0].min_score if len(evaluations) == 1 else None,
-            "ns_per_pixel": speed,
-        }
+        min_score = evaluations[0].min_score if len(evaluations) == 1 else None
+        return shown | {"min_score": min_score, "ns_per_pixel": speed}
 
     @classmethod
     def figures(cls, evaluations: Mapping[str, Self]) -> Iterator[Any]:
@@ -227,9 +223,8 @@ def _figures(outcomes: Sequence[SceneOutcome], label: str | None = None) -> dict
 
 def evaluate_scenes(inference: Inference, data: Sequence[Any]) -> SceneEvaluation:
     entries = entries_of(data, inference.read_options)
-    results = inference.workers.chain(
-        partial(_outcomes, inference.model), batches(entries, SCENES_FOR_WORKER)
-    )
+    shares = batches(entries, SCENES_FOR_WORKER)
+    results = inference.workers.chain(partial(_outcomes, inference.model), shares)
     evaluation = SceneEvaluation(inference.model, progress(results, "Evaluating", len(entries)))
     if seen := next((outcome.name for outcome in evaluation.outcomes if outcome.trained_on), None):
         evaluation.warn_of_training_data(seen)

@@ -1,6 +1,5 @@
 """Captures as training data: opened, checked, and turned into features."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgerad.core import Array, Examples, Extraction, InputError, naming
+from edgerad.core import Array, Examples, Extraction, InputError, log, naming
 from edgerad.core.offline import Data, Recipe
 from edgerad.pulses.captures.finding import find_captures, open_capture, pairs_once
 from edgerad.pulses.data.capture import Capture
@@ -17,8 +16,6 @@ from edgerad.pulses.offline.overlap import share_pulses, stretch_of
 from edgerad.pulses.task import SeaTask
 from edgerad.pulses.windowing.rates import NEAR_RATIO, check_radar
 from edgerad.shared.read_options import ReadOptions
-
-log = logging.getLogger("edgerad")
 
 MAX_SAMPLES = 2**29  # in all training windows together, which bounds time and memory
 MIN_WINDOWS_IN_FOLD = 8  # a capture too short to give each fold this many is refused
@@ -62,9 +59,8 @@ def check_captures(recipe: Recipe, captures: Sequence[Capture]) -> None:
                     f"{capture.pulse_count} pulses are too few to train on; record {needed} or more, "
                     "or leave this capture out"
                 )
-    samples = (
-        sum(c.pulse_count * c.cell_count for c in captures) * recipe.framing.window // recipe.framing.hop
-    )
+    stored = sum(capture.pulse_count * capture.cell_count for capture in captures)
+    samples = stored * recipe.framing.window // recipe.framing.hop
     if samples > MAX_SAMPLES:
         raise InputError(
             f"{captures[0].name}: the training windows hold {samples:,} samples, past the limit of "

@@ -68,9 +68,8 @@ def _map(outcome: SeaOutcome) -> Figure:
     starts = np.arange(0, cells, -(-cells // MAP_SIZE[1]))
     truth, said, score = (values[windows] for values in (outcome.truth, outcome.detected, outcome.score))
     target = truth == TARGET
-    kinds = np.select(
-        [target & said, target, said & (truth == CLUTTER), said, np.isnan(score)], [5, 4, 3, 2, 1]
-    )
+    cases = [target & said, target, said & (truth == CLUTTER), said, np.isnan(score)]
+    kinds = np.select(cases, [5, 4, 3, 2, 1])
     # Each group of cells is drawn as one of them: a target's if there is one, else the first.
     chosen = np.minimum.reduceat(np.where(target, np.arange(cells), cells), starts, 1)
     chosen = np.where(chosen < cells, chosen, starts)
@@ -80,9 +79,8 @@ def _map(outcome: SeaOutcome) -> Figure:
     figure = Figure((11, 5))
     above, below = figure.subplots(2, sharex=True, sharey=True)
     low, high = np.nanquantile(score, (0.02, 0.995)) if np.isfinite(score).any() else (0, 1)
-    figure.colorbar(
-        above.pcolormesh(outcome.time_s[windows], across, score, vmin=low, vmax=high), label="score"
-    )
+    mesh = above.pcolormesh(outcome.time_s[windows], across, score, vmin=low, vmax=high)
+    figure.colorbar(mesh, label="score")
     colours = ListedColormap([*OUTCOMES.values()])
     below.pcolormesh(outcome.time_s[windows], across, kinds, cmap=colours, vmin=-0.5, vmax=5.5)
     below.set_xlabel("time (s)")
@@ -113,9 +111,8 @@ def _features(name: str, evaluation: SeaEvaluation) -> Iterator[Captioned]:
     for axes, (kind, x) in zip(panels, classes.items(), strict=True):
         with np.errstate(invalid="ignore"):
             matrix = np.corrcoef(x, rowvar=False)
-        annotated_matrix(
-            axes, matrix, np.char.mod("%.2f", matrix), names, names, cmap="RdBu_r", vmin=-1, vmax=1
-        )
+        texts = np.char.mod("%.2f", matrix)
+        annotated_matrix(axes, matrix, texts, names, names, cmap="RdBu_r", vmin=-1, vmax=1)
         axes.set_title(kind)
     yield "Correlations of the features", note, figure
 
@@ -125,9 +122,7 @@ def _scatters(rows: list[Any]) -> Figure:
     for line, (classes, names, pairs) in zip(figure.subplots(len(rows), 3, squeeze=False), rows, strict=True):
         for axes, (x, y) in zip(line, pairs, strict=False):
             for (kind, values), colour in zip(classes.items(), ("#7f93a6", "#c2255c"), strict=False):
-                axes.scatter(
-                    values[:, x], values[:, y], s=5, color=colour, alpha=0.5, linewidths=0, label=kind
-                )
+                axes.scatter(*values.T[[x, y]], s=5, color=colour, alpha=0.5, linewidths=0, label=kind)
             axes.set(xlabel=names[x], ylabel=names[y])
         for axes in line[len(pairs) :]:
             axes.remove()

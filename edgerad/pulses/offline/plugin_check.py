@@ -26,9 +26,8 @@ def check_stream(model: Model, block: Pulses) -> None:
     half = len(whole) // 2
     resume = block.first_pulse + half * model.expects["hop"]
     first = Pipeline(model)
-    early = run(
-        first, block.between(block.first_pulse, resume - model.expects["hop"] + model.expects["window"])
-    )
+    stop = resume - model.expects["hop"] + model.expects["window"]
+    early = run(first, block.between(block.first_pulse, stop))
     require(same(early, whole[:half]), "causality: early results change when later pulses are left out")
 
     cuts = np.random.default_rng(0).integers(block.first_pulse, block.stop_pulse, len(whole))
@@ -52,10 +51,8 @@ def check_stream(model: Model, block: Pulses) -> None:
 
 def made_up_capture(recipe: Recipe) -> list[Capture]:
     """Noise that swells and sinks, with an offset, and a tone in one cell."""
-    pulses, cells = (
-        recipe.framing.window + 160 * recipe.framing.hop,
-        max(12, needs_of(recipe.new_stage("extractor")).min_cells),
-    )
+    pulses = recipe.framing.window + 160 * recipe.framing.hop
+    cells = max(12, needs_of(recipe.new_stage("extractor")).min_cells)
     rng, pulse = np.random.default_rng(0), np.arange(pulses)
     swell = 10 + 3 * np.sin(pulse[:, None] / 900 + np.arange(cells))
     samples = swell * (rng.normal(size=swell.shape) + 1j * rng.normal(size=swell.shape)) + 4

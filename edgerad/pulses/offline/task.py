@@ -41,10 +41,8 @@ class OfflineSea(OfflineTask):
 
     def self_check_values(self, recipe: Recipe) -> Array:
         """Two windows of noise that grows with range, with an offset, and a tone in one cell."""
-        pulses, cells = (
-            recipe.framing.window + recipe.framing.hop,
-            max(12, needs_of(recipe.new_stage("extractor")).min_cells),
-        )
+        pulses = recipe.framing.window + recipe.framing.hop
+        cells = max(12, needs_of(recipe.new_stage("extractor")).min_cells)
         iq = np.random.default_rng(0).normal(3, np.linspace(5, 15, cells)[:, None], (pulses, cells, 2))
         phase = 0.7 * np.arange(pulses)
         iq[:, cells // 2] += 20 * np.c_[np.cos(phase), np.sin(phase)]
@@ -59,10 +57,8 @@ class OfflineSea(OfflineTask):
             fit, held_out = [], []
             for capture in data.captures:
                 start, stop = (pulse_at(capture, share / recipe.folds) for share in (fold, fold + 1))
-                fit += [
-                    capture.between(capture.first_pulse, start),
-                    capture.between(stop, capture.stop_pulse),
-                ]
+                fit.append(capture.between(capture.first_pulse, start))
+                fit.append(capture.between(stop, capture.stop_pulse))
                 held_out.append(capture.between(start, stop))
             to_fit = replace(data, captures=[capture for capture in fit if capture.segments])
             # A target that is labelled in one block alone leaves that fold's fit nothing to learn it from.
@@ -84,16 +80,11 @@ class OfflineSea(OfflineTask):
         def scored(capture: Capture) -> Sequence[Examples]:
             return score(replace(data, captures=[capture]))
 
-        return detection_skill(
-            decision, held_out or score(data), first.between(start, first.stop_pulse), scored
-        )
+        clutter = first.between(start, first.stop_pulse)
+        return detection_skill(decision, held_out or score(data), clutter, scored)
 
     def expects(self, recipe: Recipe, data: CaptureSet) -> dict[str, Any]:
-        return {
-            "prf_hz": data.captures[0].radar.prf_hz,
-            "window": recipe.framing.window,
-            "hop": recipe.framing.hop,
-        }
+        return {"prf_hz": data.captures[0].radar.prf_hz, **recipe.framing.options()}
 
     def trained_on(self, data: CaptureSet) -> dict[str, Any]:
         described = [

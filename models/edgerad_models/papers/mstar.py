@@ -60,11 +60,8 @@ def collections(folder: Path, options: ReadOptions) -> dict[str, list[Look]]:
     for parent in dict.fromkeys(path.parent for path in strays if path not in listed):
         first, *others = (path for path in strays if path.parent == parent and path not in listed)
         more = f", with {len(others)} more beside it" * bool(others)
-        log.warning(
-            "%s: it is no chip of the paper's vehicles at a known depression, and is passed over%s",
-            first,
-            more,
-        )
+        message = "%s: it is no chip of the paper's vehicles at a known depression, and is passed over%s"
+        log.warning(message, first, more)
     if not found:
         raise InputError(
             f"{folder}: it holds no MSTAR chips; give Phoenix files, lists, or folders such as 17_DEG/T72"
@@ -79,11 +76,8 @@ def _listed(path: Path, options: ReadOptions) -> list[Look | None]:
     looks = []
     for entry in entries:
         place = f"{path.name}/{entry.path.as_posix().removeprefix(path.parent.as_posix())}"
-        stated = (
-            str(entry.label),
-            serials.get(entry.path, ""),
-            f"{entry.geometry.get('depression_deg', 0):.0f}",
-        )
+        depression = f"{entry.geometry.get('depression_deg', 0):.0f}"
+        stated = str(entry.label), serials.get(entry.path, ""), depression
         looks.append(_look(entry.path, place, *stated, *entry.geometry.items()))
     return looks
 
@@ -105,10 +99,8 @@ def _look(
     if not vehicles or not angles:
         return None
     endings = SERIALS.get(vehicles[0], {})
-    serials = re.findall(
-        r"(?<![a-mo-z\d])(956[36]|c21|132|812|s7|a\d\d)(?![a-z\d])",
-        f"{serial.lower()}/{place.rpartition('/')[0]}",
-    )
+    names = f"{serial.lower()}/{place.rpartition('/')[0]}"
+    serials = re.findall(r"(?<![a-mo-z\d])(956[36]|c21|132|812|s7|a\d\d)(?![a-z\d])", names)
     serials += [
         endings.get(ending, "other") for ending in re.findall(r"h[a-z]\d{5}[._](\d{3})", path.name.lower())
     ]

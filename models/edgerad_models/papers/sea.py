@@ -50,16 +50,13 @@ def tables(folder: Path, own: Sequence[str], options: ReadOptions, workers: Work
     rows = [
         {"classifier": k, "paper_pd": CLAIMED_PD.get(k), **_figures(v)} for k, v in comparison.results.items()
     ]
-    yield from (
-        Table("Figure 7: classifiers, 128 pulses, records pooled", rows, AT_EQUAL_PF, HEADINGS),
-        comparison,
-    )
+    yield Table("Figure 7: classifiers, 128 pulses, records pooled", rows, AT_EQUAL_PF, HEADINGS)
+    yield comparison
 
     split = next((split for split in splits if split.name == "26"), splits[0])
     settings = {value: {"window": 512, "classifier.regularisation": value} for value in CLAIMED_ITERATIONS}
-    found = compare(
-        {str(k): load_recipe("dml-eocsvm", settings=v) for k, v in settings.items()}, [split], workers
-    )
+    recipes = {str(value): load_recipe("dml-eocsvm", settings=own) for value, own in settings.items()}
+    found = compare(recipes, [split], workers)
     rows = [
         {"lambda": float(value), "paper": CLAIMED_ITERATIONS[float(value)]}
         | {"iterations": len(by_split[split.name].model.header["training"]["notes"]["loss"]) - 1}

@@ -31,9 +31,8 @@ def fit_estimator(estimator: Any, data: TrainingSet, components: int, scaling: s
     steps = []
     if rows.shape[1] > components:
         # Scaled, as many components as examples would put every example equally far from every other.
-        steps.append(
-            PCA(min(components, max(1, len(rows) // EXAMPLES_PER_COMPONENT)), svd_solver="randomized")
-        )
+        count = min(components, max(1, len(rows) // EXAMPLES_PER_COMPONENT))
+        steps.append(PCA(count, svd_solver="randomized"))
     if scaling != "none":
         steps.append(StandardScaler() if scaling == "standard" else MinMaxScaler(clip=True))
     pipeline = make_pipeline(*steps, estimator)
