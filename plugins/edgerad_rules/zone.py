@@ -32,7 +32,6 @@ class Zone(Rule):
     closing_m_s: float | None = option(None, "Alarm only on what closes at least this fast", minimum=0)
     dwell_s: float = option(0.0, "Alarm only on what has stayed this long", minimum=0)
     unnamed: bool = option(False, "Alarm only on tracks that an earlier rule `ais` has not named")
-    min_age_s: float = option(0.0, "Alarm only on tracks that have lasted this long", minimum=0)
 
     _visits: dict[int, _Visit] = field(default_factory=dict, init=False)
     _ranges_m: dict[int, float] = field(default_factory=dict, init=False)  # of each track, at its last event
@@ -103,7 +102,7 @@ class Zone(Rule):
     def _is_wanted(self, event: Event) -> bool:
         rate_m_s = event["range_rate_m_s"]
         is_closing = self.closing_m_s is None or (rate_m_s is not None and -rate_m_s >= self.closing_m_s)
-        return is_closing and event["age_s"] >= self.min_age_s and not (self.unnamed and event.get("mmsi"))
+        return is_closing and not (self.unnamed and event.get("mmsi"))
 
     def _alarm(self, change: str, event: Event) -> dict[str, Any]:
         name = event.get("vessel_name") or event.get("mmsi")

@@ -20,7 +20,7 @@ from edgerad.core.sinks import new_sink
 from edgerad_sim.sea import CONDITIONS, Target, sea_capture
 from streams import command, comparable, feed, packets_of, running, send, until
 
-ZONE = {"name": "zone", "label": "gate <b>", "range_m": [2020, 2040], "min_age_s": 0}
+ZONE = {"name": "zone", "label": "gate <b>", "range_m": [2020, 2040]}
 SECRET = "s3cret-token"
 
 
@@ -124,7 +124,7 @@ def test_a_wrong_address_is_refused_and_not_shown(cli, address):
 def test_no_alarm_is_lost_to_a_kill_while_the_receiver_is_away(receiver, tmp_path):
     boats = (Target(4, 20), Target(11, 20, start_s=4))
     capture = sea_capture(replace(CONDITIONS["moderate"], cells=16, targets=boats), 8, seed=1)
-    rule = "[[rules]]\nname = 'zone'\nrange_m = [0, 9000]\nmin_age_s = 0"
+    rule = "[[rules]]\nname = 'zone'\nrange_m = [0, 9000]"
     sinks = (
         f"[[sinks]]\nname = 'notify'\naddress = '{receiver.address}'\n[[sinks]]\nname = 'jsonl'\npath = 'log'"
     )

@@ -70,7 +70,7 @@ def test_the_page_shows_the_sea_and_says_when_it_stops(browser, toy_model):
 
 
 def test_the_page_shows_zones_and_alarms_with_their_pictures(browser, toy_model):
-    zone = {"name": "zone", "label": "<i>gate</i>", "range_m": [2150, 2210], "min_age_s": 0}
+    zone = {"name": "zone", "label": "<i>gate</i>", "range_m": [2150, 2210]}
     loaded = "return document.querySelector('#alarms img')?.naturalWidth"
     with running(toy_model, view=ANY_PORT, rules=[zone], silence_s=60) as runtime:
         browser.get(runtime.view_url)

@@ -112,7 +112,7 @@ def test_when_the_feed_falls_silent_health_says_so_and_the_alarm_is_raised(toy_m
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         address = udp.getsockname()
-    zone = {"name": "zone", "range_m": [2000, 2060], "unnamed": True, "min_age_s": 0}
+    zone = {"name": "zone", "range_m": [2000, 2060], "unnamed": True}
     rules = [{"name": "ais", "address": f"udp://:{address[1]}", "silence_s": 1.5}, zone]
     packets = packets_of(toys.capture(4096, target=2))
     with running(toy_model, rules=rules, tracker=SITE, silence_s=60) as runtime:

@@ -119,7 +119,7 @@ def test_events_wait_in_order_while_the_broker_is_killed_and_restarted(broker, o
 
 
 def test_alarms_outlast_a_restart_while_the_broker_is_away(broker, toy_model):
-    zone = {"name": "zone", "range_m": [0, 9000], "min_age_s": 0}
+    zone = {"name": "zone", "range_m": [0, 9000]}
     settings = {"unit": "north", "rules": [zone], "sinks": [{"name": "mqtt", "address": f":{broker.port}"}]}
     with running(toy_model, **settings) as first:
         feed(first, packets_of(toys.capture(1280, target=2)))

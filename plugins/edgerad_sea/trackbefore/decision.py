@@ -14,6 +14,7 @@ from edgerad_sea.trackbefore.dwell import span_m_s
 from edgerad_sea.trackbefore.neighbourhoods import windows_in
 from edgerad_sea.trackbefore.paths import follow_paths
 from edgerad_sea.trackbefore.site import is_land
+from edgerad_sea.trackbefore.site_check import is_this_site
 from edgerad_sea.trackbefore.threshold import adapt, near_targets
 
 _LEAST_CLUTTER_WINDOWS = 50
@@ -60,10 +61,12 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         land = is_land(frames)
         threshold, evidence = adapt(score, land, frames, self.pfa, self._prior, self.state)
         detected = score > threshold
+        echoes = site.in_view(self.calibration.get("fixed_echoes", []), frames) if self.site_map else []
         if "ceilings_db" not in self.state:
-            echoes = self.calibration.get("fixed_echoes", []) if self.site_map else []
             self.state["ceilings_db"] = site.ceilings_db(echoes, frames)
         mapped = site.is_mapped(self.state["ceilings_db"], speed_m_s, strength_db)
+        if echoes:
+            mapped &= is_this_site(echoes, frames, score, speed_m_s, strength_db, self.state)[:, None]
         votes = (present & ~mapped).view(np.int8) - mapped.view(np.int8)
         seen = recent_sum(votes, windows_in(_SEEN_S, frames), self.state, "present") > 0
         return {

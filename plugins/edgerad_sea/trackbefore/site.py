@@ -53,22 +53,34 @@ def learn_site(surveys: Sequence[Survey]) -> list[Echo]:
     return echoes
 
 
+def in_view(echoes: Sequence[Echo], grid: WindowGrid) -> list[Echo]:
+    """Those that were learned with these range cells and this bearing."""
+    return [echo for echo in echoes if _same_view(echo, _view_of(grid))]
+
+
+def cells_of(echo: Echo) -> slice:
+    first, last = (
+        round((echo[end] - echo["range_start_m"]) / echo["range_step_m"]) for end in ("from_m", "to_m")
+    )
+    return slice(first, last + 1)
+
+
 def ceilings_db(echoes: Sequence[Echo], grid: WindowGrid) -> Array:
     """(cell,): the strength up to which a floating echo is a mapped one; -inf where there is none."""
-    ceilings, view = np.full(grid.cell_count, -np.inf), _view_of(grid)
+    ceilings = np.full(grid.cell_count, -np.inf)
     for echo in echoes:
-        if _same_view(echo, view):
-            first, last = (
-                round((echo[end] - view["range_start_m"]) / view["range_step_m"])
-                for end in ("from_m", "to_m")
-            )
-            ceilings[first : last + 1] = echo["strength_db"] + _NEWCOMER_DB
+        ceilings[cells_of(echo)] = echo["strength_db"] + _NEWCOMER_DB
     return ceilings
 
 
 def is_land(grid: WindowGrid) -> Array:
     """(window, cell), from what the extractor measured."""
     return ~np.isnan(grid.measured.get("land_db", np.full(grid.faults.shape, np.nan)))
+
+
+def is_floating(scores: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
+    """(window, cell): whether the window shows an echo that is not under way."""
+    return (scores > _MOORED_SCORE) & ~(np.abs(speeds_m_s) > _FLOATING_M_S) & ~np.isnan(strengths_db)
 
 
 def is_mapped(ceilings: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
@@ -86,7 +98,7 @@ def _echoes(surveys: Sequence[Survey]) -> Iterator[Echo]:
         [s.grid.measured.get("land_db", np.full(s.scores.shape, np.nan)) for s in surveys]
     )
     unlabelled = ((truth == CLUTTER) | np.isnan(scores)).all(axis=0)
-    floating = (scores > _MOORED_SCORE) & ~(np.abs(speeds_m_s) > _FLOATING_M_S) & ~np.isnan(strengths_db)
+    floating = is_floating(scores, speeds_m_s, strengths_db)
     land = _throughout(~np.isnan(land_db), _LAND_SHARE) & unlabelled
     moored = _throughout(floating, _MOORED_SHARE) & unlabelled & ~land
     for kind, cells, levels_db in (

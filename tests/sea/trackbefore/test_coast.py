@@ -158,3 +158,12 @@ def test_the_map_is_not_used_on_another_bearing(site):
     capture = sea_capture(scene_of("land", Target(8, 5)), 10, 2)
     turned = replace(capture, radar=replace(capture.radar, azimuth_deg=90.0))
     assert {event["cell"] for event in edgerad.infer(site, turned, tracker={})} == {8}
+
+
+def test_another_piers_map_hides_no_boat(site, caplog):
+    watch(site, scene_of("land", Target(8, 5)), 12, seed=2)
+    assert "map is not used" not in caplog.text
+    columns, tracks = watch(site, scene_of("moderate", Target(8, 5)), 12, seed=2)
+    assert [track["cell"] for track in tracks] == [8]
+    assert not columns["mapped"][-40:].any()
+    assert caplog.text.count("only 1 of the 2 echoes on the model's map") == 1
