@@ -2,10 +2,16 @@
 
 from types import SimpleNamespace
 
+import numpy as np
+
 import edgerad
 import toys
 
-VERDICTS = SimpleNamespace(grid=SimpleNamespace(radar=toys.RADAR, cell_count=200))
+
+def verdicts_at(time_s, radar=toys.RADAR):
+    return SimpleNamespace(
+        grid=edgerad.WindowGrid(radar, round(1000 * time_s), 128, 128, *np.zeros((2, 1, 200)))
+    )
 
 
 def events(ranges_m, track=1, first_s=0, **columns):
@@ -27,12 +33,14 @@ def events(ranges_m, track=1, first_s=0, **columns):
     ]
 
 
-def through(rules, rows, verdicts=VERDICTS, batch=1):
+def through(rules, rows, radar=toys.RADAR, batch=1):
     batches = [edgerad.Records.from_dicts("track", rows[n : n + batch]) for n in range(0, len(rows), batch)]
     for rule in rules:
-        batches = [
-            made for old in batches for made in (rule.apply(old, verdicts) if rule.takes(old.kind) else [old])
-        ]
+        given = []
+        for old in batches:
+            is_taken = len(old) and rule.takes(old.kind)
+            given += rule.apply(old, verdicts_at(old.columns["time_s"][-1], radar)) if is_taken else [old]
+        batches = [*given, *rule.finish()]
     return [record for records in batches for record in records]
 
 

@@ -1,9 +1,9 @@
 """The rule `zone`: one alarm while a track is within a stretch of the beam."""
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from edgerad import InputError, Records, Rule, UsageError, WindowVerdicts, option
 from edgerad_rules.ranges import NO_RANGES, Event, checked_range_m
@@ -12,13 +12,24 @@ log = logging.getLogger("edgerad")
 
 # A track has left once it has been outside for this long, and is this far out. Until then it is on the edge.
 LEAVING_S, LEAVING_CELLS = 4.0, 2.0
+# A track that starts this soon and this near to where one was lost goes on with that one's visit.
+LOST_S, SAME_CELLS, SAME_M_S = 4.0, 4.0, 3.0
 
 
 @dataclass
 class _Visit:
     entered_s: float
     inside_s: float  # when the track was last within the ranges
-    is_raised: bool = False
+    latest: Event
+    raised_by: int | None = None  # the track that its alarm names
+
+    def goes_on_with(self, event: Event, cell_m: float) -> bool:
+        before_m_s, rate_m_s = self.latest["range_rate_m_s"], event["range_rate_m_s"]
+        expected_m = self.latest["range_m"] + (before_m_s or 0) * (event["time_s"] - self.latest["time_s"])
+        is_near = (
+            abs(event["range_m"] - expected_m) <= SAME_CELLS * cell_m + (self.latest.get("length_m") or 0) / 2
+        )
+        return is_near and (None in (before_m_s, rate_m_s) or abs(rate_m_s - before_m_s) <= SAME_M_S)
 
 
 @dataclass(kw_only=True)
@@ -34,6 +45,7 @@ class Zone(Rule):
     unnamed: bool = option(False, "Alarm only on tracks that an earlier rule `ais` has not named")
 
     _visits: dict[int, _Visit] = field(default_factory=dict, init=False)
+    _lost: list[_Visit] = field(default_factory=list, init=False)  # those whose tracks have just ended
     _ranges_m: dict[int, float] = field(default_factory=dict, init=False)  # of each track, at its last event
     _fault: str | None = field(default=None, init=False)
 
@@ -50,14 +62,24 @@ class Zone(Rule):
     def fault(self) -> str | None:
         return self._fault
 
-    def apply(self, records: Records, verdicts: WindowVerdicts) -> Iterator[Records]:
-        yield records
-        if len(records) and (step_m := self._cell_m(records, verdicts)):
-            alarms = [
-                self._alarm(change, event) for event in records for change in self._follow(event, step_m)
-            ]
-            if alarms:
-                yield Records.from_dicts("alarm", alarms)
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._lost)
+
+    def apply(self, records: Records, verdicts: WindowVerdicts) -> list[Records]:
+        alarms: list[Event] = []
+        if len(records) and (cell_m := self._cell_m(records, verdicts)):
+            for event in records:
+                alarms += [*self._given_up(event["time_s"]), *self._follow(event, cell_m)]
+        if self._lost:
+            grid = verdicts.grid
+            alarms += self._given_up(
+                (grid.first_pulse + grid.hop * (grid.count - 1)) / grid.radar.pulses_per_s
+            )
+        return [records, Records.from_dicts("alarm", alarms)] if alarms else [records]
+
+    def finish(self) -> list[Records]:
+        return [Records.from_dicts("alarm", self._given_up(math.inf))]
 
     def _cell_m(self, records: Records, verdicts: WindowVerdicts) -> float | None:
         """The size of a cell. A zone that the radar cannot see must not pass for a quiet one."""
@@ -71,40 +93,53 @@ class Zone(Rule):
             last_m = first_m + radar.range_step_m * (verdicts.grid.cell_count - 1)
             if self._far_m < first_m or self._near_m > last_m:
                 fault = f"{self.label} lies outside the radar's {first_m:g} to {last_m:g} m; correct range_m"
-        if (
-            fault and fault != self._fault and radar.range_step_m and not self.is_live
-        ):  # live, it is in the status
+        if fault not in (None, NO_RANGES, self._fault) and not self.is_live:  # live, it is in the status
             log.warning("rule zone: %s", fault)
         self._fault = fault
         return radar.range_step_m
 
-    def _follow(self, event: Event, step_m: float) -> Iterator[str]:
-        """Whether this event raises the track's alarm, or clears it."""
+    def _given_up(self, time_s: float) -> list[Event]:
+        """Clear the alarms of tracks that were not found again. A new stream's time may be earlier."""
+        old = [visit for visit in self._lost if not -1e-3 <= time_s - visit.latest["time_s"] <= LOST_S]
+        self._lost = [visit for visit in self._lost if visit not in old]
+        return [self._alarm("cleared", visit) for visit in old if visit.raised_by is not None]
+
+    def _follow(self, event: Event, cell_m: float) -> Iterator[Event]:
+        """The alarm that this event raises or clears, if any."""
         track, time_s, range_m = event["track"], event["time_s"], event["range_m"]
+        if event["event"] == "new" and (found := [v for v in self._lost if v.goes_on_with(event, cell_m)]):
+            self._visits[track] = found[0]
+            self._lost.remove(found[0])
         before_m, self._ranges_m[track] = self._ranges_m.get(track, float(range_m)), range_m
-        visit, has_ended = self._visits.get(track), event["event"] == "end"
+        if visit := self._visits.get(track):
+            visit.latest = event
         outside_m = max(self._near_m - range_m, range_m - self._far_m)
         has_crossed = min(before_m, range_m) < self._near_m and max(before_m, range_m) > self._far_m
-        if has_ended:
+        if event["event"] == "end":
             del self._ranges_m[track]
+            self._lost += [self._visits.pop(track)] if visit else []
         elif outside_m <= 0 or has_crossed:  # a fast boat may cross a narrow zone between two events
-            visit = self._visits.setdefault(track, _Visit(time_s, time_s))
+            visit = self._visits.setdefault(track, _Visit(time_s, time_s, event))
             visit.inside_s = time_s
-            if not visit.is_raised and time_s - visit.entered_s >= self.dwell_s and self._is_wanted(event):
-                visit.is_raised = True
-                yield "raised"
-            return
-        if visit is not None:
-            has_left = time_s - visit.inside_s >= LEAVING_S and outside_m > LEAVING_CELLS * step_m
-            if (has_ended or has_left) and self._visits.pop(track).is_raised:
-                yield "cleared"
+            if (
+                visit.raised_by is None
+                and time_s - visit.entered_s >= self.dwell_s
+                and self._is_wanted(event)
+            ):
+                visit.raised_by = track
+                yield self._alarm("raised", visit)
+        elif visit and time_s - visit.inside_s >= LEAVING_S and outside_m > LEAVING_CELLS * cell_m:
+            del self._visits[track]
+            if visit.raised_by is not None:
+                yield self._alarm("cleared", visit)
 
     def _is_wanted(self, event: Event) -> bool:
         rate_m_s = event["range_rate_m_s"]
         is_closing = self.closing_m_s is None or (rate_m_s is not None and -rate_m_s >= self.closing_m_s)
         return is_closing and not (self.unnamed and event.get("mmsi"))
 
-    def _alarm(self, change: str, event: Event) -> dict[str, Any]:
+    def _alarm(self, change: str, visit: _Visit) -> Event:
+        event = visit.latest | {"track": visit.raised_by}
         name = event.get("vessel_name") or event.get("mmsi")
         who = f"track {event['track']}" + f" ({name})" * bool(name)
         if change == "cleared":

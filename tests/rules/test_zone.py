@@ -1,7 +1,5 @@
 """The rule `zone`, on tracks that are written out second by second, and through `infer`."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -44,6 +42,23 @@ def test_a_boat_that_returns_raises_again():
     assert [event for event, _ in changes([2250, *[2400] * 9, 2250, 2250])] == ["raised", "cleared"] * 2
 
 
+def test_a_track_that_breaks_is_one_visit_but_another_boat_is_not():
+    first = events(np.arange(2290, 2250, -4))
+    again, other = events(np.arange(2246, 2150, -4), 2, first_s=11), events([2250, 2250, 2250], 2, first_s=14)
+    assert [(a["event"], a["track"]) for a in alarms_of(first + again)] == [("raised", 1), ("cleared", 1)]
+    assert alarms_of(first + again, dwell_s=15)[0]["time_s"] == 15
+    assert [alarm["track"] for alarm in alarms_of(first + other)] == [1, 1, 2, 2]
+
+
+def test_a_lost_tracks_alarm_is_cleared_though_no_other_track_comes(toy_model):
+    iq = np.concatenate([toys.noise(2048, target=2), toys.noise(12_000, seed=1)])
+    rules = edgerad.core.Rules([{"name": "zone", "range_m": [2020, 2040]}])
+    pipeline = edgerad.Pipeline(edgerad.load_model(toy_model, pfa=0), tracking := edgerad.Tracking({}))
+    list(pipeline.run(edgerad.Capture.from_array(iq, toys.RADAR)))
+    found = [record["event"] for records in rules.on_tracks(tracking, "") for record in records]
+    assert (found.count("raised"), found[-2:], rules.finish()) == (1, ["end", "cleared"], [])
+
+
 @given(st.lists(st.floats(2100, 2400), min_size=2, max_size=60), st.integers(1, 9))
 def test_alarms_alternate_and_end_cleared_however_the_events_are_batched(ranges_m, size):
     found = alarms_of(events(ranges_m))
@@ -82,8 +97,8 @@ def test_a_radar_without_ranges_is_no_quiet_night(cli, toy_model, rules, tmp_pat
     )
     assert (result.status, "states no ranges" in result.err) == (1, True)
     zone = edgerad.plugins().create("rule", "zone", {"range_m": [1, 9]})
-    zone.is_live, verdicts = True, SimpleNamespace(grid=SimpleNamespace(radar=capture.radar))
-    assert len(through([zone], events([5, 5]), verdicts)) == 2
+    zone.is_live = True
+    assert len(through([zone], events([5, 5]), capture.radar)) == 2
     assert "states no ranges" in zone.fault
 
 

@@ -107,6 +107,7 @@ class Rules:
         return [
             records
             for events, verdicts in tracking.take_with_verdicts(name)
+            if len(events) or any(rule.is_waiting for rule in self.rules)
             for records in self._applied([events], verdicts)
             if len(records)
         ]
@@ -142,7 +143,8 @@ class Rules:
 
 def _through(rule: Rule, batches: list[Records], verdicts: Verdicts | None) -> Iterator[Records]:
     for records in batches:
-        given = [*rule.apply(records, verdicts)] if rule.takes(records.kind) else [records]
+        is_news = len(records) or records.kind != "track" or rule.is_waiting
+        given = [*rule.apply(records, verdicts)] if is_news and rule.takes(records.kind) else [records]
         if all(other.kind != records.kind for other in given):  # later rules must still learn of the batch
             yield records.where([False] * len(records))
         yield from given

@@ -36,9 +36,9 @@ class Tracking:
 
     def take(self, name: str) -> list[Records]:
         """The events since the last call, with `name` as their input."""
-        return [records for records, _ in self.take_with_verdicts(name)]
+        return [records for records, _ in self.take_with_verdicts(name) if len(records)]
 
     def take_with_verdicts(self, name: str) -> list[tuple[Records, Any]]:
-        """As `take`, each with the verdicts that the tracker had seen last."""
+        """As `take`, but with the empty batches too, and each with the verdicts that the tracker saw last."""
         events, self._events = self._events, []
-        return [(records.with_input(name), verdicts) for records, verdicts in events if len(records)]
+        return [(records.with_input(name) if len(records) else records, seen) for records, seen in events]

@@ -37,6 +37,11 @@ class Rule(Configurable, ABC):
         A task's own records come even where there are none, so that a rule learns of every batch.
         """
 
+    @property
+    def is_waiting(self) -> bool:
+        """While true, `apply` also gets the tracker's empty batches, with no columns, to tell the time by."""
+        return False
+
     def finish(self) -> Iterable[Records]:
         """The input or the stream has ended, and so have its tracks. It may be called again with no news."""
         return ()
