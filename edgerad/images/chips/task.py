@@ -114,10 +114,8 @@ class SarTask(Task):
 
     def verdicts(self, model: Model, decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
         """A chip that gets no label is read once more, if its pixels suggest another way of storing."""
-        verdicts, seen = (
-            rereading.with_readings(super().verdicts(model, decision, batch, features)),
-            list(batch),
-        )
+        verdicts = rereading.with_readings(super().verdicts(model, decision, batch, features))
+        seen = list(batch)
         readings = [
             (place, reading)
             for place, label in enumerate(verdicts.columns["label"].tolist())

@@ -98,17 +98,12 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
         return figures(evaluations)
 
     def tallies(self) -> dict[Hashable, tuple[float, float]]:
-        return {
-            (outcome.name, outcome.capture.pulse_count, block): counts
-            for outcome in self.outcomes
-            for block, counts in enumerate(
-                zip(
-                    _hits_at_equal_pf(outcome, self.pfa),
-                    outcome.block_sums(outcome.truth == TARGET),
-                    strict=True,
-                )
-            )
-        }
+        tallies: dict[Hashable, tuple[float, float]] = {}
+        for outcome in self.outcomes:
+            hits, targets = _hits_at_equal_pf(outcome, self.pfa), outcome.block_sums(outcome.truth == TARGET)
+            for block, counts in enumerate(zip(hits, targets, strict=True)):
+                tallies[outcome.name, outcome.capture.pulse_count, block] = counts
+        return tallies
 
     @classmethod
     def contest(cls, evaluations: Sequence[Self]) -> Contest:

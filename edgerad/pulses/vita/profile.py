@@ -45,10 +45,8 @@ class Setup:
             raise InputError(f"the wire carries complex samples at a PRF of up to {MAX_PRF_HZ:.0f} Hz")
         if not 0 < self.cells_per_packet <= self.cell_count <= MAX_CELLS or self.parts > MAX_PARTS:
             raise InputError(f"the wire carries 1 to {MAX_CELLS} cells, in {MAX_PARTS} packets at most")
-        if (
-            self.origin[1] >= vita.PICOSECONDS
-            or vita.HEADER.itemsize + self.part_bytes > vita.MAX_DATAGRAM_BYTES
-        ):
+        datagram_bytes = vita.HEADER.itemsize + self.part_bytes
+        if self.origin[1] >= vita.PICOSECONDS or datagram_bytes > vita.MAX_DATAGRAM_BYTES:
             raise InputError("the time of pulse 0 or the packets' size is out of range")
 
     @property
