@@ -36,6 +36,8 @@ KNOWN_RATE_M_S = 2.0  # a rate that is less certain than this is reported as unk
 WIDEST_GATE_CELLS, WIDEST_GATE_M = 6.0, 5.0  # a plot is looked for within the larger of these
 WAKE_S = 5.0  # a detector with memory goes on detecting where a target has just been
 FADED_WEIGHT = 0.08  # an end that draws in has probably only faded, so it counts for this much
+LONGEST_SHIP_M, LONGEST_SHIP_CELLS = 400.0, 32  # the shorter of these
+SHOWING_S = 1.0  # all of a ship is detected within this long of its first part
 SIZE_MEMORY_S = 3.0  # length and strength are averaged over about this long
 
 
@@ -91,6 +93,11 @@ class Track:
         behind = self.cell - (self.doppler_m_s + self.drift_m_s) * WAKE_S / self.cell_m
         margin = self.gate_cells + margin_cells + plot.reach
         return min(self.cell, behind) - margin <= plot.cell <= max(self.cell, behind) + margin
+
+    def may_extend_to(self, plot: Plot) -> bool:
+        """Whether a plot may be the far end of a ship that has only begun to show."""
+        near = abs(plot.cell - self.cell) < min(LONGEST_SHIP_M / self.cell_m, LONGEST_SHIP_CELLS)
+        return self.shown_s < SHOWING_S and near and abs(self._doppler_miss(plot)) < CROSSING_M_S
 
     def touches(self, other: "Track | Plot") -> bool:
         return abs(other.cell - self.cell) <= self.reach + other.reach + 1

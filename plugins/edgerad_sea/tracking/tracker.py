@@ -194,6 +194,7 @@ class RangeTracker(Tracker):
         has_doppler = not math.isnan(plot.doppler_m_s)
         margin_cells = 1 + has_doppler * looks.part_cells
         crowded = any(track.explains(plot, margin_cells) for track in self._tracks)
+        crowded |= has_doppler and any(track.may_extend_to(plot) for track in self._tracks)
         touches = any(track.touches(plot) for track in self._tracks)
         if not crowded or (has_doppler and not touches):
             track = Track(time_s, TENTATIVE_LIFE_S, plot.cell, looks.cell_m, looks.span_m_s, score=plot.score)
