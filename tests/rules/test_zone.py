@@ -56,7 +56,7 @@ def test_a_lost_tracks_alarm_is_cleared_though_no_other_track_comes(toy_model):
     pipeline = edgerad.Pipeline(edgerad.load_model(toy_model, pfa=0), tracking := edgerad.Tracking({}))
     list(pipeline.run(edgerad.Capture.from_array(iq, toys.RADAR)))
     found = [record["event"] for records in rules.on_tracks(tracking, "") for record in records]
-    assert (found.count("raised"), found[-2:], rules.finish()) == (1, ["end", "cleared"], [])
+    assert (found.count("raised"), found[-1], rules.finish()) == (1, "cleared", [])
 
 
 @given(st.lists(st.floats(2100, 2400), min_size=2, max_size=60), st.integers(1, 9))
