@@ -12,8 +12,10 @@ log = logging.getLogger("edgerad")
 
 # A track has left once it has been outside for this long, and is this far out. Until then it is on the edge.
 LEAVING_S, LEAVING_CELLS = 4.0, 2.0
+# Within this share of the zone's width it may yet turn back, so there it must stay out for longer.
+NEARBY_SHARE, NEARBY_S = 0.25, 30.0
 # A track that starts this soon and this near to where one was lost goes on with that one's visit.
-LOST_S, SAME_CELLS, SAME_M_S = 4.0, 4.0, 3.0
+LOST_S, SAME_CELLS = 4.0, 6.0
 
 
 @dataclass
@@ -24,12 +26,11 @@ class _Visit:
     raised_by: int | None = None  # the track that its alarm names
 
     def goes_on_with(self, event: Event, cell_m: float) -> bool:
-        before_m_s, rate_m_s = self.latest["range_rate_m_s"], event["range_rate_m_s"]
-        expected_m = self.latest["range_m"] + (before_m_s or 0) * (event["time_s"] - self.latest["time_s"])
-        is_near = (
-            abs(event["range_m"] - expected_m) <= SAME_CELLS * cell_m + (self.latest.get("length_m") or 0) / 2
+        latest = self.latest
+        expected_m = latest["range_m"] + (latest["range_rate_m_s"] or 0) * (
+            event["time_s"] - latest["time_s"]
         )
-        return is_near and (None in (before_m_s, rate_m_s) or abs(rate_m_s - before_m_s) <= SAME_M_S)
+        return abs(event["range_m"] - expected_m) <= SAME_CELLS * cell_m + (latest.get("length_m") or 0) / 2
 
 
 @dataclass(kw_only=True)
@@ -128,10 +129,14 @@ class Zone(Rule):
             ):
                 visit.raised_by = track
                 yield self._alarm("raised", visit)
-        elif visit and time_s - visit.inside_s >= LEAVING_S and outside_m > LEAVING_CELLS * cell_m:
+        elif visit and self._has_left(outside_m, time_s - visit.inside_s, cell_m):
             del self._visits[track]
             if visit.raised_by is not None:
                 yield self._alarm("cleared", visit)
+
+    def _has_left(self, outside_m: float, outside_s: float, cell_m: float) -> bool:
+        is_nearby = outside_m <= NEARBY_SHARE * (self._far_m - self._near_m)
+        return outside_m > LEAVING_CELLS * cell_m and outside_s >= (NEARBY_S if is_nearby else LEAVING_S)
 
     def _is_wanted(self, event: Event) -> bool:
         rate_m_s = event["range_rate_m_s"]

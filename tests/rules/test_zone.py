@@ -42,6 +42,12 @@ def test_a_boat_that_returns_raises_again():
     assert [event for event, _ in changes([2250, *[2400] * 9, 2250, 2250])] == ["raised", "cleared"] * 2
 
 
+def test_a_boat_that_turns_just_outside_a_wide_zone_is_one_visit_unless_it_stays_out():
+    wide = {"range_m": [1500, 2300]}
+    assert changes([2250, *[2400] * 20, 2250, 2250], **wide) == [("raised", 0), ("cleared", 22)]
+    assert changes([2250, *[2400] * 40], **wide) == [("raised", 0), ("cleared", 30)]
+
+
 def test_a_track_that_breaks_is_one_visit_but_another_boat_is_not():
     first = events(np.arange(2290, 2250, -4))
     again, other = events(np.arange(2246, 2150, -4), 2, first_s=11), events([2250, 2250, 2250], 2, first_s=14)
