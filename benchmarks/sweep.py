@@ -1,6 +1,6 @@
 """Times each feature through the command line and the Python API, on an input and on ten times that input.
 
-Usage: python benchmarks/sweep.py [--gigabyte] [--board]
+Usage: python benchmarks/sweep.py [--gigabyte] [--board] [--only PATTERN]
 
 It prints Markdown tables of processor time and peak memory, on one core and on simulated data.
 `formats.py` times the readers, and `live.py` the live stream.
@@ -16,6 +16,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from ais import NOON, write_day
+
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 EDGERAD = Path(sys.executable).with_name("edgerad")
@@ -24,6 +26,8 @@ SAMPLES, CHIPS = CELLS * SECONDS * 1000, 6 * CHIPS_PER_CLASS
 PER_SAMPLE, PER_CHIP = (SAMPLES * 1e-9, "ns a sample"), (CHIPS * 1e-6, "µs a chip")
 RAW_SECONDS, SCENE_SIDE, SCENES = 4, 1024, 2
 PER_SECOND, PER_PIXEL = (RAW_SECONDS * 1e-3, "ms a second"), (SCENES * SCENE_SIDE**2 * 1e-9, "ns a pixel")
+PRODUCT_ROWS, AIS_BYTES = 200, 10**7
+PER_PRODUCT_PIXEL = 2 * PRODUCT_ROWS * 25_800 * 1e-9, "ns a pixel"  # of both polarisations
 # NumPy and OpenBLAS with a board's 128-bit vectors. onnxruntime cannot be held to them.
 BOARD = {"NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR", "OPENBLAS_CORETYPE": "Nehalem"}
 
@@ -38,20 +42,29 @@ READ_CHIPS = (
     "for entry in edgerad.find_chips(pathlib.Path(sys.argv[1])): edgerad.open_chip(entry.path)"
 )
 API = "import edgerad, sys; sum(1 for _ in edgerad.infer(*sys.argv[1:]))"
-LOAD = "import edgerad, sys\nfor _ in range(int(sys.argv[2])): edgerad.load_model(sys.argv[1])"
+ZONE = '[[rules]]\nname = "zone"\nlabel = "gate"\nrange_m = [2100, 2400]\n'
+ZONE_API = "import edgerad, sys; list(edgerad.infer('sea', sys.argv[1], tracker=dict(), rules='zone.toml'))"
+AIS = f"--ais day.csv --time {NOON} --footprint --format geojson"
+AIS_API = (
+    f"import edgerad, sys; options = edgerad.ReadOptions(time='{NOON}')\n"
+    "rules = [{'name': 'ais', 'path': 'day.csv'}]\n"
+    "list(edgerad.infer('ships', sys.argv[1], read_options=options, rules=rules))"
+)
 
 # What, the words with {} for the input's size, and the unit of its cost.
 FEATURES = [
-    ("Floor: read the capture and take its FFT", [FFT, "sea{}.sigmf-meta"], PER_SAMPLE),
+    ("Only reading the capture and taking its FFT", [FFT, "sea{}.sigmf-meta"], PER_SAMPLE),
     ("`infer dml-eocsvm`", "infer paper.onnx sea{}.sigmf-meta --format jsonl", PER_SAMPLE),
     ("`infer sea`", "infer sea sea{}.sigmf-meta --format jsonl", PER_SAMPLE),
     ("`edgerad.infer`, sea", [API, "sea", "sea{}.sigmf-meta"], PER_SAMPLE),
     ("`infer sea --tracks`", "infer sea sea{}.sigmf-meta --tracks", PER_SAMPLE),
+    ("`infer sea --rules --alarms`", "infer sea sea{}.sigmf-meta --rules zone.toml --alarms", PER_SAMPLE),
+    ("`edgerad.infer`, with a zone", [ZONE_API, "sea{}.sigmf-meta"], PER_SAMPLE),
     ("`infer sea --all`, JSON Lines", "infer sea sea{}.sigmf-meta --all --format jsonl", PER_SAMPLE),
-    ("`infer sea --all`, CSV", "infer sea sea{}.sigmf-meta --all --format csv", PER_SAMPLE),
     ("`infer sea --all`, table", "infer sea sea{}.sigmf-meta --all", PER_SAMPLE),
     ("`eval sea`", "eval sea sea{}.sigmf-meta", PER_SAMPLE),
     ("`eval sea --report`", "eval sea sea{}.sigmf-meta --report sea.html", PER_SAMPLE),
+    ("`compare`, two trained models", "compare sea{}.sigmf-meta -m sea -m paper.onnx", PER_SAMPLE),
     ("`convert`", "convert sea{0}.sigmf-meta -o copy{0} --force", PER_SAMPLE),
     ("`train dml-eocsvm`", "train dml-eocsvm sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
     ("`train sea`", "train sea sea{}.sigmf-meta -o m.onnx", PER_SAMPLE),
@@ -65,7 +78,7 @@ FEATURES = [
         "convert raw{0}/raw.sigmf-meta --radar raw{0}/radar.toml -o cells --force",
         PER_SECOND,
     ),
-    ("Floor: list and read the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
+    ("Only reading the chips", [READ_CHIPS, "chips{}"], PER_CHIP),
     ("`infer svm-ksrc`", "infer ksrc.onnx chips{} --format jsonl", PER_CHIP),
     ("`infer sar-demo`", "infer sar-demo chips{} --format jsonl", PER_CHIP),
     ("`edgerad.infer`, sar-demo", [API, "sar-demo", "chips{}"], PER_CHIP),
@@ -74,10 +87,15 @@ FEATURES = [
     ("`infer cfar`", "infer cfar coast{} --format jsonl", PER_PIXEL),
     ("`infer ships`, GeoJSON", "infer ships coast{} --format geojson", PER_PIXEL),
     ("`edgerad.infer`, ships", [API, "ships", "coast{}"], PER_PIXEL),
+    (
+        "`infer ships --land --ais --footprint`",
+        "infer ships coast{0} --land coast{0}/land.geojson " + AIS,
+        PER_PIXEL,
+    ),
+    ("`edgerad.infer`, with AIS", [AIS_API, "coast{}"], PER_PIXEL),
+    ("`infer ships`, a zipped product", "infer ships product{}.zip --format geojson", PER_PRODUCT_PIXEL),
     ("`infer ships --picture`", "infer ships coast{0} --picture boxes{0}", PER_PIXEL),
     ("`eval ships`", "eval ships coast{}", PER_PIXEL),
-    ("`load_model`, sea, 1 and 10 times", [LOAD, "sea", "{}"], (1e-3, "ms")),
-    ("`load_model`, sar-demo, 1 and 10 times", [LOAD, "sar-demo", "{}"], (1e-3, "ms")),
 ]
 
 
@@ -106,6 +124,10 @@ def prepare():
         run(f"sim sar -o chips{size} --per-class {size * CHIPS_PER_CLASS} --seed {50 + size}")
         run(f"sim raw fmcw -o raw{size} --seconds {size * RAW_SECONDS}")
         run(f"sim scene -o coast{size} --count {size * SCENES} --size {SCENE_SIDE}")
+        writing = "write_zip", f"product{size}.zip", "image.tif", str(size * PRODUCT_ROWS)
+        subprocess.run([sys.executable, Path(__file__).with_name("scenes.py"), *writing], check=True)
+    Path("zone.toml").write_text(ZONE)
+    write_day(Path("day.csv"), "american", AIS_BYTES)
     run("sim sea -o short --cells 14 --seconds 2")
     run("sim scene -o speck --count 1 --size 256 --targets 1")
     run("train dml-eocsvm sea1.sigmf-meta -o paper.onnx")
@@ -115,7 +137,7 @@ def prepare():
 def start_up():
     chip = next(Path("chips1").glob("*/*"))
     floor_s = best(["import onnxruntime"], 7)[0]
-    print(f"| Start-up | ms | Against `import onnxruntime`, {1e3 * floor_s:.0f} ms |\n| --- | --- | --- |")
+    print(f"\n| Start-up | ms | Against `import onnxruntime`, {1e3 * floor_s:.0f} ms |\n| --- | --- | --- |")
     commands = {
         "`--help`": "--help",
         "`infer sea`, 2 s of 14 cells": "infer sea short.sigmf-meta",
@@ -129,23 +151,17 @@ def start_up():
         print(f"| {name} | {1e3 * seconds:.0f} | {seconds / floor_s:.2f} |", flush=True)
 
 
-def features():
-    print(
-        "\n| Feature | Small, s | Large, s | Cost of the difference | Unit | Small, MB | Large, MB |\n"
-        + "| --- " * 7
-        + "|"
-    )
+def features(only):
+    print("\n| Feature | Cost | Peak memory, MB |\n| --- | --- | --- |")
     for name, words, (per, unit) in FEATURES:
+        if not re.search(only, name):
+            continue
         sized = [
             words.format(n) if isinstance(words, str) else [w.replace("{}", str(n)) for w in words]
             for n in (1, 10)
         ]
-        (small_s, small_mb, _), (large_s, large_mb, _) = map(best, sized)
-        cost = f"{(large_s - small_s) / 9 / per:.1f} | {unit}"
-        print(
-            f"| {name} | {small_s:.2f} | {large_s:.2f} | {cost} | {small_mb:.0f} | {large_mb:.0f} |",
-            flush=True,
-        )
+        (small_s, *_), (large_s, large_mb, _) = map(best, sized)
+        print(f"| {name} | {(large_s - small_s) / 9 / per:.1f} {unit} | {large_mb:.0f} |", flush=True)
 
 
 def jobs():
@@ -168,13 +184,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabyte", action="store_true", help="also measure memory on a 1 GB capture")
     parser.add_argument("--board", action="store_true", help="hold NumPy and OpenBLAS to 128-bit vectors")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="time only the features so named")
     given = parser.parse_args()
     os.environ |= BOARD if given.board else {}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         prepare()
-        start_up()
-        features()
-        jobs()
+        features(given.only)
+        if not given.only:
+            start_up()
+            jobs()
         if given.gigabyte:
             gigabyte()
