@@ -7,7 +7,7 @@ import numpy as np
 
 from edgerad import Array, CaptureSet, Classifier, Fitted, OnnxScorer, needs_extra, option
 
-_CACHED_VALUES = 2**16  # the bins that are scored at once
+_CACHED_VALUES = 2**17  # the bins that are scored at once
 
 
 @dataclass(kw_only=True)

@@ -11,15 +11,13 @@ from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, 
 from edgerad_sea.receiver import State, recent_sum
 from edgerad_sea.trackbefore import site, tail
 from edgerad_sea.trackbefore.dwell import span_m_s
-from edgerad_sea.trackbefore.neighbourhoods import windows_in
+from edgerad_sea.trackbefore.neighbourhoods import LATELY_S, windows_in
 from edgerad_sea.trackbefore.paths import follow_paths
 from edgerad_sea.trackbefore.site import is_land
 from edgerad_sea.trackbefore.site_check import is_this_site
 from edgerad_sea.trackbefore.threshold import adapt, near_targets
 
 _LEAST_CLUTTER_WINDOWS = 50
-_SEEN_S = 1.5  # a confirmed detection's line has shown within this long, more often than it was mapped
-_SUSPECT_EVIDENCE = 2.0  # log odds times seconds: what gathers this much may be a target that has no label
 
 
 @dataclass(kw_only=True)
@@ -48,7 +46,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
             surveys.append(site.Survey(grid, sequence.truth, scores, speeds_m_s, strengths_db))
             usable = (sequence.truth == CLUTTER) & ~np.isnan(scores)
             clutter.append(scores[usable])
-            clear.append(scores[usable & ~is_land(grid) & ~near_targets(scores, grid, _SUSPECT_EVIDENCE)])
+            clear.append(scores[usable & ~is_land(grid) & ~near_targets(scores, grid)])
         scores = np.concatenate(clear)
         if len(scores) < _LEAST_CLUTTER_WINDOWS:  # then what looked like targets is all there is
             scores = np.concatenate(clutter)
@@ -67,8 +65,9 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         mapped = site.is_mapped(self.state["ceilings_db"], speed_m_s, strength_db)
         if echoes:
             mapped &= is_this_site(echoes, frames, score, speed_m_s, strength_db, self.state)[:, None]
+        # A confirmed line has shown lately, and more often than it was taken for a mapped echo.
         votes = (present & ~mapped).view(np.int8) - mapped.view(np.int8)
-        seen = recent_sum(votes, windows_in(_SEEN_S, frames), self.state, "present") > 0
+        seen = recent_sum(votes, windows_in(LATELY_S, frames), self.state, "present") > 0
         return {
             "score": score,
             "detected": detected,

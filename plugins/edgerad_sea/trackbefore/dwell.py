@@ -20,6 +20,7 @@ from edgerad_sea.receiver import State
 
 BINS_PER_STATE = 4  # the network gives one log likelihood ratio for this many bins
 BLOCK_BINS = 16  # the graph works on blocks of this many bins, so a spectrum holds whole blocks
+WRAPPED_BINS = BLOCK_BINS // 2  # features repeat this many bins at either end of the spectrum
 _FEWEST_BINS = 64
 _MOST_BINS = 1024  # they span 64 m/s either way
 _X_BAND_M = 0.032
@@ -62,12 +63,12 @@ def ideal_pulses(radar: Radar) -> float:
 
 
 def dwell_of(grid: WindowGrid) -> Dwell:
-    continuous = grid.hop <= grid.length and grid.radar.burst_pulses is None
-    return _dwell(ideal_pulses(grid.radar), grid.length, grid.hop, continuous)
+    return _dwell(grid.radar, grid.length, grid.hop)
 
 
 @lru_cache(maxsize=8)
-def _dwell(ideal: float, length: int, hop: int, continuous: bool) -> Dwell:
+def _dwell(radar: Radar, length: int, hop: int) -> Dwell:
+    ideal, continuous = ideal_pulses(radar), hop <= length and radar.burst_pulses is None
     presummed = max(round((ideal if continuous else min(ideal, length)) / _MOST_BINS), 1)
     length, hop = length // presummed, hop // presummed
     samples = _MOST_BINS if presummed > 1 else min(max(round(ideal), _FEWEST_BINS), _MOST_BINS)

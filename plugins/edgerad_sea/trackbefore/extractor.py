@@ -8,20 +8,18 @@ import numpy as np
 
 from edgerad import Array, Extractor, WindowGrid, Windows, option
 from edgerad_sea.trackbefore import interference
-from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, as_dwells, dwell_of
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, WRAPPED_BINS, as_dwells, dwell_of
 from edgerad_sea.trackbefore.spectra import DB, Spectra, doppler_spectra, steps
 from edgerad_sea.trackbefore.usual import usual_levels
 
 _FLOOR_DB = -3.0  # lower levels are speckle's nulls, which say nothing about a target
-_LINE_DB = 2.2  # a line's whole power over that in its highest bin, on average
-_PLAIN_DB = 10.0  # an echo this far above both the map and the noise's power is a target, whatever its shape
-_SPIKINESS, _MOST_SPIKE_DB = 3, 27.0  # each decibel of sea raises the second bar by this, but only so far
+_LINE_DB = 10 * math.log10(1.5)  # under a Hann taper, a line's whole power over that at its peak
 _MEASURED = ("zero_db", "strongest_bin", "sure_db", "strength_db", "land_db")
 
 
 @dataclass(kw_only=True)
 class WhitenedSpectrum(Extractor[Windows]):
-    """Each Doppler bin over the usual sea, 0 Hz first, then each state over the map, in steps of 0.024 dB.
+    """Each Doppler bin over the usual sea, then each Doppler state over the map, in steps of 0.024 dB.
 
     Beside them it measures the `levels` themselves, and `zero_db`, that of a line as strong as the usual sea
     and noise. Of each cell's strongest echo it gives `strongest_bin`, `strength_db`, and `sure_db`, by which
@@ -55,7 +53,9 @@ class WhitenedSpectrum(Extractor[Windows]):
             features, measured = self._compare(doppler_spectra(dwells, dwell, self.state), dwells)
         else:
             shape = (*dwells.faults.shape, dwell.bins)
-            features = np.empty((*shape[:2], dwell.bins + dwell.bins // BINS_PER_STATE), np.float32)
+            features = np.empty(
+                (*shape[:2], dwell.bins + 2 * WRAPPED_BINS + dwell.bins // BINS_PER_STATE), np.float32
+            )
             measured = {name: np.full(shape[:2], np.nan, np.float32) for name in _MEASURED}
             measured["levels"] = np.zeros(shape, np.int16)
             if sound.any():
@@ -87,15 +87,15 @@ class WhitenedSpectrum(Extractor[Windows]):
             clear -= interference.rise_margins(rise, grid)[:, None]
             np.minimum(contrasts[rows], clear, out=contrasts[rows])
             zero_db[rows] = (usual.power + gains[rows, None]) / DB - _LINE_DB
-            spikes_db[rows] = np.minimum(_PLAIN_DB + usual.excess * (_SPIKINESS / DB), _MOST_SPIKE_DB)
+            spikes_db[rows] = usual.spikes_db
 
         contrast_db = np.divide(contrasts.take(peaks), DB, dtype=np.float32)
-        land = interference.is_land(levels, swath, steady) & (contrast_db < _PLAIN_DB)
+        land = interference.is_land(levels, swath, steady) & (contrast_db < interference.PLAIN_DB)
         strength_db = np.divide(strongest, DB, dtype=np.float32) - zero_db
         land_db = np.where(
             land, np.divide(levels[..., 0], DB, dtype=np.float32) - zero_db, np.float32(np.nan)
         )
-        sure_db = np.minimum(contrast_db - _PLAIN_DB, strength_db - spikes_db)
+        sure_db = np.minimum(contrast_db, strength_db - spikes_db) - interference.PLAIN_DB
         measured = dict(zip(_MEASURED, (zero_db, bins, sure_db, strength_db, land_db), strict=True))
         return _features(whitened, contrasts), measured | {"levels": levels}
 
@@ -105,5 +105,7 @@ def _features(whitened: Array, contrasts: Array) -> Array:
     for shift in range(1, BINS_PER_STATE // 2 + 1):
         highest = np.maximum(highest[:-shift], highest[shift:])
     highest = highest[::BINS_PER_STATE].reshape(*whitened.shape[:2], -1)
-    both = np.concatenate([whitened, highest], axis=-1)
+    both = np.concatenate(
+        [whitened[..., -WRAPPED_BINS:], whitened, whitened[..., :WRAPPED_BINS], highest], axis=-1
+    )
     return np.maximum(both, np.full(both.shape[-1], steps(_FLOOR_DB), np.int16), out=both).astype(np.float32)

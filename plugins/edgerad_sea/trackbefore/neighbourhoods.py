@@ -8,11 +8,14 @@ import numpy as np
 
 from edgerad import Array, WindowGrid
 
+MOMENT_S = 0.4  # a few looks, in which speckle and anything afloat change, and little else does
+LATELY_S = 2.0  # long enough for a target to come out of a fade
+OUTVOTING_CELLS = 4  # the median of fewer cells may be a target's. A crowd is twice as many
 _RENEWAL_S = 8.0  # between updates of the usual spectrum and of the threshold
-_FEW_CELLS = 32  # with fewer, they are updated half as often
+
 _USUAL_CELL_M = 15.0  # where a capture does not say
-SAMPLED_CELLS = 16
-_GROUP_CELLS = 64  # these share a usual spectrum and a threshold
+SAMPLED_CELLS = 16  # these many tell what the whole swath shares
+GROUP_CELLS = 64  # these share a usual spectrum and a threshold
 
 
 class Groups(NamedTuple):
@@ -31,7 +34,7 @@ def cell_groups(cell_count: int, size: int) -> Groups:
 
 
 def groups_of(grid: WindowGrid) -> Groups:
-    return cell_groups(grid.cell_count, _GROUP_CELLS)
+    return cell_groups(grid.cell_count, GROUP_CELLS)
 
 
 @lru_cache(maxsize=8)
@@ -55,8 +58,8 @@ def windows_in(seconds: float, grid: WindowGrid) -> int:
 
 
 def renewal_windows(grid: WindowGrid) -> int:
-    """The windows between renewals. Few cells gather too few samples to be worth the usual rate."""
-    return windows_in(_RENEWAL_S * (2 if grid.cell_count < _FEW_CELLS else 1), grid)
+    """The windows between renewals. Less than a group of cells gathers samples slowly, and waits longer."""
+    return windows_in(_RENEWAL_S * min(max(GROUP_CELLS / grid.cell_count, 1), 4), grid)
 
 
 def stretches(age: int, count: int, period: int) -> Iterator[tuple[slice, bool]]:

@@ -43,7 +43,8 @@ _ROCKING_M_S = 0.38  # how far a target's speed wanders in a second, as a random
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
 _UNDER_WAY_M_S = 1.4  # anything slower may be only rocking, and is not expected in the next cell
 
-_PASSED_GROWTH = 8.0  # odds that are passed to an empty cell in every window add up to this many times one
+_PASSED_GROWTH = 3.0  # odds that are passed to an empty cell in every window add up to this many times one
+
 _LEAST_PASSED = 0.005  # even a floating target passes on this share, through the skirts of its line
 _CLUTTER_ODDS = 3.0  # plain clutter stays under these, and what its cells pass to each other evens out
 

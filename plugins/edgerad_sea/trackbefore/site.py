@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgerad import CLUTTER, Array, WindowGrid
+from edgerad_sea.trackbefore.threshold import LEAST_CONFIRMING_SCORE
 
 log = logging.getLogger("edgerad")
 
@@ -20,7 +21,7 @@ Echo = dict[str, Any]  # a row of the map, as the model file holds it
 _FLOATING_M_S = 0.9  # anything slower may be only rocking
 _PARTS = 3  # an echo must be seen in each of this many parts of the training time
 _LAND_SHARE, _MOORED_SHARE = 0.5, 0.1  # of the windows of each part
-_MOORED_SCORE = 3.5  # clutter passes this in fewer than one window in a thousand
+
 _NEWCOMER_DB = 10.0  # an echo this far above the mapped one's 90th percentile is another target
 # A map applies to a capture whose ranges agree within this many cells, and its bearing within this angle.
 _SAME_RANGE, _SAME_BEARING_DEG = 0.01, 0.5
@@ -80,7 +81,8 @@ def is_land(grid: WindowGrid) -> Array:
 
 def is_floating(scores: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
     """(window, cell): whether the window shows an echo that is not under way."""
-    return (scores > _MOORED_SCORE) & ~(np.abs(speeds_m_s) > _FLOATING_M_S) & ~np.isnan(strengths_db)
+    shown = (scores > LEAST_CONFIRMING_SCORE) & ~np.isnan(strengths_db)
+    return shown & ~(np.abs(speeds_m_s) > _FLOATING_M_S)
 
 
 def is_mapped(ceilings: Array, speeds_m_s: Array, strengths_db: Array) -> Array:

@@ -45,28 +45,27 @@ def doppler_spectra(dwells: Windows, dwell: Dwell, state: State) -> Spectra:
         iq = iq.reshape(len(iq), -1, dwell.presummed, *iq.shape[2:]).sum(axis=2, dtype=np.float32)
     if "scale" not in state:  # so that the levels' error does not depend on the unit of the samples
         state["scale"] = np.array(1 / (iq[0][:, valid[0]].std(axis=0, dtype=float).mean() or 1))
-    power, slow = _transform(iq, float(state["scale"]))
+    levels, slow, beside = _transform(iq, dwell.pooled, float(state["scale"]))
     if faulty:
         stand_ins = _stand_ins(valid)
-        power, slow = power[stand_ins], slow[stand_ins]
+        levels, slow, beside = levels[stand_ins], slow[stand_ins], beside[stand_ins]
     shared = _shared_offsets(slow[..., 0], state)[:, None]
     own = _own_offsets(slow[..., 0] - shared, windows_in(_OFFSET_S, dwells), state)
     slow -= (shared + own)[..., None] * _CONSTANT
-    power[..., _SLOW_BINS] = slow.real**2 + slow.imag**2
-    if dwell.pooled > 1:
-        centred = np.roll(power, dwell.pooled // 2, axis=-1)
-        power = np.asarray(sum(centred[..., fine :: dwell.pooled] for fine in range(dwell.pooled)))
-    levels = np.empty(power.shape, np.int16)
-    return Spectra(np.right_shift(power.view(np.int32), 16, out=levels, casting="unsafe"), slow[..., 0])
+    for fine, pool in enumerate((_SLOW_BINS + dwell.pooled // 2) // dwell.pooled):
+        beside[..., pool] += slow.real[..., fine] ** 2 + slow.imag[..., fine] ** 2
+    levels[..., _SLOW_BINS] = beside.view(np.int32) >> 16
+    return Spectra(levels, slow[..., 0])
 
 
-def _transform(iq: Array, scale: float) -> tuple[Array, Array]:
-    """(window, pulse, cell, I/Q) -> the power, (window, cell, bin), and the complex values of the slow bins.
+def _transform(iq: Array, pooled: int, scale: float) -> tuple[Array, Array, Array]:
+    """(window, pulse, cell, I/Q) -> levels, the transform's slow bins, and the spectrum's without them.
 
     The work is done on tiles (pulse, window and cell), so that rows are long however few the cells.
     """
     count, length, cells, _ = iq.shape
-    power, slow = np.empty((count, cells, length), np.float32), np.empty((count, cells, 3), np.complex64)
+    levels = np.empty((count, cells, length // pooled), np.int16)
+    slow, beside = np.empty((count, cells, 3), np.complex64), np.zeros((count, cells, 3), np.float32)
     series = max(_TILE_SAMPLES // length, 16)
     tile_cells, tile_windows = math.ceil(cells / math.ceil(cells / series)), max(series // cells, 1)
     for window in range(0, count, tile_windows):
@@ -77,12 +76,18 @@ def _transform(iq: Array, scale: float) -> tuple[Array, Array]:
                 part = part.view(f"V{part[0, 0].nbytes}").T.copy().view(iq.dtype)
             tile = part.reshape(length, -1).astype(np.float32)
             tile *= _taper(*tile.shape, scale)
-            spectra = np.empty(power[at].shape, np.complex64)
+            spectra = np.empty((*levels[at].shape[:2], length), np.complex64)
             doppler_transform(tile.view(np.complex64), out=spectra.reshape(-1, length).T)
             slow[at] = spectra.take(_SLOW_BINS, axis=-1)
             squares = np.square(spectra.view(np.float32), out=spectra.view(np.float32))
-            np.add(squares[..., 0::2], squares[..., 1::2], out=power[at])
-    return power, slow
+            power = squares[..., 0::2] + squares[..., 1::2]
+            if pooled > 1:
+                power[..., _SLOW_BINS] = 0
+                centred = np.roll(power, pooled // 2, axis=-1)
+                power = sum(centred[..., fine::pooled] for fine in range(pooled))
+                beside[at] = power[..., _SLOW_BINS]
+            np.right_shift(power.view(np.int32), 16, out=levels[at], casting="unsafe")
+    return levels, slow, beside
 
 
 def _stand_ins(valid: Array) -> tuple[Array, Array]:

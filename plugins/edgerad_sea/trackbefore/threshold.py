@@ -7,20 +7,24 @@ import numpy as np
 from edgerad import Array, WindowGrid
 from edgerad_sea.receiver import State, recent_sum
 from edgerad_sea.trackbefore import tail
-from edgerad_sea.trackbefore.neighbourhoods import groups_of, renewal_windows, step_s, stretches, windows_in
+from edgerad_sea.trackbefore.neighbourhoods import (
+    GROUP_CELLS,
+    LATELY_S,
+    OUTVOTING_CELLS,
+    groups_of,
+    renewal_windows,
+    step_s,
+    stretches,
+    windows_in,
+)
 
 _EVIDENCE_S = 4.0  # evidence is the area of the score above the confirming level, over this long
 # The confirming level is the one that clutter passes with this chance, and at least this score.
-_CONFIRMING_CHANCE, LEAST_CONFIRMING_SCORE = 0.001, 3.5
-_USUAL_CELLS = 64  # n times as many raise that least score by log(n), so false tracks come no more often
-_TARGET_EVIDENCE = 0.8  # log odds times seconds that mark a target
-_WAIT_S = 2.0  # a score is learned this late, when it is known whether it began a target
-# A faint target never gathers that evidence, but keeps one cell above this score for this share of the time.
-FAINT_SCORE, _OCCUPIED_SHARE = 2.0, 0.2
-_USUAL_OCCUPANCIES = 3.0  # that share is counted above this many times the lower quartile of its group
-# Targets are seldom born, so what springs up within this time in so much of a group is the sea.
-_CROWD_S, _CROWD_SHARE, _CROWD_CELLS = 48.0, 0.25, 8
+_CONFIRMING_CHANCE, LEAST_CONFIRMING_SCORE = 0.001, 4.5
 _SETTLING_SCORES = 1500  # until about this many have been learned, the threshold aims at half of `pfa`
+_TARGET_EVIDENCE = 0.8  # log odds times seconds that mark a target
+# Targets are seldom born, so what springs up within this time in this share of a group is the sea.
+_CROWD_S, _CROWD_SHARE = 48.0, 0.25
 
 
 def adapt(
@@ -28,11 +32,11 @@ def adapt(
 ) -> tuple[Array, Array]:
     """Scores (window, cell) -> the threshold, and the lasting evidence of a target, each of that shape."""
     if "age" not in state:
-        state["age"], state["occupancy"] = np.array(0), np.zeros(grid.cell_count)
+        state["age"] = np.array(0)
         state["tally"] = np.zeros((2, len(groups_of(grid).members), len(prior)))
         state["unborn_s"] = np.full(grid.cell_count, np.inf)
         state["waiting"], state["targets"] = scores[:0], land[:0]
-    age, wait = int(state["age"]), windows_in(_WAIT_S, grid)
+    age, wait = int(state["age"]), windows_in(LATELY_S, grid)
     thresholds, evidence = np.empty_like(scores), np.empty(scores.shape)
     for rows, renews in stretches(age, len(scores), renewal_windows(grid)):
         if learns := renews and len(state["waiting"]) > wait:
@@ -54,30 +58,28 @@ def lasting_evidence(scores: Array, level: Array | float, grid: WindowGrid, stat
     return recent_sum(above, windows_in(_EVIDENCE_S, grid), state, "evidence") * step_s(grid)
 
 
-def near_targets(scores: Array, grid: WindowGrid, evidence: float) -> Array:
+def near_targets(scores: Array, grid: WindowGrid, evidence: float = _TARGET_EVIDENCE) -> Array:
     """Offline, (window, cell): True where `evidence` lasts, and just before and beside that."""
-    lasting = _with_neighbours(lasting_evidence(scores, FAINT_SCORE, grid, {}) > evidence)
+    lasting = _with_neighbours(lasting_evidence(scores, LEAST_CONFIRMING_SCORE, grid, {}) > evidence)
     return recent_sum(lasting[::-1].astype(int), windows_in(_EVIDENCE_S, grid), {}, "later")[::-1] > 0
 
 
 def _learn(wait: int, grid: WindowGrid, state: State) -> None:
-    """Tally the scores that have waited long enough, but none of a target or its neighbours."""
+    """Tally the scores that have waited long enough, but none of a target or its neighbours.
+
+    A score waits until it is known whether it began a target.
+    """
     waiting, targets, members = state["waiting"], state["targets"], groups_of(grid).members
     state["waiting"], state["targets"] = waiting[-wait:], targets[-wait:]
-    above = (waiting > FAINT_SCORE).sum(axis=0) / len(waiting)
-    state["occupancy"] += (above - state["occupancy"]) / 4
-    occupancy = np.maximum(state["occupancy"], above / 2)[members]
-    usual = np.sort(occupancy)[:, members.shape[1] // 4, None] if members.shape[1] >= 8 else 0
-    resident = occupancy > _OCCUPIED_SHARE + _USUAL_OCCUPANCIES * usual
     scores, near = waiting[:-wait, members], _with_neighbours(targets)
     born = targets[1:] & ~_with_neighbours(_with_neighbours(near))[:-1]
     born[:, 1:] &= ~targets[1:, :-1]
     state["unborn_s"] = np.where(born.any(axis=0), 0, state["unborn_s"] + len(scores) * step_s(grid))
     births = (state["unborn_s"][members] < _CROWD_S).sum(axis=1, keepdims=True)
     near = (near[:-wait] | near[wait:])[:, members] & (
-        births < max(_CROWD_SHARE * members.shape[1], _CROWD_CELLS)
+        births < max(_CROWD_SHARE * members.shape[1], 2 * OUTVOTING_CELLS)
     )
-    tail.learn(state["tally"], scores, ~(near | resident | np.isnan(scores)), len(scores) * step_s(grid))
+    tail.learn(state["tally"], scores, ~(near | np.isnan(scores)), len(scores) * step_s(grid))
 
 
 def _set_levels(pfa: float, prior: Array, learned: int, grid: WindowGrid, state: State) -> None:
@@ -86,7 +88,9 @@ def _set_levels(pfa: float, prior: Array, learned: int, grid: WindowGrid, state:
     learned *= groups.members.shape[1]
     chances = pfa * max(learned / (learned + _SETTLING_SCORES), 0.5), _CONFIRMING_CHANCE
     threshold, confirming = tail.levels_passed_with(chances, state["tally"], prior)[:, groups.of_cell]
-    least = LEAST_CONFIRMING_SCORE + math.log(max(grid.cell_count / _USUAL_CELLS, 1))
+    # More cells raise the least score, so that false tracks come no more often.
+    least = LEAST_CONFIRMING_SCORE + math.log(max(grid.cell_count / GROUP_CELLS, 1)) / 2
+    # After a quiet spell, any spike would pass a threshold that had followed the scores all the way down.
     lowest = tail.levels_passed_with([math.sqrt(pfa)], 0 * state["tally"][:, :1], prior)
     state["pfa"], state["threshold"] = np.array(pfa), np.maximum(threshold, lowest[0])
     state["confirming_score"] = np.maximum(confirming, least)

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 
 import edgerad
-from edgerad_sim.sea import CONDITIONS, Land, Receiver, SeaSimulator, Spur, Target, Tremor, sea_capture
+from edgerad_sim.sea import (
+    CONDITIONS,
+    Land,
+    Receiver,
+    SeaSimulator,
+    Spur,
+    Target,
+    Tremor,
+    random_scene,
+    sea_capture,
+)
 
 BOAT = Target(3, -8, 3, start_s=24)  # so that a detector cannot pass by going deaf
 STEADY = {"sway_m_s": 0.01, "steady_share": 1, "fade_db": 0}
@@ -32,6 +42,8 @@ def scene_of(condition, *targets, **changes):
         scene_of("gain", BOAT, land=Land(0.4, 1, 45)),
         scene_of("land", BOAT, land=Land(land_to_noise_db=45), receiver=Receiver(tremor=Tremor())),
         scene_of("moderate", BOAT, receiver=Receiver(spur=Spur(15, -350, 8, 0))),
+        scene_of("moderate", BOAT, receiver=Receiver(spur=Spur(30, 350, 0, 10))),
+        scene_of("land", BOAT, land=Land(drift_hz=0.2)),
     ],
     ids=[
         "land",
@@ -43,6 +55,8 @@ def scene_of(condition, *targets, **changes):
         "mostly land",
         "land's sidebands",
         "fast spur",
+        "strong spur",
+        "drifting land",
     ],
 )
 def test_only_the_boat_is_tracked_and_alarms_stay_rare(bundled, scene):
@@ -103,11 +117,46 @@ def test_a_boat_that_crosses_several_small_cells_in_a_window_is_tracked(bundled)
     assert track["range_rate_m_s"] == pytest.approx(10, abs=1)
 
 
-def test_the_edge_of_the_sea_starts_no_track(bundled, simulate):
+@pytest.mark.parametrize("sea_cells", [18, 38])
+def test_the_edge_of_the_sea_starts_no_track(bundled, simulate, sea_cells):
     samples, scene = simulate(30, cells=64)
     silent = replace(scene, sea=replace(scene.sea, clutter_to_noise_db=-60))
-    samples[:, 38:] = SeaSimulator(silent).read(len(samples))[:, 38:]
+    samples[:, sea_cells:] = SeaSimulator(silent).read(len(samples))[:, sea_cells:]
     assert not list(edgerad.infer(bundled, edgerad.Capture.from_array(samples, scene.radar), tracker={}))
+
+
+@pytest.mark.parametrize("speed_m_s", [1, -2, 3, 5])
+def test_a_strong_mover_is_tracked_in_bursts_of_sixteen(bundled, speed_m_s):
+    radar = edgerad.Radar(10_000.0, 60e9, None, 0, 0.75, burst_pulses=16, burst_period_s=0.05)
+    time_s = (0.05 * np.arange(120)[:, None] + np.arange(16) / radar.prf_hz).reshape(-1, 1)
+    range_m = 24 + speed_m_s * (time_s - 3)
+    spread = np.maximum(1 - abs(range_m / 0.75 - np.arange(64)), 0)
+    samples = 200 * spread * np.exp(-4j * np.pi * range_m / radar.wavelength_m)
+    samples += np.random.default_rng(0).normal(size=(*samples.shape, 2)) @ [1, 1j]
+    events = list(edgerad.infer(bundled, edgerad.Capture.from_array(samples, radar), tracker={}))
+    assert {event["track"] for event in events} == {1}
+    assert events[-1]["range_rate_m_s"] == pytest.approx(speed_m_s, abs=0.2)
+
+
+def test_a_weak_boat_that_passes_a_strong_ship_keeps_its_doppler(bundled):
+    scene = scene_of("sidelobes", Target(24, 25, 3), Target(34, -5, -3), cells=64)
+    columns, _ = watch(bundled, scene, 40)
+    ship, boat = scene.truth(np.arange(len(columns["score"])) * 128 + 64).T
+    at = np.flatnonzero(abs(ship - boat) > 1), boat[abs(ship - boat) > 1]
+    assert columns["detected"][at].mean() > 0.8
+    assert np.mean(columns["doppler_m_s"][at][columns["detected"][at]] > 0) < 0.02
+
+
+def test_a_float_among_offsets_is_not_called_land(bundled):
+    columns, tracks = watch(bundled, scene_of("offsets", Target(8, 0), Target(20, 0)), 40)
+    assert [track["cell"] for track in tracks] == [8, 20]
+    assert columns["land"][20:].mean(axis=0).max() < 0.05
+
+
+def test_few_scenes_drawn_at_random_start_a_track(bundled):
+    """One does: a calm sea whose spikes are as narrow as a target."""
+    scenes = (random_scene(np.random.default_rng(100 + seed), cells=32, seconds=25) for seed in range(6))
+    assert sum(bool(watch(bundled, scene, 25, seed)[1]) for seed, scene in enumerate(scenes)) <= 1
 
 
 def test_one_cell_of_a_calm_sea_gets_no_verdict_and_the_reason(cli, tmp_path):

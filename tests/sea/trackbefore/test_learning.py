@@ -28,7 +28,7 @@ def rates(model, simulate, judge):
 def test_the_graph_equals_the_network_at_any_width(bins):
     rng = np.random.default_rng(0)
     network = LineNetwork(rng.normal(size=(len(TAPS), 3)), rng.normal(size=3), rng.normal(size=3), 0.5)
-    spectra = rng.normal(size=(5, bins + bins // 4), scale=100).astype(np.float32)
+    spectra = rng.normal(size=(5, bins + 16 + bins // 4), scale=100).astype(np.float32)
     found = edgerad.OnnxScorer(line_graph(network).SerializeToString())(spectra)
     np.testing.assert_allclose(found, network(spectra), atol=1e-3)
 

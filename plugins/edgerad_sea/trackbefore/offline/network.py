@@ -9,21 +9,24 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from edgerad import Array
-from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, BLOCK_BINS
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, WRAPPED_BINS
 from edgerad_sea.trackbefore.spectra import DB
 
-TAPS = np.arange(-BLOCK_BINS // 2, BLOCK_BINS // 2 + BINS_PER_STATE)  # from a state's first bin
+TAPS = np.arange(2 * WRAPPED_BINS + BINS_PER_STATE)  # the features that a state is judged from
 MOST_PER_DB = 0.5  # the log ratio that each decibel over the map of interference allows
 _UNIT_DB = 10.0  # the network learns fastest from levels in this unit
 _BATCH = 2048  # examples in a step of gradient descent
 _STARTS = 4  # random starting weights that are tried
 
 
+def _state_count(features: Array) -> int:
+    return (features.shape[1] - 2 * WRAPPED_BINS) // (BINS_PER_STATE + 1)
+
+
 def patches(features: Array, states: Array) -> Array:
     """(row, feature) and (row,) -> (row, tap and one more): the bins round a state, and its contrast."""
-    bins = features.shape[1] // (BINS_PER_STATE + 1) * BINS_PER_STATE
-    taps = (BINS_PER_STATE * states[:, None] + TAPS) % bins
-    return np.take_along_axis(features, np.c_[taps, bins + states], axis=1)
+    taps = np.c_[BINS_PER_STATE * states[:, None] + TAPS, states - _state_count(features)]
+    return np.take_along_axis(features, taps, axis=1)
 
 
 @dataclass(frozen=True)
@@ -61,11 +64,11 @@ class LineNetwork:
 
     def __call__(self, features: Array) -> Array:
         """(row, feature) -> (row, state)."""
-        spectra, contrasts = np.split(
-            features, [features.shape[1] // (BINS_PER_STATE + 1) * BINS_PER_STATE], 1
+        states = _state_count(features)
+        around, contrasts = (
+            features[:, BINS_PER_STATE * np.arange(states)[:, None] + TAPS],
+            features[:, -states:],
         )
-        bins = spectra.shape[1]
-        around = spectra[:, (np.arange(0, bins, BINS_PER_STATE)[:, None] + TAPS) % bins]
         hidden = np.maximum(around @ self.filters + self.biases, 0)
         return np.minimum(hidden @ self.weights + np.float32(self.offset), MOST_PER_DB / DB * contrasts)
 

@@ -19,7 +19,7 @@ from edgerad_sea.trackbefore.threshold import near_targets
 _CLUTTER_PER_TARGET = 10  # examples of clutter that are drawn for each synthetic target
 _LABELLED_SHARE = 0.1  # one labelled target is one kind of target, and must not crowd out the others
 _HOST_SHARE = 0.25  # of the cells get synthetic targets: few enough to leave the usual spectrum as it is
-_PLAIN_EVIDENCE = 8.0  # log odds x seconds that mark an unlabelled target; lower would leave out odd clutter
+_PLAIN_EVIDENCE = 5.0  # log odds x seconds that mark an unlabelled target; lower would leave out odd clutter
 _SHORTEST_DWELL = 0.6  # of the ideal one. In less, the sea's spikes are lines, and Pf cannot be held
 _MOST_PASSES = 200  # over one excerpt, each with new synthetic targets
 _EXCERPT_PULSES, _EXCERPT_SAMPLES, _MOST_EXCERPTS = 2**16, 2**23, 48  # bound the time and memory
