@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from edgerad.core.data.records import Records
 from edgerad.core.data.verdicts import Verdicts
-from edgerad.core.errors import UsageError, naming
-from edgerad.core.pipeline.tracking import Tracking
+from edgerad.core.errors import UsageError, log, naming
+from edgerad.core.pipeline.tracking import Tracking, trackers_for
 from edgerad.core.registry import plugins
 from edgerad.core.roles.rule import Rule
 from edgerad.core.roles.task import Task
@@ -23,9 +23,13 @@ def rule_tables(given: str | PathLike[str] | Tables | None) -> Tables:
     if not isinstance(given, str | PathLike):
         return given or ()
     with naming(given):
-        tables = read_toml(Path(given)).get("rules")
+        tables = (others := read_toml(Path(given))).pop("rules", None)
         if not (tables and isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
             raise UsageError("it holds no rules; begin each with the line [[rules]]")
+        if others and "model" not in others:  # a misspelt table would be a rule that is left out
+            raise UsageError(f"{min(others)!r} in it is no rule; begin each with the line [[rules]]")
+        if unused := ", ".join(key for key in ("pfa", "decision", "tracker") if key in others):
+            log.warning("%s: only its rules are used, and not its %s; give those with --set", given, unused)
         return [anchored(table, Path(given).parent) for table in tables]
 
 
@@ -76,7 +80,8 @@ class Rules:
             if task.name not in rule.tasks:
                 raise UsageError(f"rule {rule.name}: it is not for {task.takes}; leave it out")
             if not any(map(rule.takes, present)):
-                remedy = "ask for tracks" if rule.takes("track") else "check its options"
+                lacks_tracks = rule.takes("track") and trackers_for(task.name)
+                remedy = "ask for tracks, as --alarms does" if lacks_tracks else "check its options"
                 raise UsageError(f"rule {rule.name}: there are no records that it takes; {remedy}")
             present.update(rule.gives)
 
