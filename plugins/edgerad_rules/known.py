@@ -1,5 +1,6 @@
 """The rule `known`: fixed things, such as wind turbines, platforms and buoys, are no ships."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,7 +89,11 @@ def _rows(path: Path) -> Iterator[tuple[float, ...]]:
         try:
             if header is None:
                 header = header_of(line, COLUMNS, PLACE_COLUMNS)
+                if header and "radius" not in header.columns and "radius" in "".join(header.names):
+                    raise ValueError("the radius must be in metres, under the name radius_m")
             elif cells := header.cells(line):
+                if re.fullmatch(r"[1-9]\d?[.,]\d{3}", radius := cells.get("radius", "")):
+                    raise ValueError(f"the radius {radius} may be in thousands, and needs digits alone")
                 thing = tuple(number(cells.get(key, "")) for key in ("longitude", "latitude", "radius"))
                 if not (abs(thing[0]) <= 360 and abs(thing[1]) <= 90):
                     raise ValueError("it has no latitude and longitude in degrees")

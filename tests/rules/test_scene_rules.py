@@ -246,8 +246,20 @@ def test_known_things_are_dropped_within_their_radii(cli, path, ships, tmp_path)
     (rules := tmp_path / "rules.toml").write_text("".join(tables))
     found = cli("infer", "cfar", path, path, "--rules", rules, "--format", "jsonl", "--jobs", 2).records
     assert [r["latitude_deg"] for r in found] == ships[[1, 3, 1, 3], 1].tolist()
-    saved(tmp_path, ["lat,lon", "27,-27", "127,27"], "farm.csv")
-    assert "farm.csv: line 3 cannot be read" in cli("infer", "cfar", path, "--rules", rules).err
+    for *lines, words in (
+        ("lat,lon", "27,-27", "127,27", "farm.csv: line 3 cannot be read"),
+        ("lat,lon,radius", '27,-27,"1,100"', "1,100 may be in thousands"),
+        ("lat;lon;radius", "27,5;-27,5;1.100", "1.100 may be in thousands"),
+        ("lat,lon,Radius (km)", "27,-27,2", "must be in metres"),
+    ):
+        saved(tmp_path, lines, "farm.csv")
+        assert words in cli("infer", "cfar", path, "--rules", rules).err
+
+
+@pytest.mark.parametrize("flag", ["--ais", "--land", "--rules"])
+def test_a_second_file_does_not_displace_the_first_in_silence(cli, path, flag):
+    result = cli("infer", "cfar", path, flag, "monday", f"{flag}=tuesday")
+    assert (result.status, result.out) == (2, "") and f"{flag} is given twice" in result.err
 
 
 def test_one_map_and_one_table_hold_every_kind_of_record(cli, path, ships, tmp_path):

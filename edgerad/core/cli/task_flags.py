@@ -59,6 +59,14 @@ def with_task_flags(*purposes: str) -> Callable[[Command], Command]:
 class GroupedHelp(TyperCommand):
     """Lists a command's own options, and then each task's under its heading."""
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of two files, the parser would keep the last, and say nothing of the other."""
+        given = [word.partition("=")[0] for word in args if word.startswith("--")]
+        for flag in (flag for p in self.params if (p.metavar or "").startswith("FILE") for flag in p.opts):
+            if given.count(flag) > 1:
+                raise UsageError(f"{flag} is given twice; give one file")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         groups: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
         for parameter in self.get_params(ctx):
