@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from edgerad.core.errors import EdgeradError, naming
 from edgerad.core.model.loading import Model, load_model
-from edgerad.core.pipeline.inference import Inference
+from edgerad.core.pipeline.inference import Inference, listed
 from edgerad.core.pipeline.rules import Rules, Tables, rule_tables
 from edgerad.core.support.files import check_writable, replacing
 from edgerad.core.support.workers import Workers
@@ -34,7 +34,7 @@ def train(
     from edgerad.core.offline.recipe import load_recipe
     from edgerad.core.offline.training import fit_model, gather
 
-    chosen = load_recipe(recipe, classifier, settings)
+    chosen, data = load_recipe(recipe, classifier, settings), listed(data)
     if output is not None:
         named = (recipe, *data, *chosen.classifier.values())  # an option may name an outside graph
         check_writable(Path(output), [item for item in named if isinstance(item, str | PathLike)], [".onnx"])

@@ -9,7 +9,7 @@ from edgerad import Capture, Chip, InputError, Radar, Span
 from edgerad.core.offline.task import offline_half
 from edgerad.core.offline.training import gather
 from edgerad.images.chips.dataset import labelled_chips
-from edgerad.offline import check_plugin, load_recipe
+from edgerad.offline import check_plugin, evaluate, load_recipe, make_splits
 
 
 def test_folds_share_no_pulse_and_hold_out_each_once(toy_recipe):
@@ -121,3 +121,11 @@ def test_check_plugin_names_the_broken_contract(toy_recipe, monkeypatch, flaw, c
     monkeypatch.setattr(toys.Power, "extract", lambda self, frames: flaw(self, sound(self, frames)))
     with pytest.raises(AssertionError, match=f"^{contract}"):
         check_plugin(toy_recipe)
+
+
+def test_a_lone_path_is_one_input(toy_recipe, tmp_path):
+    edgerad.write_capture(toys.capture(target=2), path := tmp_path / "pier.sigmf-meta")
+    model = edgerad.train(toy_recipe, str(path))
+    assert model.id == edgerad.train(toy_recipe, [path]).id
+    assert not evaluate(model, str(path), noise=False).errors
+    assert len(make_splits("sea", str(path))) == 1

@@ -13,7 +13,7 @@ from edgerad.core.offline.ranking import Place, ranked, verdict_table
 from edgerad.core.offline.recipe import Recipe, recipe_of
 from edgerad.core.offline.task import Data, Split, offline_half
 from edgerad.core.offline.training import fit_model, gather
-from edgerad.core.pipeline.inference import Inference
+from edgerad.core.pipeline.inference import Inference, listed
 from edgerad.core.support.progress import progress
 from edgerad.core.support.tables import Table
 from edgerad.core.support.workers import Workers
@@ -102,7 +102,7 @@ def make_splits(
 
     With `each`, every input gets a model of its own, and the test inputs pair with them in order.
     """
-    splits = offline_half(task).splits(data, test, each, read_options)
+    splits = offline_half(task).splits(listed(data), listed(test), each, read_options)
     return [split._replace(read_options=read_options) for split in splits]
 
 

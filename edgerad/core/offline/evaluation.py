@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from edgerad.core.errors import EdgeradError, log
 from edgerad.core.model.loading import Model
-from edgerad.core.pipeline.inference import Inference
+from edgerad.core.pipeline.inference import Inference, listed
 from edgerad.core.registry import plugins
 from edgerad.core.support.tables import Table
 from edgerad.core.support.workers import Workers
@@ -100,6 +100,6 @@ def evaluate(
     A detector is also measured at the false-alarm rate `pfa`: by default that given to `load_model`, or 0.01.
     """
     inference = Inference(model, read_options, workers or Workers())
-    evaluation = plugins().task(model.task).part("offline")().evaluate(inference, data, noise)
+    evaluation = plugins().task(model.task).part("offline")().evaluate(inference, listed(data), noise)
     evaluation.pfa = pfa or model.decision_options.get("pfa") or USUAL_PFA
     return evaluation

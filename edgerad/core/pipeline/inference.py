@@ -102,6 +102,11 @@ class Inference:
         return self.judge(opened, getattr(opened, "name", None) or self.name(item), run, tracking)
 
 
+def listed(data: Any) -> Sequence[Any]:
+    """A lone path as a list, and not as one input for each of its letters."""
+    return [data] if isinstance(data, str | PathLike) else data
+
+
 def expanded(inputs: Sequence[Any], find: Callable[[Path], Sequence[Any]]) -> list[Any]:
     """The inputs, with each path replaced by what `find` gives for it, or by its error."""
     items: list[Any] = []
