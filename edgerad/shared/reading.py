@@ -48,6 +48,7 @@ def unreadable(cause: str, files: list[Path], task: str) -> InputError:
 def wrong_task(found: str, wanted: str) -> WrongTaskError:
     """The error for a file that holds input for the task `found`, and was given to the task `wanted`."""
     held, needed = (_CONTENTS.get(task) or plugins().task(task).takes for task in (found, wanted))
+    needed = "a chip" if (found, wanted) == ("scene", "sar") else needed  # a scene is SAR imagery too
     return WrongTaskError(f"this is {held}, not {needed}; use a {found} model or recipe")
 
 

@@ -117,6 +117,7 @@ def test_one_polarisation_may_be_chosen_or_be_all_there_is(safe, cli):
 
 
 def test_a_product_that_cannot_be_judged_gives_one_line(safe, cli):
+    assert "this is a SAR scene, not a chip" in cli("infer", "sar-demo", safe).err
     content = bytearray((whole := safe.parent / zipped(safe)).read_bytes())
     (cut := whole.with_stem(whole.stem + "_cut")).write_bytes(content[:-500])
     content[len(content) // 4] ^= 1
