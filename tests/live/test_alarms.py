@@ -142,8 +142,8 @@ def test_no_alarm_is_lost_to_a_kill_while_the_receiver_is_away(receiver, tmp_pat
         send(packets[3900:], process.source)
         until(lambda: len(raised()) > len(receiver.messages))
     assert process.returncode == -9
+    receiver.start()
     with command("run", settings):
-        receiver.start()
         until(lambda: set(receiver.ids()) >= set(raised()))
 
 
