@@ -45,6 +45,19 @@ def test_a_csv_file_has_one_header_and_one_layout_through_restarts(opened, tmp_p
     assert [row["label"] for row in rows(tmp_path / "log.2.csv")] == ["'=1+1", ""] * 2
 
 
+def test_tracks_stay_in_their_csv_file_after_an_alarm(opened, tmp_path):
+    sink = opened(f"csv={tmp_path}/log.csv")
+    for records in (track(), Records("alarm", track().columns | {"zone": ["gate"]}), track(track=8)):
+        sink.write(records)
+    assert [row["track"] for row in rows(tmp_path / "log.csv")] == ["7", "8"]
+    assert [row["zone"] for row in rows(tmp_path / "log.2.csv")] == ["gate"]
+
+
+def test_an_address_without_a_sinks_name_is_not_shown(cli):
+    result = cli("run", "sea", "--sink", "json://user:secret@127.0.0.1/token")
+    assert result.status == 2 and "NAME=ADDRESS" in result.err and "secret" not in result.err
+
+
 @pytest.mark.parametrize("name", ["jsonl", "csv", "table"])
 def test_a_file_of_something_else_is_left_alone(opened, tmp_path, name):
     (other := tmp_path / "pier.sigmf-data").write_bytes(b"\xff\x00samples")

@@ -81,7 +81,7 @@ class Rules:
                 raise UsageError(f"rule {rule.name}: it is not for {task.takes}; leave it out")
             if not any(map(rule.takes, present)):
                 lacks_tracks = rule.takes("track") and trackers_for(task.name)
-                remedy = "ask for tracks, as --alarms does" if lacks_tracks else "check its options"
+                remedy = "ask for tracks, as infer --alarms does" if lacks_tracks else "check its options"
                 raise UsageError(f"rule {rule.name}: there are no records that it takes; {remedy}")
             present.update(rule.gives)
 

@@ -14,6 +14,8 @@ def parse_sink(text: str) -> dict[str, Any]:
     """Read `NAME[=WHERE][,KEY=VALUE...]` as the table that TOML would give. WHERE is the first option."""
     first, *settings = re.split(r",(?=\w+=)", text)
     name, _, where = first.partition("=")
+    if "://" in name:  # not shown, since an address may hold a secret
+        raise UsageError("--sink has an address and no name; write NAME=ADDRESS, as in notify=ADDRESS")
     table = {"name": name}
     declared = plugins().find("sink", name).declared_options()
     if where and not declared:

@@ -127,11 +127,15 @@ class CsvSink(TextSink):
 
     name = "csv"
     _layout: tuple[str, ...] = field(default=(), init=False)
+    _of_kinds: dict[str, tuple[str, ...]] = field(default_factory=dict, init=False)
 
     def fitted(self, records: Records) -> Records:
         """Records that have only some of the latest columns get empty cells, and so stay in that table."""
+        if self.path != "-":  # a kind keeps to its file
+            self._layout = self._of_kinds.get(records.kind, self._layout)
         if not records.columns.keys() <= set(self._layout):
             self._layout = tuple(records.columns)
+        self._of_kinds[records.kind] = self._layout
         return Records(
             records.kind, {n: records.columns.get(n) or [None] * len(records) for n in self._layout}
         )
