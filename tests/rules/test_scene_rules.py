@@ -262,6 +262,18 @@ def test_a_second_file_does_not_displace_the_first_in_silence(cli, path, flag):
     assert (result.status, result.out) == (2, "") and f"{flag} is given twice" in result.err
 
 
+def test_eval_counts_the_same_ships_with_ais_and_a_footprint(cli, tmp_path):
+    cli("sim", "scene", "-o", tmp_path, "--count", 1, "--size", 256, "--targets", 2)
+    (first, *_) = edgerad.infer("cfar", tmp_path / "images")
+    place = np.array([first["longitude_deg"], first["latitude_deg"]])
+    ais = saved(tmp_path, american([*voyage(1, place), *voyage(2, place)]))
+    plain, ruled = (
+        cli("eval", "cfar", tmp_path, "--quick", "--format", "jsonl", *flags)
+        for flags in ((), ("--ais", ais, "--time", TIME, "--footprint"))
+    )
+    assert ruled.status == 0 and ruled.records[0] == plain.records[0]
+
+
 def test_one_map_and_one_table_hold_every_kind_of_record(cli, path, ships, tmp_path):
     ais = saved(tmp_path, american([*voyage(1, ships[0]), *voyage(2, ships[0])]))
     words = "infer", "cfar", path, "--ais", ais, "--time", TIME, "--format"

@@ -20,7 +20,7 @@ class Rule(Configurable, ABC):
 
     is_live: bool = field(default=False, init=False)  # set before `open`: it serves `run`, and not `infer`
     # Call it every second or so of long work on one file, so that a live run can report and can stop.
-    meanwhile: Callable[[], None] = field(default=lambda: None, init=False, repr=False)
+    meanwhile: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False, repr=False)
 
     @abstractmethod
     def takes(self, kind: str) -> bool:
