@@ -32,6 +32,8 @@ class Known(Rule):
     _things: Array = field(init=False, repr=False)  # (thing, longitude/latitude/radius)
 
     def __post_init__(self) -> None:
+        if isinstance(self.range_m, int | float):
+            checked_range_m([self.range_m])  # refuses it in plainer words
         super().__post_init__()
         pairs: list[Any] = self.range_m if np.ndim(self.range_m[:1]) == 2 else [self.range_m]
         self._ranges_m, self._tracks = [*map(checked_range_m, pairs if self.range_m else ())], KnownTracks()

@@ -1,6 +1,7 @@
 """Alarms for a person, by mail, chat, push or a web hook."""
 
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,6 +31,8 @@ class NotifySink(Sink):
         super().__post_init__()
         if bool(self.address) == bool(self.address_file):
             raise UsageError("it needs to know whom to tell; give either address or address_file")
+        if re.search(r"\w\w:/", self.address_file or ""):  # errors would show it as a file's name
+            raise UsageError("option address_file is a URL; name a file that holds it, or give it as address")
 
     def __repr__(self) -> str:
         return "NotifySink(...)"

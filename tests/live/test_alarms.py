@@ -121,6 +121,19 @@ def test_a_wrong_address_is_refused_and_not_shown(cli, address):
     assert (result.status, result.err.count("\n"), SECRET in result.err) == (2, 1, False)
 
 
+def test_an_address_in_the_place_of_its_file_is_not_shown(cli, tmp_path):
+    (settings := tmp_path / "run.toml").write_text(
+        "[[sinks]]\nname = 'notify'\naddress_file = 'json://secret'"
+    )
+    result = cli("run", "sea", "--source", ":0", "--config", settings)
+    assert result.status == 2 and "is a URL" in result.err and "secret" not in result.err
+
+
+def test_notify_without_a_zone_says_that_it_sends_nothing(toy_model, receiver, caplog):
+    with running(toy_model, sinks=[{"name": "notify", "address": receiver.address}]):
+        assert "sink notify: no rule raises alarms" in caplog.text
+
+
 def test_no_alarm_is_lost_to_a_kill_while_the_receiver_is_away(receiver, tmp_path):
     boats = (Target(4, 20), Target(11, 20, start_s=4))
     capture = sea_capture(replace(CONDITIONS["moderate"], cells=16, targets=boats), 8, seed=1)

@@ -98,6 +98,7 @@ def test_rules_apply_in_turn_to_a_tasks_own_records(toy_model, rules):
         ('[[rule]]\nname = "census"', 2, "begin each with the line [[rules]]"),
         ('[[rules]]\nname = "census"\n[[rule]]\nname = "zone"', 2, "'rule' in it is no rule"),
         ('model = "sea"\npfa = 0.1\n[[rules]]\nname = "census"\npath = "word.txt"', 2, "not its pfa"),
+        ('[[rules]]\nname = "known"\nrange_m = 2450', 2, "give the nearest and the farthest"),
         ('[[rules]]\npath = "word.txt"', 2, "a rule has no name"),
         ('[[rules]]\nname = "cencus"', 2, "choose from"),
         ('[[rules]]\nname = "census"\nfile = "word.txt"', 2, "no option 'file'"),

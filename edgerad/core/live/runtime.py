@@ -173,6 +173,8 @@ class Runtime:
         delivery.sinks += (SinkThread(sink, settings, None, self._everything) for sink in self._given_sinks)
         for routing, table in map(split_sink, settings.sinks):
             delivery.sinks.append(SinkThread(new_sink(table), settings, routing.records, routing.all))
+            if delivery.sinks[-1].kinds == {"alarm"} and not self._has_alarms:
+                log.warning("sink %s: no rule raises alarms, so it sends none; add a zone", table["name"])
 
     def _open_desk(self) -> None:
         settings, delivery, task = self.settings, self._delivery, plugins().task(self._hot_swap.model.task)
