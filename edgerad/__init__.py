@@ -92,6 +92,9 @@ from edgerad.shared.containers.variables import number_in
 from edgerad.shared.radar import SPEED_OF_LIGHT_M_S, Radar
 from edgerad.shared.read_options import ReadOptions, posix_time, with_read_options
 
+if not gc.get_freeze_count():  # together these two count what was made as old, which spares it a search
+    gc.freeze()
+    gc.unfreeze()
 if _was_collecting:
     gc.enable()
 
