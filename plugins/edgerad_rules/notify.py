@@ -72,19 +72,11 @@ class NotifySink(Sink):
 
         title = ["Alarm" if is_raised else "Cleared", alarm.get("zone"), alarm.get("unit")]
         moment = alarm.get("utc_s") and f"{datetime.fromtimestamp(alarm['utc_s'], UTC):%Y-%m-%d %H:%M:%S} UTC"
-        lines, picture = (
-            [alarm.get("message") or title[0], moment, alarm.get("id") and f"id {alarm['id']}"],
-            None,
-        )
+        lines = [alarm.get("message") or title[0], moment, alarm.get("id") and f"id {alarm['id']}"]
+        picture = None
         if is_raised and alarm.get("picture"):
             with suppress(OSError):  # the words matter more
                 picture = AttachMemory((path := Path(alarm["picture"])).read_bytes(), path.name, "image/png")
-        return bool(
-            self._service.notify(
-                "\n".join(filter(None, lines)),
-                ", ".join(filter(None, title)),
-                "warning" if is_raised else "info",
-                body_format="text",
-                attach=picture,
-            )
-        )
+        body, heading = "\n".join(filter(None, lines)), ", ".join(filter(None, title))
+        level = "warning" if is_raised else "info"
+        return bool(self._service.notify(body, heading, level, body_format="text", attach=picture))

@@ -148,9 +148,8 @@ class Zone(Rule):
         name = event.get("vessel_name") or event.get("mmsi")
         who = f"track {event['track']}" + f" ({name})" * bool(name)
         if change == "cleared":
-            words = (
-                f"{who} {'has ended' if event['event'] == 'end' else 'has left'} at {event['range_m']:,.0f} m"
-            )
+            how = "has ended" if event["event"] == "end" else "has left"
+            words = f"{who} {how} at {event['range_m']:,.0f} m"
         else:
             words = f"{who} is at {event['range_m']:,.0f} m"
             if abs(rate_m_s := event["range_rate_m_s"] or 0) >= 0.5:

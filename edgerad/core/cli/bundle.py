@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from edgerad.core.cli.common import ModelName, log
+from edgerad.core.cli.common import ModelName
 from edgerad.core.cli.run import RadarFile
+from edgerad.core.errors import log
 from edgerad.core.model.loading import load_model
 
 DEBIAN_PYTHONS = "3.11", "3.13"  # of Debian 12 and 13, and so of Raspberry Pi OS

@@ -1,18 +1,16 @@
 """The arguments and the error reporting that commands share."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from edgerad.core.data.records import Records
-from edgerad.core.errors import EdgeradError
+from edgerad.core.errors import EdgeradError, log
 from edgerad.core.registry import plugins
 from edgerad.core.support.options import parse_settings
 from edgerad.core.support.tables import Table
 
-log = logging.getLogger("edgerad")
 T = TypeVar("T")
 
 ModelName = Annotated[

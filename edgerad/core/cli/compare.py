@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edgerad.core.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, log, print_tables
+from edgerad.core.cli.common import Failures, Format, Jobs, Pfa, Scheduler, Settings, print_tables
 from edgerad.core.cli.evaluate import LabelledData, Report, listed, made_with, report_writer
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.cli.train import Seed, recipe_settings
-from edgerad.core.errors import UsageError
+from edgerad.core.errors import UsageError, log
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.registry import plugins
 from edgerad.core.support.workers import Workers

@@ -19,11 +19,10 @@ from edgerad.core.cli.common import (
     Scheduler,
     Settings,
     decision_options,
-    log,
     print_tables,
 )
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
-from edgerad.core.errors import UsageError, needs_extra
+from edgerad.core.errors import UsageError, log, needs_extra
 from edgerad.core.model.loading import load_model
 from edgerad.core.pipeline.inference import Inference
 from edgerad.core.registry import plugins

@@ -56,9 +56,8 @@ def infer(
             f"--{'alarms' if alarms else 'tracks'} and --all print different records; choose one"
         )
     options = decision_options(pfa, settings)
-    tracking = {
-        key.removeprefix("tracker."): options.pop(key) for key in [*options] if key.startswith("tracker.")
-    }
+    keys = [key for key in options if key.startswith("tracker.")]
+    tracking = {key.removeprefix("tracker."): options.pop(key) for key in keys}
     loaded, tracking = load_model(model, **options).with_input_options(tracking)
     if tracking and not tracks:
         raise UsageError("tracker options do nothing without --tracks; add it")
@@ -70,9 +69,8 @@ def infer(
         if alarms and not any("alarm" in rule.gives for rule in rules.rules):
             raise UsageError("--alarms needs a rule that raises some; give --rules a file with a zone")
         options = flags.options(task, "infer")
-        results = Inference(loaded, read_options, workers, everything, tracker, options, rules).records(
-            inputs
-        )
+        inference = Inference(loaded, read_options, workers, everything, tracker, options, rules)
+        results = inference.records(inputs)
         sink.open()
         with closing(sink):
             for records in failures.sifted(results):

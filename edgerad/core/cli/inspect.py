@@ -1,15 +1,15 @@
 """`edgerad inspect`."""
 
 import json
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edgerad.core.cli import inspection
-from edgerad.core.cli.common import log
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
-from edgerad.core.errors import InputError, naming
+from edgerad.core.errors import InputError, log, naming
 from edgerad.core.model.loading import model_path
 from edgerad.core.registry import plugins
 from edgerad.core.roles.reader import WrongTaskError
@@ -24,10 +24,7 @@ def inspect(
         str, typer.Argument(metavar="FILE", help="A model, a file of samples, a folder or a list.")
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole description as JSON.")] = False,
-    picture: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.png", help="Draw a file of samples."),
-    ] = None,
+    picture: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw a file of samples.")] = None,
     *,
     flags: TaskFlags,
 ) -> None:
@@ -57,10 +54,9 @@ def inspect(
 def _described(path: Path, flags: TaskFlags) -> tuple[Task, inspection.Description]:
     """The first task that recognises the path, and its description of it."""
     errors = []
-    tasks = plugins().tasks()
-    for part, task in (
-        (part, task) for part in ("describe", "describe_any") for task in tasks if part in task.parts
-    ):
+    for part, task in product(("describe", "describe_any"), plugins().tasks()):
+        if part not in task.parts:
+            continue
         try:
             if (description := task.part(part)(path, flags.options(task, "read"))) is not None:
                 return task, description

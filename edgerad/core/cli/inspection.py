@@ -25,14 +25,8 @@ def describe_model(path: Path) -> Description:
         header, problem = Model(content).header, None
     except EdgeradError as error:
         header, problem = _header_alone(content), str(error)
-    model_id = f"{header.get('recipe')}@{digest[:8]}"
-    return {
-        "kind": "model",
-        "id": model_id,
-        "bytes": len(content),
-        "sha256": digest,
-        "problem": problem,
-    } | header
+    name = {"kind": "model", "id": f"{header.get('recipe')}@{digest[:8]}"}
+    return name | {"bytes": len(content), "sha256": digest, "problem": problem} | header
 
 
 def _header_alone(content: bytes) -> Description:
@@ -68,10 +62,7 @@ def _shown(value: Any) -> str:
         return "-"
     if isinstance(value, list):
         if len(value) > LONGEST_LIST and not isinstance(value[0], str):
-            return (
-                f"{len(value)} values"
-                if isinstance(value[0], list)
-                else f"{len(value)} values, {_shown(value[0])} to {_shown(value[-1])}"
-            )
+            ends = "" if isinstance(value[0], list) else f", {_shown(value[0])} to {_shown(value[-1])}"
+            return f"{len(value)} values{ends}"
         return ", ".join(f"[{_shown(item)}]" if isinstance(item, list) else _shown(item) for item in value)
     return f"{value:.7g}" if isinstance(value, float) else printable(str(value))

@@ -12,9 +12,8 @@ from typing import Annotated
 
 import typer
 
-from edgerad.core.cli.common import log
 from edgerad.core.cli.task_flags import GroupedHelp
-from edgerad.core.errors import EdgeradError, UsageError
+from edgerad.core.errors import EdgeradError, UsageError, log
 from edgerad.core.registry import plugins
 from edgerad.core.support.text import printable
 from edgerad.core.support.workers import keep_freed_memory
@@ -27,7 +26,7 @@ COMMANDS = {
     "compare": ("compare", "compare"),
     "run": ("run", "run"),
     "status": ("status", "status"),
-    "swap": ("swap", "swap"),
+    "swap": ("status", "swap"),
     "rollback": ("status", "rollback"),
     "record": ("record", "record"),
     "inspect": ("inspect", "inspect"),

@@ -54,9 +54,8 @@ def _summary(item: Any) -> str:
 
 def _details(role: str, name: str, item: Any) -> Table:
     if not hasattr(item, "declared_options"):
-        return Table(
-            f"{role} {name}", [], item.read_text("utf-8-sig") if role == "recipe" else _summary(item)
-        )
+        text = item.read_text("utf-8-sig") if role == "recipe" else _summary(item)
+        return Table(f"{role} {name}", [], text)
     rows = []
     for option in item.declared_options():
         default = option.default if option.default_factory is MISSING else option.default_factory()

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from edgerad.core.cli.common import log
 from edgerad.core.cli.run import RadarFile, Source, counted
+from edgerad.core.errors import log
 
 
 def record(

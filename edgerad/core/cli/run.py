@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from edgerad.core.cli.common import Everything, Pfa, RulesFile, Settings, log
-from edgerad.core.errors import UsageError, naming
+from edgerad.core.cli.common import Everything, Pfa, RulesFile, Settings
+from edgerad.core.errors import UsageError, log, naming
 from edgerad.core.pipeline.rules import rule_tables
 from edgerad.core.roles.reader import RADAR_HELP
 from edgerad.core.sinks import parse_sink
@@ -87,9 +87,8 @@ def run(
     given["rules"] = rules_file and rule_tables(rules_file)
     given["view"] = view_at or view or None
     given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
-    changes = _with_settings(
-        {key: value for key, value in given.items() if value is not None}, settings or []
-    )
+    given = {key: value for key, value in given.items() if value is not None}
+    changes = _with_settings(given, settings or [])
     chosen = RunSettings.from_options(changes) if config is None else RunSettings.from_file(config, changes)
     if output_format != "none" and (output_format or everything or records or not chosen.sinks):
         kinds = {"records": ",".join(records)} if records else {}

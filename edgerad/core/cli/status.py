@@ -1,12 +1,15 @@
-"""`edgerad status` and `edgerad rollback`, which speak to a running `edgerad run`."""
+"""`edgerad status`, `swap` and `rollback`, which speak to a running `edgerad run`."""
 
 import json
 from typing import Annotated, Literal
 
 import typer
 
-from edgerad.core.cli.common import log
+from edgerad.core.cli.common import ModelName, Pfa, Settings, decision_options
 from edgerad.core.cli.run import Control
+from edgerad.core.errors import log, naming
+from edgerad.core.model import modelfile
+from edgerad.core.model.loading import model_path
 from edgerad.core.support.text import printable, shown
 
 
@@ -36,3 +39,18 @@ def rollback(control: Control = None) -> None:
     from edgerad.core.live.control import request
 
     log.info("the model is now %s", request(control, "rollback")["model"])
+
+
+def swap(model: ModelName, control: Control = None, pfa: Pfa = None, settings: Settings = None) -> None:
+    """Change the model of a running `edgerad run`, without losing a window.
+
+    The change lasts until `run` ends. To keep it, replace the file that `run` was started with instead.
+
+    Example: edgerad swap pier.onnx --pfa 0.001
+    """
+    from edgerad.core.live.control import request
+
+    with naming(model):
+        content = modelfile.read_bytes(model_path(model))
+    reply = request(control, "swap", content, name=model, options=decision_options(pfa, settings))
+    log.info("the model is now %s", reply["model"])

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from edgerad.core import api
-from edgerad.core.cli.common import Jobs, Pfa, Scheduler, Settings, log
+from edgerad.core.cli.common import Jobs, Pfa, Scheduler, Settings
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
+from edgerad.core.errors import log
 from edgerad.core.registry import plugins
 from edgerad.core.support.options import parse_settings
 from edgerad.core.support.workers import Workers
@@ -22,11 +23,7 @@ def train(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     data: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="DATA...",
-            help="Labelled files, folders or lists.",
-        ),
+        list[Path] | None, typer.Argument(metavar="DATA...", help="Labelled files, folders or lists.")
     ] = None,
     classifier: Annotated[
         str | None, typer.Option(metavar="NAME", help="Swap the recipe's classifier.")

@@ -45,9 +45,8 @@ def write_bundle(
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
             draft = Path(scratch, "bundle").resolve()
             (draft / "wheels").mkdir(parents=True)
-            wanted = _own_wheels(
-                needed_distributions(model, preprocessor), draft / "wheels", extras, projects
-            )
+            ours = needed_distributions(model, preprocessor)
+            wanted = _own_wheels(ours, draft / "wheels", extras, projects)
             for board in boards:
                 names = fetch_wheels(wanted, extras, _versions_here(), board, draft / "wheels")
                 listing = "".join(f"wheels/{name}\n" for name in names)

@@ -1,6 +1,5 @@
 """Builds and fetches the wheels that a board needs, whatever machine and Python this runs on."""
 
-import logging
 import re
 import shutil
 import subprocess
@@ -16,9 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from edgerad.core.errors import EdgeradError, UsageError
-
-log = logging.getLogger("edgerad")
+from edgerad.core.errors import EdgeradError, UsageError, log
 
 GLIBC_MINORS = range(17, 36)  # up to Ubuntu 22.04's, which a Jetson has
 

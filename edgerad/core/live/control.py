@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, naming
+from edgerad.core.live.service import require_live_system
 from edgerad.core.model import modelfile
-from edgerad.core.support.systems import require_live_system
 
 SERVICE_FOLDER = Path("/run/edgerad")
 _REQUEST_S, _REPLY_S = 5.0, 60.0  # timeouts: of the runtime reading a request, and of `swap` waiting

@@ -1,6 +1,5 @@
 """Turns verdicts into records, and hands them to the sinks that want them."""
 
-import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -12,11 +11,10 @@ import numpy as np
 from edgerad.core.data.frames import Frame
 from edgerad.core.data.records import Records
 from edgerad.core.data.verdicts import Verdicts
+from edgerad.core.errors import log
 from edgerad.core.live.sink_thread import Parcel, SinkThread
 from edgerad.core.pipeline.rules import Rules
 from edgerad.core.roles.sink import FileSink
-
-log = logging.getLogger("edgerad")
 
 POLL_S, RETRY_POLLS = 0.05, 20
 

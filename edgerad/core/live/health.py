@@ -1,6 +1,5 @@
 """What the runtime says of itself: one status record, and a log line when its state changes."""
 
-import logging
 import math
 import time
 from collections import Counter, deque
@@ -8,10 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from edgerad.core.data.frames import Frame
-from edgerad.core.live.warning import Warnings
+from edgerad.core.errors import log
+from edgerad.core.live.service import Warnings
 from edgerad.core.sinks.status import all_counters, countings
-
-log = logging.getLogger("edgerad")
 
 LATELY_S = 3.0  # the state follows this much of the past
 BLIND_SHARE, DEGRADED_SHARE = 0.9, 0.2  # the share left unscored lately that gives each state
@@ -90,9 +88,7 @@ class Health:
         is_logged = fault == output_fault and not str(fault).startswith("rule ")  # as by a sink, for itself
         is_news = not is_logged if fault else self._logged != "waiting"
         if state != self._logged and is_news:
-            log.log(
-                logging.WARNING if fault else logging.INFO, "%s: %s", self._source, fault or "all is well"
-            )
+            (log.warning if fault else log.info)("%s: %s", self._source, fault or "all is well")
         self._logged = state
         return state, fault
 

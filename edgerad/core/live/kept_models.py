@@ -1,16 +1,13 @@
 """Copies of the last models that the model's file has held, so that a bad one cannot stop the next start."""
 
 import hashlib
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from edgerad.core.errors import EdgeradError, naming
+from edgerad.core.errors import EdgeradError, log, naming
 from edgerad.core.model.loading import Model
 from edgerad.core.support.files import replacing
-
-log = logging.getLogger("edgerad")
 
 KEPT = 3
 _GOOD, _REJECTED = ".onnx", ".rejected"

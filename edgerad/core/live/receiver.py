@@ -8,12 +8,12 @@ from pathlib import Path
 
 from edgerad.core.data.frames import Frame
 from edgerad.core.errors import EdgeradError, UsageError
+from edgerad.core.live.service import require_live_system
 from edgerad.core.registry import plugins
 from edgerad.core.roles.source import Source
 from edgerad.core.sinks.status import all_counters, countings
 from edgerad.core.sources.description import load_radar
 from edgerad.core.support.shedding import SheddingQueue
-from edgerad.core.support.systems import require_live_system
 
 BACKLOG_BYTES = 32 * 2**20  # of frames that may wait for detection before they are shed
 _WAIT_S = 0.002  # between looks at a full queue, for a source that can wait

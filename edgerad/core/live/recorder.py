@@ -1,6 +1,5 @@
 """`edgerad record`: the stream into a folder, with no model."""
 
-import logging
 import math
 import time
 from abc import ABC, abstractmethod
@@ -12,13 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from edgerad.core.data.frames import Refusal
-from edgerad.core.errors import InputError, naming
+from edgerad.core.errors import InputError, log, naming
 from edgerad.core.live.health import Health
 from edgerad.core.live.quota import Quota, QuotaFull
 from edgerad.core.live.receiver import Receiver
 from edgerad.core.registry import plugins
-
-log = logging.getLogger("edgerad")
 
 _POLL_S = 0.1
 _SILENCE_S = 5.0  # with no frame for this long, the radar is reported as silent

@@ -1,6 +1,5 @@
 """`edgerad run` as an object: frames in, records out, until it is told to stop."""
 
-import logging
 import math
 import threading
 import time
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from edgerad.core.data.frames import Frame, Refusal
 from edgerad.core.data.records import Records
-from edgerad.core.errors import EdgeradError, InputError, UsageError, naming
+from edgerad.core.errors import EdgeradError, InputError, UsageError, log, naming
 from edgerad.core.live.control import Command, ControlSocket, default_control_path
 from edgerad.core.live.delivery import Delivery
 from edgerad.core.live.health import Health
@@ -38,7 +37,6 @@ from edgerad.core.sinks import new_sink
 if TYPE_CHECKING:
     from edgerad.core.live.view.feed import Feed
 
-log = logging.getLogger("edgerad")
 
 STATUS_INTERVAL_S = 1.0
 DETECTION_FLUSH_S, OUTPUT_FLUSH_S = 0.8, 1.1  # how long each may go on after the request to stop
@@ -160,13 +158,11 @@ class Runtime:
             usual = {"on": "alarm"} if self._has_alarms else {}
             self._clips = task.part("clips")(usual | settings.clips, self._tracking)
         tape_s = self._clips.before_s if self._clips else None
-        self._swapper = Swapper(
-            model, partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s), self._kept
-        )
+        hot_swap_of = partial(new_hot_swap, tracking=self._tracking, tape_s=tape_s)
+        self._swapper = Swapper(model, hot_swap_of, self._kept)
         source = self._receiver.source
-        self._health = Health(
-            self.source, settings.silence_s if source.is_steady else math.inf, source.loss_advice
-        )
+        silence_s = settings.silence_s if source.is_steady else math.inf
+        self._health = Health(self.source, silence_s, source.loss_advice)
 
     def _open_sinks(self) -> None:
         settings, delivery = self.settings, self._delivery

@@ -1,6 +1,7 @@
 """Living as a service: systemd's notifications, the signals that stop it, and a log that cannot block."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -11,9 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 
+from edgerad.core.errors import EdgeradError, log
 from edgerad.core.support.shedding import SheddingQueue
-
-log = logging.getLogger("edgerad")
 
 _LOG_BYTES = 2**20  # past this, the oldest messages that wait are dropped
 _GRACE_S = 0.15  # how long to wait at exit for a thread that may be stuck
@@ -90,3 +90,22 @@ def prompt_exit() -> Iterator[None]:
         sys.stdout.flush()
     except BrokenPipeError:  # its reader has gone; Python would fail on the same bytes, with status 120
         os._exit(0)
+
+
+class Warnings:
+    """About a fault that may go on for months, kept few enough for a log."""
+
+    def __init__(self, interval_s: float = 60.0) -> None:
+        self._interval_s, self._given_s = interval_s, -math.inf
+
+    def give(self, message: str) -> None:
+        """Log it, unless another was logged within the interval."""
+        if time.monotonic() - self._given_s >= self._interval_s:
+            self._given_s = time.monotonic()
+            log.warning("%s", message)
+
+
+def require_live_system() -> None:
+    """A live stream is read with poll, and controlled through a Unix socket. Windows has neither."""
+    if sys.platform == "win32":
+        raise EdgeradError("live streams need Linux or macOS; on Windows use WSL 2, or `infer` on a file")

@@ -109,9 +109,8 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     sinks = table.get("sinks")
     places = [(table, "control"), (table, "state"), (table, "radar"), (table.get("clips"), "folder")]
     if isinstance(sinks, list):
-        places += [
-            (sink, key) for sink in sinks for key in ("path", "password_file", "ca_file", "address_file")
-        ]
+        keys = "path", "password_file", "ca_file", "address_file"
+        places += [(sink, key) for sink in sinks for key in keys]
     if not str(table.get("model")).replace("-", "_").isidentifier():  # a bare name is a bundled model
         places.append((table, "model"))
     for holder, key in places:

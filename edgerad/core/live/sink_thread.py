@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from edgerad.core.data.records import Records
 from edgerad.core.live.outbox import Outbox
+from edgerad.core.live.service import Warnings
 from edgerad.core.live.settings import RunSettings, record_kinds
-from edgerad.core.live.warning import Warnings
 from edgerad.core.pipeline.rules import rule_kinds
 from edgerad.core.roles.sink import FileSink, Sink
 from edgerad.core.sinks.status import labelled_kinds
@@ -100,9 +100,8 @@ class SinkThread:
 
     def offer_whole(self, batches: list[Records]) -> WholeFile:
         own = (records for records in batches if records.kind in self.kinds)
-        whole = WholeFile(
-            [self._with_unit(records if self.everything else records.reported()) for records in own]
-        )
+        wanted = own if self.everything else map(Records.reported, own)
+        whole = WholeFile([*map(self._with_unit, wanted)])
         self._queue.put(whole, 0)
         return whole
 
@@ -119,7 +118,6 @@ class SinkThread:
             parcel = self._queue.get(self._retry_s - time.monotonic() if self.outbox else None)
             if isinstance(parcel, WholeFile):
                 parcel.is_written = self._attempt(parcel, _DROPPED)
-                self._failed += 0 if parcel.is_written else parcel.length
                 parcel.tried.set()
             elif parcel is not None and parcel.length and not self._attempt(parcel, _DROPPED):
                 self._failed += parcel.length

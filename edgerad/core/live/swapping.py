@@ -1,6 +1,5 @@
 """Decides whether a running stream takes a new model, and with which options."""
 
-import logging
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
@@ -8,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from edgerad.core.data.frames import Frame
-from edgerad.core.errors import EdgeradError, InputError, ModelError, naming
+from edgerad.core.errors import EdgeradError, InputError, ModelError, log, naming
 from edgerad.core.live.hot_swap import HotSwap
 from edgerad.core.live.kept_models import KEPT, KeptModels
 from edgerad.core.model import modelfile
@@ -16,8 +15,6 @@ from edgerad.core.model.loading import Model, model_path
 from edgerad.core.pipeline.pipeline import Pipeline
 from edgerad.core.registry import plugins
 from edgerad.core.roles.task import option_names
-
-log = logging.getLogger("edgerad")
 
 
 class Swapper:
@@ -81,10 +78,7 @@ class Swapper:
         try:
             with naming(name):
                 model = Model(modelfile.read_bytes(model_path(name)) if content is None else content)
-                known = {
-                    *model.new_decision().options(),
-                    *option_names(plugins().task(model.task), "input"),
-                }
+                known = {*model.new_decision().options(), *option_names(plugins().task(model.task), "input")}
                 lasting = self._first_options | old.decision_options
                 model.set_options({**{key: lasting[key] for key in lasting if key in known}, **changes})
                 self._install(model)

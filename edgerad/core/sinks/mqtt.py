@@ -91,15 +91,12 @@ class MqttSink(Sink):
         self.open()
         if records.kind == "alarm":
             self._has_tried.wait(RECEIPT_S)
-        topic, is_status = (
-            f"{self._root}/{TOPICS.get(records.kind, records.kind + 's')}",
-            records.kind == "status",
-        )
+        topic = f"{self._root}/{TOPICS.get(records.kind, records.kind + 's')}"
         if records.kind in ("status", "alarm") and self._trouble:
             raise ConnectionError(f"{self._address}: {self._trouble}")
         for record in records:
             # Events wait for the broker to come back. Status is stale by then, so it does not.
-            sent = self._client.publish(topic, json.dumps(record), qos=0 if is_status else 1)
+            sent = self._client.publish(topic, json.dumps(record), qos=0 if records.kind == "status" else 1)
             if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
                 raise ConnectionError(
                     f"{self._address}: {MAX_WAITING} messages are waiting; check the broker"

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import logging
 import re
 import sys
 from abc import abstractmethod
@@ -14,14 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edgerad.core.data.records import Records
-from edgerad.core.errors import naming
+from edgerad.core.errors import log, naming
 from edgerad.core.roles.sink import FileSink
 from edgerad.core.sinks.appending import AppendedFile, first_line
 from edgerad.core.sinks.columns import each_once, joined
 from edgerad.core.support.tables import aligned
 from edgerad.core.support.text import shown
-
-log = logging.getLogger("edgerad")
 
 _NOT_IN_TABLES = ("model", "utc_s", "outline", "message", "zone_m")
 _DEGREES = ("latitude_deg", "longitude_deg")  # shown to about a metre
@@ -136,9 +133,8 @@ class CsvSink(TextSink):
         if not records.columns.keys() <= set(self._layout):
             self._layout = tuple(records.columns)
         self._of_kinds[records.kind] = self._layout
-        return Records(
-            records.kind, {n: records.columns.get(n) or [None] * len(records) for n in self._layout}
-        )
+        columns = {name: records.columns.get(name) or [None] * len(records) for name in self._layout}
+        return Records(records.kind, columns)
 
     def start(self, records: Records) -> str:
         return re.escape(",".join(records.columns)) + r"\s*$"

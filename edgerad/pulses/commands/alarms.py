@@ -1,16 +1,13 @@
 """`edgerad alarms`."""
 
-import logging
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from edgerad.core import InputError, Records, plugins
+from edgerad.core import InputError, Records, log, plugins
 from edgerad.core.cli import Failures, Format
-
-log = logging.getLogger("edgerad")
 
 
 def alarms(
@@ -33,9 +30,8 @@ def alarms(
     found = [*failures.sifted(read_alarms(sorted(folder.rglob(f"*{ENDING}"), key=lambda path: path.name)))]
     rows = [*map(_summary, found)] if output_format == "table" else found
     names = dict.fromkeys(name for row in rows for name in row)
-    plugins().create("sink", output_format, {}).write(
-        Records.from_dicts("alarm", [names | row for row in rows])
-    )
+    records = Records.from_dicts("alarm", [names | row for row in rows])
+    plugins().create("sink", output_format, {}).write(records)
     if not found:
         log.info("%s holds no alarm", folder)
     failures.exit()
@@ -45,10 +41,5 @@ def _summary(alarm: dict[str, Any]) -> dict[str, Any]:
     moment = alarm.get("utc_s") and f"{datetime.fromtimestamp(alarm['utc_s'], UTC):%Y-%m-%d %H:%M:%S}"
     lasted_s = alarm.get("cleared_s") and round(alarm["cleared_s"] - alarm["time_s"])
     shown = {name: alarm.get(name) for name in ("zone", "track", "range_m", "range_rate_m_s")}
-    return {
-        "raised_utc": moment,
-        **shown,
-        "lasted_s": lasted_s,
-        "picture": alarm["picture"],
-        "clip": alarm["clip"],
-    }
+    files = {name: alarm[name] for name in ("picture", "clip")}
+    return {"raised_utc": moment, **shown, "lasted_s": lasted_s, **files}

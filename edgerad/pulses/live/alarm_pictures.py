@@ -45,9 +45,8 @@ class Sketcher:
         runs = self._runs
         for verdicts in (each for each in batches if isinstance(each, WindowVerdicts)):
             grid, columns = verdicts.grid, verdicts.columns
-            run = _Run(
-                grid.first_pulse / grid.radar.pulses_per_s, grid.hop_s, columns["score"], columns["detected"]
-            )
+            first_s = grid.first_pulse / grid.radar.pulses_per_s
+            run = _Run(first_s, grid.hop_s, columns["score"], columns["detected"])
             is_next = runs and runs[-1].first_s < run.first_s and runs[-1].scores.shape[1] == grid.cell_count
             if not (is_next and (grid.radar is self._radar or grid.radar == self._radar)):
                 runs.clear()

@@ -31,10 +31,7 @@ class AlarmDesk:
     """
 
     def __init__(
-        self,
-        folder: Path | None,
-        store: Callable[[Records], None],
-        publish: Callable[[Records], None],
+        self, folder: Path | None, store: Callable[[Records], None], publish: Callable[[Records], None]
     ) -> None:
         self.folder, self._sketcher = folder and folder.absolute() / FOLDER, Sketcher()
         self.fault: str | None = None

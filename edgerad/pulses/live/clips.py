@@ -59,9 +59,8 @@ class PulseClips:
         self.before_s = settings.before_s
         self.count = 0  # of the clips that reached the disk
         self.fault: str | None = None  # why the latest alarm has no whole clip
-        self._quota = Quota(
-            Path(settings.folder), settings.quota_mb, f"{PREFIX}-{'[0-9]' * 8}T*Z*{DATA}", (META, STATE, DATA)
-        )
+        pattern = f"{PREFIX}-{'[0-9]' * 8}T*Z*{DATA}"
+        self._quota = Quota(Path(settings.folder), settings.quota_mb, pattern, (META, STATE, DATA))
         self._writers: list[threading.Thread] = []
         self._disk = threading.Lock()  # a writer waits for the one before it
         self._queue: SheddingQueue[Pulses] | None = None  # of the clip that is open
@@ -87,9 +86,8 @@ class PulseClips:
             self.end()  # another model or stream has taken over, or the writer has failed
         if self._queue is None:
             self._notes = []
-        self._notes += [{name: cause.get(name) for name in _NOTED} for cause in causes][
-            : _MOST_NOTES - len(self._notes)
-        ]
+        for cause in causes[: _MOST_NOTES - len(self._notes)]:
+            self._notes.append({name: cause.get(name) for name in _NOTED})
         began = alarm and self._queue is None and bool(tape) and self._begin(block, tape, model)
         if self._queue is None:
             return None
@@ -120,12 +118,10 @@ class PulseClips:
             return False
         radar = block.radar
         quarter_quota_pulses = self._quota.limit_bytes / 4 / block.iq[0].nbytes
-        self._latest_stop_pulse = block.stop_pulse + min(
-            _LONGEST_S * radar.pulses_per_s, quarter_quota_pulses
-        )
-        utc_s = (
-            None if radar.start_utc_s is None else radar.start_utc_s + block.stop_pulse / radar.pulses_per_s
-        )
+        most_pulses = min(_LONGEST_S * radar.pulses_per_s, quarter_quota_pulses)
+        self._latest_stop_pulse = block.stop_pulse + most_pulses
+        time_s = block.stop_pulse / radar.pulses_per_s
+        utc_s = None if radar.start_utc_s is None else radar.start_utc_s + time_s
         try:  # the file is made here, so that the alarm can name it
             with naming(self._quota.folder):
                 path = claim_file(self._quota.folder, PREFIX, DATA, utc_s)

@@ -31,6 +31,5 @@ class PulseCounting(Counting):
         return len(frame.iq) * frame.cell_count - (0 if frame.lost is None else int(frame.lost.sum()))
 
     def rates(self, minute: Counter[str]) -> dict[str, float | None]:
-        return {
-            "alarm_rate": round(minute["detections"] / minute["windows"], 7) if minute["windows"] else None
-        }
+        rate = round(minute["detections"] / minute["windows"], 7) if minute["windows"] else None
+        return {"alarm_rate": rate}

@@ -136,11 +136,8 @@ class Recording:
             document["global"]["edgerad:open"] = True
         content = json.dumps(document).encode() + b"\n"
         if is_open:
-            self._reserve_for_metadata(len(content))
+            self._reserve(len(content) - self._meta_bytes)
+            self._meta_bytes = len(content)
         with replacing(self.meta_path) as file:
             file.write(content)
         self._described = len(self._segments) + len(self._spans)
-
-    def _reserve_for_metadata(self, size_bytes: int) -> None:
-        self._reserve(size_bytes - self._meta_bytes)
-        self._meta_bytes = size_bytes

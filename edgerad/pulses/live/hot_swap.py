@@ -1,6 +1,5 @@
 """Changes the model of a live stream of pulses between two windows, so that none is lost or repeated."""
 
-import logging
 import math
 import threading
 from collections.abc import Iterable, Iterator
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgerad.core import Frame, Model, Pipeline, Tracking
+from edgerad.core import Frame, Model, Pipeline, Tracking, log
 from edgerad.core.live import HotSwap
 from edgerad.pulses.data.pulses import Pulses
 from edgerad.pulses.data.verdicts import WindowVerdicts
@@ -17,8 +16,6 @@ from edgerad.pulses.live.history import History
 from edgerad.pulses.live.tape import Tape
 from edgerad.pulses.windowing.antenna import Antenna
 from edgerad.pulses.windowing.rates import aliasing
-
-log = logging.getLogger("edgerad")
 
 WARM_UP_WINDOWS = 8  # a stream may also take this many times a window and a hop to give its first score
 
@@ -47,6 +44,7 @@ class _Stretch:
 class PulseHotSwap(HotSwap):
     def __init__(self, model: Model, tracking: Tracking | None = None, tape_s: float | None = None) -> None:
         self.model, self._tracking, self._tape_s = model, tracking, tape_s
+        # A turn begins a new stream with a new windower, so only an antenna that outlasts them sees it.
         self._antenna, self._hearing, self._lock = Antenna(), Hearing(), threading.RLock()
         self._warning: str | None = None
         self._next: _Stretch | None = None
@@ -95,11 +93,9 @@ class PulseHotSwap(HotSwap):
         with self._lock:
             if history is not self._history:  # the stream began again meanwhile
                 new = self._new_stretch(model)
-            hop = (
-                new.pipeline.framer.window_for(latest.radar)[1]
-                if isinstance(latest, Pulses)
-                else model.expects["hop"]
-            )
+            hop = model.expects["hop"]
+            if isinstance(latest, Pulses):
+                hop = new.pipeline.framer.window_for(latest.radar)[1]
             new.first_window = self._seam(hop)
             new.pipeline.framer.seams.add(new.first_window)
             self.pipeline.framer.seams = {self._current.first_window, new.first_window}

@@ -57,13 +57,9 @@ def raw_capacity(model: Model, seconds: float, path: Path) -> Table:
         runtime = stack.enter_context(trial(model, source="bench", radar=str(copy)))
         cpu_s = cpu_s_for_each(runtime, "pulses", WARM_UP_S * rate, max(seconds * rate, model.expects["hop"]))
     shares = {step.replace("packets", "compression"): round(rate * each, 4) for step, each in cpu_s.items()}
-    row = {
-        "cells": described.ranges_m[2],
-        **shares,
-        "link_mbit_s": round(8e-6 * described.pulse_bytes * rate),
-    }
-    verdict = (
-        "keeps up with this radar on one core, with a margin" if row["load"] <= USABLE_LOAD else "is too slow"
-    )
+    link_mbit_s = round(8e-6 * described.pulse_bytes * rate)
+    row = {"cells": described.ranges_m[2], **shares, "link_mbit_s": link_mbit_s}
+    keeps_up = row["load"] <= USABLE_LOAD
+    verdict = "keeps up with this radar on one core, with a margin" if keeps_up else "is too slow"
     note = f"This machine {verdict}. The samples came from memory, so add the cost of the link."
     return Table(f"Share of one core for {model.id} behind {path.name}", [row], note)

@@ -5,14 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from edgerad.core import option
-from edgerad.pulses.sinks.plotter import (
-    NAUTICAL_MILE_M,
-    PlotterSink,
-    Record,
-    course_deg,
-    place_of,
-    ticks_since_midnight,
-)
+from edgerad.pulses.sinks import plotter
+from edgerad.pulses.sinks.plotter import NAUTICAL_MILE_M, PlotterSink, Record
 
 CATEGORY = 10
 # The data items in the order of their presence flags, seven to a byte.
@@ -35,7 +29,7 @@ class AsterixSink(PlotterSink):
     sic: int = option(1, "The system identification code", minimum=0, maximum=255)
 
     def track_message(self, event: Record) -> bytes:
-        range_m, bearing_deg = place_of(event)
+        range_m, bearing_deg = plotter.place_of(event)
         items = {
             0: TARGET_REPORT,
             20: PRIMARY_RADAR,
@@ -45,10 +39,9 @@ class AsterixSink(PlotterSink):
         if 0 <= round(range_m) < 2**16:
             items[40] = struct.pack(">HH", round(range_m), _angle(bearing_deg, 16))
         if event["latitude_deg"] is not None:
-            items[41] = struct.pack(
-                ">II", _angle(event["latitude_deg"], 32), _angle(event["longitude_deg"], 32)
-            )
-        if (course := course_deg(event)) is not None:
+            place = event["latitude_deg"], event["longitude_deg"]
+            items[41] = struct.pack(">II", *(_angle(degrees, 32) for degrees in place))
+        if (course := plotter.course_deg(event)) is not None:
             speed = round(abs(event["range_rate_m_s"]) / NAUTICAL_MILE_M * 2**14)
             items[200] = struct.pack(">HH", min(speed, 2**16 - 1), _angle(course, 16))
         return self._block(event, items)
@@ -57,7 +50,7 @@ class AsterixSink(PlotterSink):
         return self._block(status, {0: PERIODIC_STATUS, 550: RELEASES.get(status["state"], NOGO)})
 
     def _block(self, record: Record, items: Mapping[int, bytes]) -> bytes:
-        time_of_day = ticks_since_midnight(record, 128).to_bytes(3)
+        time_of_day = plotter.ticks_since_midnight(record, 128).to_bytes(3)
         return data_block({10: bytes([self.sac, self.sic]), 140: time_of_day, **items})
 
 

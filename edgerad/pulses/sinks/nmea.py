@@ -6,14 +6,8 @@ from functools import reduce
 from operator import xor
 
 from edgerad.core import option
-from edgerad.pulses.sinks.plotter import (
-    NAUTICAL_MILE_M,
-    PlotterSink,
-    Record,
-    course_deg,
-    place_of,
-    ticks_since_midnight,
-)
+from edgerad.pulses.sinks import plotter
+from edgerad.pulses.sinks.plotter import NAUTICAL_MILE_M, PlotterSink, Record
 
 TARGET_NUMBERS = 100
 FORGOTTEN_AFTER_S = 60.0  # an end event can be lost to a full queue, and its number must come free
@@ -41,21 +35,19 @@ class NmeaSink(PlotterSink):
         return sentence("RAALR", _utc(alarm), f"{alarm['track'] % 1000:03d}", condition, "V", words)
 
     def track_message(self, event: Record) -> bytes:
-        (range_m, bearing_deg), rate_m_s = place_of(event), event["range_rate_m_s"]
+        (range_m, bearing_deg), rate_m_s = plotter.place_of(event), event["range_rate_m_s"]
         if (number := self._target_number(event)) is None:
             return b""
         utc, name = _utc(event), f"T{event['track']}"
         status = "L" if event["event"] == "end" else "Q" if rate_m_s is None else "T"
         if event["latitude_deg"] is not None and not self.relative:
-            position = (
-                *_coordinate(event["latitude_deg"], 2, "NS"),
-                *_coordinate(event["longitude_deg"], 3, "EW"),
-            )
-            return sentence("RATLL", f"{number:02d}", *position, name, utc, status, "")
+            latitude = _coordinate(event["latitude_deg"], 2, "NS")
+            longitude = _coordinate(event["longitude_deg"], 3, "EW")
+            return sentence("RATLL", f"{number:02d}", *latitude, *longitude, name, utc, status, "")
         place = f"{range_m / NAUTICAL_MILE_M:.3f}", *_true_angle(bearing_deg)
         knots = "" if rate_m_s is None else f"{abs(rate_m_s) * 3600 / NAUTICAL_MILE_M:.1f}"
         closest = "", ""  # the closest point of approach and its time need the motion across the beam
-        motion = knots, *_true_angle(course_deg(event)), *closest
+        motion = knots, *_true_angle(plotter.course_deg(event)), *closest
         return sentence("RATTM", f"{number:02d}", *place, *motion, "N", name, status, "", utc, "A")
 
     def _target_number(self, event: Record) -> int | None:
@@ -84,7 +76,7 @@ def sentence(*fields: str) -> bytes:
 
 
 def _utc(record: Record) -> str:
-    minutes, hundredths = divmod(ticks_since_midnight(record, 100), 6000)
+    minutes, hundredths = divmod(plotter.ticks_since_midnight(record, 100), 6000)
     return f"{minutes // 60:02d}{minutes % 60:02d}{hundredths / 100:05.2f}"
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from edgerad.core import InputError, Records, Sink, option, parse_address
-from edgerad.pulses.sinks.senders import TcpSender, UdpSender, open_sender
+from edgerad.pulses.sinks.senders import TcpSender, UdpSender
 
 NAUTICAL_MILE_M = 1852.0
 DAY_S = 86_400
@@ -28,7 +28,8 @@ class PlotterSink(Sink):
         self._address = parse_address(self.address, {"udp": self.default_port, "tcp": self.default_port})
 
     def open(self) -> None:
-        self.sender = self.sender or open_sender(self._address)
+        kind = UdpSender if self._address.scheme == "udp" else TcpSender
+        self.sender = self.sender or kind(self._address)
 
     def carries(self, kind: str) -> bool:
         return kind in ("track", "status")

@@ -58,10 +58,6 @@ class TcpSender:
             connection.close()
 
 
-def open_sender(address: Address) -> UdpSender | TcpSender:
-    return UdpSender(address) if address.scheme == "udp" else TcpSender(address)
-
-
 def _delivered(client: socket.socket, data: bytes) -> bool:
     try:
         with suppress(BlockingIOError):

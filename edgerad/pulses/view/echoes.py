@@ -34,9 +34,8 @@ class Echoes:
             return None
         counts = known.sum(0)
         means = np.where(known, samples, 0).sum(0)[counts > 0] / counts[counts > 0]
-        self._offset = np.complex64(
-            np.median(means.real) + 1j * np.median(means.imag)
-        )  # ships and land aside
+        # The median leaves ships and land aside.
+        self._offset = np.complex64(np.median(means.real) + 1j * np.median(means.imag))
         return _decibels(np.square(np.abs(np.where(known, samples - self._offset, 0))).mean(0))
 
     def spectrum(self, cell: int) -> dict[str, Any] | None:
@@ -44,9 +43,8 @@ class Echoes:
         last = self._blocks[-1]
         if last.radar.burst_pulses:
             return self._burst_spectrum(cell, last.radar.burst_pulses, last.stop_pulse)
-        series = self._samples(
-            last.stop_pulse - KEPT_PULSES, last.stop_pulse, 1, slice(cell, cell + 1)
-        ).ravel()
+        first_pulse = last.stop_pulse - KEPT_PULSES
+        series = self._samples(first_pulse, last.stop_pulse, 1, slice(cell, cell + 1)).ravel()
         if len(series) < SPECTRUM_PULSES:
             return None
         series = np.where(np.isfinite(series), series - self._offset, 0)

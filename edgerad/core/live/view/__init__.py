@@ -20,6 +20,5 @@ def open_view(
     with needs_extra("view", "the live view"):
         from edgerad.core.live.view.server import ViewServer
 
-    return ViewServer(
-        parse_address("" if address is True else str(address), {"http": VIEW_PORT}), status, model
-    )
+    where = parse_address("" if address is True else str(address), {"http": VIEW_PORT})
+    return ViewServer(where, status, model)

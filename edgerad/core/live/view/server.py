@@ -66,11 +66,9 @@ class ViewServer:
             ("/", _Index),
             (r"/(\w+)/data/([\w.-]+)", _Data),
             (r"/([\w.-]+)", _Page, {"path": str(PAGE)}),
-            *(
-                (rf"/{name}/([\w.-]+)", _Page, {"path": str(p.folder)})
-                for name, p in self.feed.panels.items()
-            ),
         ]
+        for name, panel in self.feed.panels.items():
+            routes.append((rf"/{name}/([\w.-]+)", _Page, {"path": str(panel.folder)}))
         application = Application(routes, view=self, log_function=lambda handler: None)
         limits = dict.fromkeys(("idle_connection_timeout", "body_timeout"), _TIMEOUT_S)
         server = _Server(application, max_buffer_size=_REQUEST_BYTES, **limits)
