@@ -10,7 +10,11 @@ import typer
 
 from edgerad import EdgeradError, ReadOptions, Table, Workers, naming, with_flags
 
-app = typer.Typer(help="Print a paper's tables, measured on your copy of its data.", no_args_is_help=True)
+app = typer.Typer(
+    help="Print a paper's tables, measured on your copy of its data.",
+    epilog="Example: edgerad reproduce sar mstar",
+    no_args_is_help=True,
+)
 
 
 @dataclass
