@@ -1,5 +1,6 @@
 """The rule `known`: fixed things, such as wind turbines, platforms and buoys, are no ships."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from edgerad_rules.earth import distances_m, places_of
 from edgerad_rules.geojson import checked, read_geojson
 from edgerad_rules.ranges import Event, checked_range_m
 from edgerad_rules.tables import PLACE_COLUMNS, header_of, number
+
+log = logging.getLogger("edgerad")
 
 COLUMNS = PLACE_COLUMNS | {"radius": ("radius", "radiusm")}
 UNDER_WAY_M_S, UNDER_WAY_EVENTS = 2.0, 3  # what is this fast, in this many events in a row, is not moored
@@ -30,6 +33,7 @@ class Known(Rule):
     range_m: list[float] | list[list[float]] = option([], "For tracks: two ranges, or a list of such pairs")  # noqa: RUF009
 
     _things: Array = field(init=False, repr=False)  # (thing, longitude/latitude/radius)
+    _warned: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.range_m, int | float):
@@ -70,7 +74,14 @@ class Known(Rule):
         """A range counts to a cell either way, by which a fixed thing's track wanders."""
         if cell_m and any(near - cell_m <= event["range_m"] <= far + cell_m for near, far in self._ranges_m):
             return True
-        if self.path is None or event.get("latitude_deg") is None:
+        if self.path is None:
+            return False
+        if event.get("latitude_deg") is None:
+            if not self._warned:
+                log.warning(
+                    "%s: tracks have no place to compare with it; give the antenna's under tracker", self.path
+                )
+            self._warned = True
             return False
         place = np.array([event["longitude_deg"], event["latitude_deg"]])
         return bool((distances_m(self._things[:, :2], place) <= self._things[:, 2]).any())

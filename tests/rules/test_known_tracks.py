@@ -125,3 +125,10 @@ def test_when_the_feed_falls_silent_health_says_so_and_the_alarm_is_raised(toy_m
         assert (runtime.status()["state"], runtime.collected.of("alarm")) == ("degraded", [])
         feed(runtime, packets[2500:])
         assert until(lambda: runtime.collected.of("alarm"))[0]["mmsi"] is None
+
+
+def test_known_places_say_once_that_tracks_have_no_place(tmp_path, caplog):
+    (path := tmp_path / "buoys.csv").write_text("latitude,longitude\n0.02,0\n")
+    rule = {"name": "known", "path": str(path)}
+    assert list(edgerad.infer("sea", toys.capture(4096, 12, target=4), tracker={}, rules=rule))
+    assert caplog.text.count("tracks have no place") == 1

@@ -21,7 +21,7 @@ Tables = Sequence[Mapping[str, Any]]  # each has a rule's `name`, and its option
 def rule_tables(given: str | PathLike[str] | Tables | None) -> Tables:
     """The tables themselves, or those of a TOML file, which may be the settings of `run`."""
     if not isinstance(given, str | PathLike):
-        return given or ()
+        return [given] if isinstance(given, Mapping) else given or ()
     with naming(given):
         tables = (others := read_toml(Path(given))).pop("rules", None)
         if not (tables and isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
