@@ -81,14 +81,14 @@ def common_rise(rises: Array, grid: WindowGrid, state: State) -> Array:
 def keeps_its_phase(zero_hz: Array, grid: WindowGrid, state: State) -> Array:
     """Complex (window, cell) -> where the echo is fixed. Anything afloat soon moves by a wavelength.
 
-    Until there are windows to compare, all is taken as fixed, so that land has no time to start a track.
+    In the first window all is taken as fixed, so that land has no time to start a track.
     """
-    lag = max(windows_in(MOMENT_S, grid), round(1 / new_share(grid)))
-    earlier = state["phasors"] if "phasors" in state else np.full((lag, grid.cell_count), np.nan, "c8")
-    phasors = np.concatenate([earlier, zero_hz * (1 / np.abs(zero_hz))])
+    lag = max(min(windows_in(MOMENT_S, grid), round(MOMENT_S / grid.hop_s)), round(1 / new_share(grid)))
+    phasors, begun = zero_hz * (1 / np.abs(zero_hz)), "phasors" in state
+    phasors = np.concatenate([state["phasors"] if begun else phasors[:1].repeat(lag, axis=0), phasors])
     state["phasors"] = phasors[-lag:].copy()
     votes = (phasors[lag:] * phasors[:-lag].conj()).real - np.float32(_STEADY_COSINE)
-    votes[np.isnan(votes)] = 0
+    votes[np.isnan(votes)] = votes[: int(not begun)] = 0
     tallies = recent_sum((votes * 2**15).astype(np.int32), windows_in(LATELY_S, grid), state, "steady")
     return _without_gaps(tallies >= 0)
 

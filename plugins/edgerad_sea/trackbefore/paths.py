@@ -29,7 +29,7 @@ from edgerad_sea.trackbefore.spectra import DB
 
 # The network judges each window alone, but a sea spike lasts for several. So its log likelihood ratios
 # are multiplied by this weight, and then bounded so that no one fade or flash decides.
-_WEIGHT = 0.45
+_WEIGHT = 0.43
 _LEAST_EVIDENCE, _MOST_EVIDENCE = -1.2, 6.0
 _PRESENT_LOG_RATIO = 2.0  # a line this clear is there now.
 _STRONG_DB = 15.0  # a line of this strength needs only a positive log ratio
@@ -37,7 +37,7 @@ _STRONG_DB = 15.0  # a line of this strength needs only a positive log ratio
 
 _MIDDLE = (1 - 1 / BINS_PER_STATE) / 2  # of a state, from its first bin
 
-_SURVIVAL = 0.92  # the chance that a target is still there one look later
+_SURVIVAL = 0.94  # the chance that a target is still there one look later
 _CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
 _ROCKING_M_S = 0.38  # how far a target's speed wanders in a second, as a random walk
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
@@ -154,7 +154,8 @@ def _own_odds(odds: Array, present: Array, motion: _Motion, share: float) -> Arr
     Part of a cell's odds is passed to the next cells, so that a mover alarms on arrival. Until it
     arrives, and its line is `present`, they are no evidence.
     """
-    shares = motion.leaving * np.float32(_PASSED_GROWTH / share) + _LEAST_PASSED
+    spreading = (1 - 2 * motion.leaving) ** -2  # in small cells, odds are passed on and on
+    shares = motion.leaving * spreading * np.float32(_PASSED_GROWTH / share) + _LEAST_PASSED
     passed = np.maximum(odds.clip(0, _CERTAIN_ODDS) @ shares - _CLUTTER_ODDS * shares.mean(), 0)
     totals, received = np.einsum("wcs->wc", odds), np.zeros_like(passed)
     received[:, 1:] = passed[:, :-1]

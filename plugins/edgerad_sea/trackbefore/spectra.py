@@ -19,7 +19,7 @@ from edgerad_sea.trackbefore.neighbourhoods import SAMPLED_CELLS, sampled_cells,
 OCTAVE = 128  # the steps of level in a doubling of power
 DB = OCTAVE / (10 * math.log10(2))
 _OFFSET_S = 4.0  # a cell's own offset is its mean over this long, ...
-_OFFSET_QUARTILES = 6  # ...up to this many times the lower quartile of the cells' offsets
+_OFFSET_QUARTILES = 5  # ...up to this many times the lower quartile of the cells' offsets
 _TILE_SAMPLES = 2**15  # what is transformed at once, so that it stays in the cache
 _SLOW_BINS = np.array([0, 1, -1])  # under a Hann taper a constant is in these alone, ...
 _CONSTANT = np.array([1, -0.5, -0.5], np.float32)  # ...in these proportions

@@ -42,7 +42,7 @@ _SPARSER = 4  # after the first renewals, one window in this many joins the runn
 
 _LINE_DB = 8.0  # a peak that stands this far out of the broad spectrum begins to look like a line
 _LINE_SHARE = 0.4  # a lower peak does too, if it stands out by this share of all its rise above the noise
-_SEA_LEFT = 0.3  # of the sea's rise above the noise is left in the spectrum, to tell the network where it is
+_SEA_LEFT = 0.25  # of the sea's rise above the noise is left in the spectrum, to tell the network where it is
 _NOISE = 1.15  # usual power up to this many times the floor's is noise
 
 _SPECKLE_DB = 10 * np.euler_gamma / math.log(10)  # the mean power of speckle over its mean level
@@ -94,7 +94,7 @@ def _renewed(steady: Array, sound_cells: int, grid: WindowGrid, state: State) ->
     floors = noise_floor(state["mean"])[:, None].astype(np.int16)
     own = state["mean"].astype(np.int16) - floors
     shared = typical = broad = _without_lines(own)
-    highest, of_cell = broad, np.arange(len(own))
+    highest, of_cell, settled = broad, np.arange(len(own)), state["learned"] >= windows_in(LATELY_S, grid)
     if sound_cells >= OUTVOTING_CELLS:
         members, of_cell = groups_of(grid)
         members = members[:, :: -(-members.shape[1] // (2 * SAMPLED_CELLS))]
@@ -107,10 +107,10 @@ def _renewed(steady: Array, sound_cells: int, grid: WindowGrid, state: State) ->
         typical = np.maximum(shared[of_cell], broad + peaks[of_cell])
         highest = (shared + _swollen(shared, peaks, grid).astype(np.int16))[of_cell]
         state["trusted"][...] = True
-    elif state["learned"] >= windows_in(LATELY_S, grid):  # a line in every cell may be a target or a calm sea
+    elif settled:  # a line in every cell may be a target or a calm sea
         state["trusted"] |= ((own - broad).max(axis=1) < _LINE_DB * DB).any()
     left = (broad.clip(0, 2**14) * np.float32(_SEA_LEFT)).astype(np.int16)
-    if steady.any():
+    if settled and steady.any():
         fixed, typical = (np.flatnonzero(steady)[:, None], COVER_BINS), typical.copy()
         typical[fixed] = np.maximum(typical[fixed], np.minimum(own[fixed], own[steady, :1]))
     # A patch of sea may fill less than half of a group, but it is wider in range than a target is.

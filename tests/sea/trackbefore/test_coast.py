@@ -147,6 +147,10 @@ def test_a_weak_boat_that_passes_a_strong_ship_keeps_its_doppler(bundled):
     assert np.mean(columns["doppler_m_s"][at][columns["detected"][at]] > 0) < 0.02
 
 
+def test_drifting_land_starts_no_track_at_a_low_prf(bundled):
+    assert not watch(bundled, scene_of("land", land=Land(drift_hz=0.25), carrier_hz=3e9, prf_hz=280), 40)[1]
+
+
 def test_a_float_among_offsets_is_not_called_land(bundled):
     columns, tracks = watch(bundled, scene_of("offsets", Target(8, 0), Target(20, 0)), 40)
     assert [track["cell"] for track in tracks] == [8, 20]
