@@ -74,7 +74,7 @@ from edgerad.images.data.scenes import LabelledScene, Scene, Tile
 from edgerad.images.data.sea_level import SeaLevel
 from edgerad.images.data.targets import Targets
 from edgerad.images.data.training import ChipSet, SceneSet
-from edgerad.images.scales import db_per_unit, guess_scale, likely_scales, to_magnitudes
+from edgerad.images.scales import db_per_unit, guess_scale, has_data, likely_scales, to_magnitudes
 from edgerad.images.scene_files.finding import open_scene
 from edgerad.images.scene_files.places import from_degrees, to_degrees
 from edgerad.pulses.captures.finding import find_captures, open_capture
@@ -173,6 +173,7 @@ __all__ = [
     "flag_field",
     "from_degrees",
     "guess_scale",
+    "has_data",
     "holding",
     "hookimpl",
     "infer",

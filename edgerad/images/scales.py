@@ -22,6 +22,18 @@ LAW_SHARES, LAW_TOLERANCE = (
 )  # where speckle must match Rayleigh's law, and how well
 
 
+def has_data(pixels: Array, nodata: float | None, fills_from: float = -9999) -> Array:
+    """False for the stated value, for NaN, for fills far below 0, and for 0 in all but a display picture."""
+    valid = np.ones(pixels.shape, bool) if pixels.dtype == np.uint8 else pixels != 0
+    if nodata is not None:
+        valid &= pixels != nodata
+    if pixels.dtype.kind in "fc":
+        valid &= np.isfinite(pixels)
+    if pixels.dtype.kind in "fi":
+        valid &= pixels > fills_from
+    return valid
+
+
 def guess_scale(values: Array, *, calibrated: bool = False) -> Scale:
     """What pixels that state no scale are taken for. Only those that hold data are given, row by row.
 

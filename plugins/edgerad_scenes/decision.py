@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from edgerad import Array, Decision, Examples, Tile, option
+from edgerad import Array, Decision, Examples, Tile, has_data, option
 from edgerad_scenes.boxes import CLASS, SCORE
-from edgerad_scenes.scaling import has_data
 
 USUAL_SCORE = 0.4  # the threshold of a model that had too few labelled targets to choose one
 LEAST_TARGETS = 20  # held out, to choose a threshold on

@@ -32,6 +32,15 @@ class BoxNetwork(Classifier):
     steps: int | None = option(
         None, f"Training steps, each on 12 crops; {STEPS:,}, or {FINE_TUNING_STEPS:,} from a model", minimum=1
     )
+    plain_share: float = option(
+        0.5, "The share of crops that keep their look and size; 0 suits unseen sensors", minimum=0, maximum=1
+    )
+    start_share: float = option(
+        0.0,
+        "The share of the first weights in the last, which keeps more of what it knew",
+        minimum=0,
+        maximum=1,
+    )
     hold_out_every: int = option(12, "One image in so many is kept to choose the threshold on", minimum=2)
     checkpoints: str = option("", "The folder for checkpoints, if not edgerad's in the user's cache")
     spacing_m: float | None = option(

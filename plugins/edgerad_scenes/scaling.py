@@ -1,11 +1,11 @@
-"""Brings any pixels to a detector's scale: amplitude from 0 to 1, clipped as in a display picture."""
+"""Scales a whole scene by one white level: amplitude from 0 to 1, clipped as in a display picture."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from edgerad import Array, guess_scale, to_magnitudes
+from edgerad import Array, guess_scale, has_data, to_magnitudes
 
 SEA_PERCENTILE = 25  # the sea is the dark part of a scene, even one that is mostly land
 WHITE_OVER_SEA = 12.0  # the amplitude that is shown as white, in units of the sea's
@@ -14,18 +14,6 @@ CLIPPED_PIXELS = 6  # a scene was clipped already if this many sampled pixels sh
 CLIPPED_OVER_SEA = 40.0  # its maker's white is then kept, up to this many times the sea
 LOWEST_VALUE = -200  # a value below this is a fill, such as -9999, and no measurement in any unit
 PICTURE_SPAN_DB = 45.0  # taken to lie between black and white in an 8-bit picture of decibels
-
-
-def has_data(pixels: Array, nodata: float | None) -> Array:
-    """False for the stated value, for NaN and fills, and for 0 in all but a display picture."""
-    valid = np.ones(pixels.shape, bool) if pixels.dtype == np.uint8 else pixels != 0
-    if nodata is not None:
-        valid &= pixels != nodata
-    if pixels.dtype.kind in "fc":
-        valid &= np.isfinite(pixels)
-    if pixels.dtype.kind in "fi":
-        valid &= pixels > LOWEST_VALUE
-    return valid
 
 
 def white_level(amplitudes: Array, over_sea: float = WHITE_OVER_SEA) -> float:
@@ -47,7 +35,7 @@ class Scaling:
         """From pixels spread over the scene. A `scale` of None is guessed."""
         if sample.dtype == np.uint8 and scale in (None, "magnitude"):
             return cls("magnitude", nodata, 255.0)
-        values = sample[has_data(sample, nodata)]
+        values = sample[has_data(sample, nodata, LOWEST_VALUE)]
         if not len(values):
             return cls("magnitude", nodata)
         scale = "magnitude" if values.dtype.kind == "c" else scale or guess_scale(values, calibrated=True)
@@ -65,7 +53,7 @@ class Scaling:
         amplitudes /= np.float32(self.white)
         np.clip(amplitudes, 0, 1, out=amplitudes)
         if pixels.dtype.kind in "fc" or self.nodata or self.scale == "db":  # otherwise it is 0 already
-            amplitudes[~has_data(pixels, self.nodata)] = 0
+            amplitudes[~has_data(pixels, self.nodata, LOWEST_VALUE)] = 0
         return amplitudes
 
     def _amplitudes(self, pixels: Array) -> Array:

@@ -12,7 +12,7 @@ from harbours import anchorage, corners, found_once, labelled, picture
 
 torch = pytest.importorskip("torch")
 
-from edgerad_scenes.offline import crops, export, looks, network, recovery, training  # noqa: E402
+from edgerad_scenes.offline import crops, export, fitting, looks, network, recovery, training  # noqa: E402
 
 SCENES = [labelled(seed) for seed in range(4)]
 
@@ -161,3 +161,11 @@ def test_a_model_of_dark_targets_skips_no_sea(train):
     pixels[100:130, 100:140] //= 9
     slick = edgerad.LabelledScene(Scene.from_pixels(pixels), np.array([[100.0, 100, 140, 130]]), ("slick",))
     assert not train(1, scenes=[slick]).expects["skip_empty"]
+
+
+def test_blending_moves_the_weights_a_share_of_the_way_back():
+    trained, first = network.Network(1).eval(), network.Network(1)
+    expected = 0.75 * trained.head.weight.detach() + 0.25 * first.head.weight.detach()
+    fitting._blend(trained, first, 0.25, SCENES[0].tile().pixels[None, None] / np.float32(255))
+    assert torch.allclose(trained.head.weight, expected, atol=1e-7)
+    assert trained.stem.normalisation.running_mean.any() and not trained.training

@@ -54,6 +54,10 @@ def test_a_border_that_is_not_stated_hides_no_ship(kind, fill, width):
     assert found_once(records(bordered), BOXES + np.tile([width, 0], 2))
 
 
+def test_hundredths_of_a_decibel_need_no_stated_scale():
+    assert found_once(records((100 * (DECIBELS - 30)).astype(np.int16)), BOXES)
+
+
 def test_a_bright_port_changes_nothing_far_from_it():
     sea = anchorage(640, 320)[0]
     port = 200 * np.random.default_rng(0).lognormal(size=sea.shape).astype(np.float32)
@@ -70,6 +74,20 @@ def test_a_crowd_at_anchor_is_found():
     for left, top, right, bottom in boxes:
         pixels[top:bottom, left:right] *= 12
     assert found_once(records(pixels), boxes)
+
+
+@pytest.mark.parametrize("spacing_m", [(0.5, 0.5), (1, 3)])
+def test_a_boat_and_a_tanker_of_a_fine_scene_are_one_record_each_in_its_own_pixels(spacing_m):
+    boxes_m = np.array([[90, 120, 490, 180], [300, 450, 306, 470]])
+    boxes = boxes_m / (spacing_m[::-1] * 2)
+    pixels = np.random.default_rng(0).rayleigh(50, (int(600 / spacing_m[0]), int(600 / spacing_m[1])))
+    for left, top, right, bottom in boxes.astype(int):
+        down, across = ((2 * np.arange(n) + 1) / n - 1 for n in (bottom - top, right - left))
+        pixels[top:bottom, left:right] *= 1 + 14 * (down[:, None] ** 4 + across**4 < 1.1)  # rounded ends
+    found = records(pixels.astype(np.uint16), spacing_m=spacing_m)
+    assert found_once(found, boxes)
+    assert [record["length_m"] for record in found] == pytest.approx([400, 20], rel=0.2)
+    assert records(pixels.astype(np.uint16), spacing_m=spacing_m, tile_side=64) == found
 
 
 @pytest.mark.parametrize("looks", [1, 4.4])

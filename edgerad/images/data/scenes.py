@@ -11,7 +11,8 @@ import numpy as np
 from edgerad.core import Array, Frame, InputError
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.earth import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, east_north_up, vectors_of
-from edgerad.images.data.sea_level import SQUARE, SeaLevel, has_data
+from edgerad.images.data.sea_level import SQUARE, SeaLevel
+from edgerad.images.scales import has_data
 from edgerad.shared.read_options import Scale, Shadow
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
@@ -158,6 +159,10 @@ class Scene(Frame):
                 return pixels[valid][: (SAMPLE_BLOCKS * SAMPLE_SIDE) ** 2]
         raise InputError(NO_DATA)
 
+    @cached_property
+    def pixel_bytes(self) -> int:
+        return self.read(slice(0, 1), slice(0, 1)).itemsize
+
     def step_to(self, spacing_m: float) -> tuple[int, int]:
         """How many rows and columns are nearest to one pixel of this spacing: 1 where its own is unknown."""
         own_m = (self.pixel_spacing_m() if spacing_m else None) or (np.inf, np.inf)
@@ -189,8 +194,7 @@ class Scene(Frame):
 
     def cores(self, margin: int = 0, alignment: int = 1) -> list[tuple[slice, slice]]:
         """The rows and columns that each tile answers for, in reading order."""
-        first = self.read(slice(0, 1), slice(0, 1))
-        step = max(self.tile_side or (TILE_SIDE if first.itemsize < 4 else WIDE_TILE_SIDE), SAMPLE_SIDE)
+        step = max(self.tile_side or (TILE_SIDE if self.pixel_bytes < 4 else WIDE_TILE_SIDE), SAMPLE_SIDE)
         step += -step % alignment
         sides = ([slice(0, side)] if side <= step + 2 * margin else _parts(side, step) for side in self.shape)
         return [(rows, columns) for rows, columns in itertools.product(*sides)]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad.core import Array
-from edgerad.images.scales import AMPLITUDE_EXPONENTS, HIGHEST_DB
+from edgerad.images.scales import AMPLITUDE_EXPONENTS, HIGHEST_DB, has_data
 
 BLOCK, SAMPLE_STEP = 32, 4  # a block's median and spread are those of every fourth row and column
 CELL = 2 * BLOCK  # pixels a side of the squares that share a level
@@ -23,24 +23,11 @@ SPREADS = 0.17, 0.6  # of log amplitude. A sea of over 8 looks gets no more cont
 SEA_BRIGHTNESS, CONTRAST = 20 / 255, 0.36  # brightness is SEA_BRIGHTNESS * exp(CONTRAST * height)
 SQUARE = 16  # pixels a side of the squares that are empty sea or not
 # A mean of 4 x 4 pixels stands out if it is so many of the sea's own deviations high, within these heights.
-ROUGHNESSES, FAINTEST = 5.0, (1.55, 2.6)
+ROUGHNESSES, FAINTEST = 5.6, (1.55, 2.6)
 SMALL_TARGET = 1.2  # a mean of 2 x 2 pixels must be higher than that by this
 DB_SPREAD = 0.1  # a spread under this share of the level is one of decibels: amplitudes vary more
-LOWEST_VALUE = -9999  # this and all below are fills
 LOGS_PER_DB = float(np.log(10)) / 20
 PICTURE_DB_PER_LEVEL = 45 / 255  # taken for an 8-bit picture of decibels
-
-
-def has_data(pixels: Array, nodata: float | None) -> Array:
-    """False for the stated value, for NaN and fills, and for 0 in all but a display picture."""
-    valid = np.ones(pixels.shape, bool) if pixels.dtype == np.uint8 else pixels != 0
-    if nodata is not None:
-        valid &= pixels != nodata
-    if pixels.dtype.kind in "fc":
-        valid &= np.isfinite(pixels)
-    if pixels.dtype.kind in "fi":
-        valid &= pixels > LOWEST_VALUE
-    return valid
 
 
 @dataclass(frozen=True)
@@ -58,13 +45,13 @@ class SeaLevel:
 
     @classmethod
     def of(cls, pixels: Array, nodata: float | None, scale: str | None) -> Self:
-        samples = pixels[::SAMPLE_STEP, ::SAMPLE_STEP]
+        samples = np.ascontiguousarray(pixels[::SAMPLE_STEP, ::SAMPLE_STEP])
         is_picture = pixels.dtype == np.uint8 and scale in (None, "magnitude")
-        values = np.where(has_data(samples, nodata), _real(samples), np.float32(np.nan))
         side = BLOCK // SAMPLE_STEP
-        values = np.pad(
-            values + is_picture, [(0, -n % (2 * side)) for n in values.shape], constant_values=np.nan
-        )
+        values = np.full([n + -n % (2 * side) for n in samples.shape], np.float32(np.nan))
+        inside = values[: len(samples), : samples.shape[1]]
+        inside[:] = _real(samples) + 1 if is_picture else _real(samples)
+        inside[~has_data(samples, nodata)] = np.nan
         blocks = values.reshape(len(values) // side, side, -1, side).swapaxes(1, 2)
         low, median, high = _quantiles(blocks, (0.16, 0.5, 0.84), LEAST_SAMPLES)
         # A border that the file does not state is flat. So is the sea of a drawing, if nothing else is near.
@@ -78,19 +65,19 @@ class SeaLevel:
             median, high = (np.log(np.where(part > 0, part, np.nan)) for part in (median, high))
         medians = _near(np.where(flat, np.nan, median))
         level, dark = _quantiles(medians, (SEA_SHARE, DARK_SHARE))
-        is_sea = medians <= dark[..., None, None]
-        spread, roughness = (
-            _smoothed(_quantiles(np.where(is_sea, _near(part), np.nan), (0.5,))[0])
-            for part in (high - median, _roughness(pixels, median.shape, in_db))
+        (spread,) = _quantiles(
+            np.where(medians <= dark[..., None, None], _near(high - median), np.nan), (0.5,)
         )
         if np.isnan(level).any():
             level = np.where(np.isnan(level), _quantiles(_near(median), (SEA_SHARE,))[0], level)
         per_unit = LOGS_PER_DB if in_db else AMPLITUDE_EXPONENTS[scale or "magnitude"]
         per_unit *= PICTURE_DB_PER_LEVEL if in_db and pixels.dtype == np.uint8 else 1
-        may_be_power = not (scale or in_db) and pixels.dtype.kind in "fi"
-        least, most = SPREADS[0] / per_unit, SPREADS[1] / per_unit * (1 + may_be_power)
-        spread = np.minimum(np.fmax(spread, least), most)
-        roughness *= not is_picture  # whose white may lie little above a rough sea
+        least, most = SPREADS[0] / per_unit, SPREADS[1] / per_unit
+        if not scale and pixels.dtype.kind in "fi":  # they may be power, or hundredths of a decibel
+            most *= (100 if pixels.dtype.kind == "i" else 1) if in_db else 2
+        spread = np.minimum(np.fmax(_smoothed(spread), least), most)
+        # A picture's white may lie little above a rough sea, so its faintest targets always stand out.
+        roughness = _roughness(pixels, level.shape, in_db) * (not is_picture)
         rise = np.clip(np.nan_to_num(ROUGHNESSES * roughness), *(height * spread for height in FAINTEST))
         return cls(_smoothed(level), spread, rise, in_db, is_picture, nodata)
 
@@ -102,17 +89,18 @@ class SeaLevel:
         offsets = np.nan_to_num(np.float32(np.log(SEA_BRIGHTNESS)) - gains * self.level, nan=-np.inf)
         for start in range(-(top % CELL), len(pixels), CELL):  # a row of cells stays in the cache
             rows, cell = slice(max(start, 0), start + CELL), (top + start) // CELL
-            part = picture[rows]
-            part[:] = _real(pixels[rows])
-            if self.is_picture:
-                part /= 255
-            else:
-                with np.errstate(all="ignore"):  # of fills, which are then set to 0
-                    part = part if self.in_db else np.log(np.maximum(part, 1e-30, out=part), out=part)
+            part, given = picture[rows], pixels[rows]
+            with np.errstate(all="ignore"):  # of fills, which are then set to 0
+                part[:] = np.abs(given) if given.dtype.kind == "c" else given
+                if self.is_picture:
+                    part /= 255
+                else:
+                    part = part if self.in_db else np.log(part, out=part)
                     part *= gains[cell, columns]
                     part += offsets[cell, columns]
-                    np.exp(np.clip(part, -20, 0, out=part), out=part)
-            np.copyto(part, 0, where=~has_data(pixels[rows], self.nodata))
+                    np.minimum(np.exp(part, out=part), 1, out=part)
+            if given.dtype.kind != "u" or self.nodata or self.in_db:  # otherwise it is 0 already
+                np.copyto(part, 0, where=np.isnan(part) | ~has_data(given, self.nodata))
         return picture
 
     def occupied(self, pixels: Array) -> Array:
@@ -153,14 +141,19 @@ def _seem_decibels(low: Array, median: Array, high: Array) -> bool:
 
 
 def _roughness(pixels: Array, shape: tuple[int, ...], in_db: bool) -> Array:
-    """For each block, about the deviation of means of 4 x 4 pixels, from four of them. Waves raise it."""
-    rows, columns = (side // BLOCK for side in pixels.shape)
-    squares = pixels[: rows * BLOCK, : columns * BLOCK].reshape(2 * rows, SQUARE, 2 * columns, SQUARE)
+    """For each cell, about the deviation of means of 4 x 4 pixels in the calmer cells near it."""
+    rows, columns = (side // CELL for side in pixels.shape)
+    pixels = pixels[: rows * CELL, : columns * CELL]
     with np.errstate(all="ignore"):  # of fills
-        sums = np.asarray(sum(_real(squares[:, row, :, column]) for row, column in np.ndindex(4, 4)))
+        by_rows = np.asarray(sum(_real(pixels[row::SQUARE]) for row in range(4)))
+        sums = np.asarray(sum(by_rows[:, column::SQUARE] for column in range(4)))
         means = sums / 16 if in_db else np.log(sums)
         apart = abs(means[::2, ::2] - means[1::2, 1::2]) + abs(means[1::2, ::2] - means[::2, 1::2])
-    return np.pad(apart / 2.1, [(0, shape[0] - rows), (0, shape[1] - columns)], constant_values=np.nan)
+    apart[np.isinf(apart)] = np.nan
+    cells = np.pad(
+        _halved(apart) / 9, [(0, shape[0] - rows), (0, shape[1] - columns)], constant_values=np.nan
+    )
+    return _smoothed(_quantiles(_near(cells, 1), (DARK_SHARE,))[0])
 
 
 def _halved(values: Array) -> Array:
@@ -172,16 +165,22 @@ def _halved(values: Array) -> Array:
 
 def _quantiles(groups: Array, shares: tuple[float, ...], least: int = 1) -> list[Array]:
     """Over the last two axes, without NaN, or NaN of too few. It is many times faster than nanquantile."""
-    ordered = np.sort(groups.reshape(*groups.shape[:-2], -1))  # NaN sorts last
-    counts = ordered.shape[-1] - np.isnan(ordered).sum(-1, np.int16, keepdims=True)
+    ordered = groups.copy().reshape(*groups.shape[:-2], -1)
+    ordered.sort()  # NaN sorts last
+    counts = np.where(
+        np.isnan(ordered[..., -1:]), np.isnan(ordered).argmax(-1, keepdims=True), ordered.shape[-1]
+    )
     ranks = ((counts * share).astype(int) for share in shares)
     return [np.where(counts >= least, np.take_along_axis(ordered, r, -1), np.nan)[..., 0] for r in ranks]
 
 
-def _near(blocks: Array) -> Array:
-    """(row, column, row, column): for each cell, the blocks round it."""
-    side = 2 * (2 * NEAR_CELLS + 1)
-    return sliding_window_view(np.pad(blocks, 2 * NEAR_CELLS, constant_values=np.nan), (side, side))[::2, ::2]
+def _near(values: Array, per_cell: int = 2) -> Array:
+    """(row, column, row, column): for each cell, the values round it, of blocks or of cells."""
+    side, padded = (
+        per_cell * (2 * NEAR_CELLS + 1),
+        np.pad(values, per_cell * NEAR_CELLS, constant_values=np.nan),
+    )
+    return sliding_window_view(padded, (side, side))[::per_cell, ::per_cell]
 
 
 def _smoothed(cells: Array) -> Array:

@@ -1,13 +1,17 @@
 """Cuts a scene into the tiles that a model judges, in one pass from top to bottom."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from edgerad.core import Array, Configurable, Expects, Framer, InputError, UsageError, option, progress
 from edgerad.images.data.scenes import NO_DATA, Scene, Tile, Window
 from edgerad.images.data.sea_level import CELL, REACH, SQUARE, SeaLevel
+
+RUN_BYTES = 6  # over a pixel's bytes, the tiles that are read at once: about 40 MB
 
 
 @dataclass(kw_only=True)
@@ -39,31 +43,40 @@ class Tiler(Framer):
         for scene in frames:
             step = scene.step_to(self.spacing_m)
             coarse, self._has_data = scene.reduced(step), False
-            cores = coarse.cores(self.margin, self.alignment)
-            for core in progress(cores, scene.name, len(cores)) if len(cores) > 1 else cores:
-                yield from (tile.standing_for(scene, step) for tile in self._tiles(coarse, core))
+            runs = self._runs(coarse)
+            for cores in progress(runs, scene.name, len(runs)) if len(runs) > 1 else runs:
+                yield from (tile.standing_for(scene, step) for tile in self._tiles(coarse, cores))
             if not self._has_data:
                 raise InputError(NO_DATA)
 
-    def _tiles(self, scene: Scene, core: Window) -> Iterator[Tile]:
+    def _runs(self, scene: Scene) -> list[list[Window]]:
+        """Cores side by side, which are read together so that the sea between them is measured once."""
+        count = max(RUN_BYTES // scene.pixel_bytes, 1) if self.by_sea else 1
+        rows = [list(row) for _, row in groupby(scene.cores(self.margin, self.alignment), itemgetter(0))]
+        return [row[start : start + count] for row in rows for start in range(0, len(row), count)]
+
+    def _tiles(self, scene: Scene, cores: list[Window]) -> Iterator[Tile]:
         """The sea's level in a tile's margin depends on pixels beyond it, so those are read too."""
-        window = scene.around(core, self.margin)
+        window = scene.around((cores[0][0], slice(cores[0][1].start, cores[-1][1].stop)), self.margin)
         rows, columns = scene.around(_widened(window, CELL), REACH) if self.by_sea else window
         pixels = scene.read(rows, columns)
-        self._has_data = self._has_data or bool(scene.has_data(pixels).any())
+        self._has_data = self._has_data or any(scene.has_data(row).any() for row in pixels)
         sea = SeaLevel.of(pixels, scene.nodata, scene.scale) if self.by_sea else None
 
-        def tile(part: Window, margin: int) -> Tile:
-            down, across = scene.around(part, margin)
+        def tile(core: Window, margin: int) -> Tile:
+            down, across = scene.around(core, margin)
             top, left = down.start - rows.start, across.start - columns.start
             own = pixels[top : down.stop - rows.start, left : across.stop - columns.start]
             return Tile(
-                own, scene, part, down.start, across.start, sea=sea and replace(sea, top=top, left=left)
+                own, scene, core, down.start, across.start, sea=sea and replace(sea, top=top, left=left)
             )
 
-        if not self.skip_empty:
-            yield tile(core, self.margin)
-            return
+        for core in cores:
+            for own in self._occupied(core, tile) if self.skip_empty else [tile(core, self.margin)]:
+                yield replace(own, pixels=np.ascontiguousarray(own.pixels))  # a view would keep the whole run
+
+    def _occupied(self, core: Window, tile: Callable[[Window, int], Tile]) -> Iterator[Tile]:
+        """Tiles round what stands out. An empty core gives one pixel, for the columns of no records."""
         wide = tile(_widened(core, CELL), CELL)
         squares = wide.sea_level.occupied(wide.pixels)
 
@@ -74,13 +87,12 @@ class Tiler(Framer):
             )
             return squares[down, across]
 
-        places = np.argwhere(squares_of(core)) * SQUARE + [core[0].start, core[1].start]
-        if not len(places):  # one pixel, which gives the columns of no records
-            corner = slice(core[0].start, core[0].start + 1), slice(core[1].start, core[1].start + 1)
+        top, left = core[0].start, core[1].start
+        if not len(places := np.argwhere(squares_of(core)) * SQUARE + [top, left]):
+            corner = slice(top, top + 1), slice(left, left + 1)
             yield replace(tile(corner, 0), occupied=squares_of(corner))
             return
         for part in self._clusters(places // self.alignment * self.alignment):
-            part = scene.around(part, 0)
             yield replace(tile(part, self.margin), occupied=squares_of(part))
 
     def _clusters(self, places: Array) -> list[Window]:

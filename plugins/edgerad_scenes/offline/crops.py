@@ -80,8 +80,8 @@ def _ellipse(pixels: Array, box: Array) -> Array:
 class Crops:
     """A batch depends only on the seed and its number, so a resumed run sees what an unbroken one would."""
 
-    def __init__(self, pictures: Sequence[Labelled], seed: int) -> None:
-        self._seed = seed
+    def __init__(self, pictures: Sequence[Labelled], seed: int, plain_share: float = 0) -> None:
+        self._seed, self._plain_share = seed, plain_share
         self._sources = [Source(picture) for picture in pictures]
         weights = np.cumsum([source.weight for source in self._sources])
         self._shares = weights / weights[-1]
@@ -112,6 +112,9 @@ class Crops:
         return pixels, np.concatenate(truth).astype(np.float32)
 
     def _panel(self, width: int, height: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
+        if self._plain_share and random.random() < self._plain_share:
+            source = self._sources[np.searchsorted(self._shares, random.random())]
+            return _cut(source, np.array([width, height]), looks.log_uniform(random, 0.8, 1.3), random)
         is_made_up = random.random() < MADE_UP_SHARE and self._cutouts and self._seas
         source = self._sources[np.searchsorted(self._shares, random.random())]
         source = self._seas[random.integers(len(self._seas))] if is_made_up else source

@@ -19,7 +19,7 @@ from edgerad_scenes.offline.network import Network
 from edgerad_scenes.offline.recovery import recovered_network
 from edgerad_scenes.offline.training import train_network
 
-RANGE_CROPS = 48  # the crops on which the range of each layer's integers is measured
+RANGE_BATCH, RANGE_CROPS = 7000, 48  # any one batch, of so many crops, shows the range of each layer's values
 TRAINED_PACE = 0.5  # the share of the learning rates for a network that begins trained
 FEWEST_IMAGES = 5  # of fewer, none is held out
 
@@ -35,8 +35,11 @@ def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
     if not any(len(scene.boxes) for scene in scenes):
         raise InputError("no image to train on has a box; give labelled scenes as VOC, COCO or YOLO")
     pictures = [_picture(scene, data, spacing_m) for scene in progress(scenes, "Reading", len(scenes))]
-    crops, steps = Crops(pictures, data.seed), stage.steps or (FINE_TUNING_STEPS if data.start else STEPS)
-    examples = crops.batch(steps, RANGE_CROPS)[0]
+    crops, steps = (
+        Crops(pictures, data.seed, stage.plain_share),
+        stage.steps or (FINE_TUNING_STEPS if data.start else STEPS),
+    )
+    examples = crops.batch(RANGE_BATCH, RANGE_CROPS)[0]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgerad"
     folder = Path(stage.checkpoints or cache)
     with naming(folder):
@@ -47,9 +50,10 @@ def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
         folder / f"{_digest(arrays, data.start and data.start.digest, steps, data.seed, *data.classes)}.pt"
     )
     pace = TRAINED_PACE if data.start else 1
-    model = integer_graph(
-        train_network(_first_network(data, examples), crops, steps, pace, checkpoint), examples
-    )
+    network = train_network(_first_network(data, examples), crops, steps, pace, checkpoint)
+    if data.start and stage.start_share:
+        _blend(network, _first_network(data, examples), stage.start_share, examples)
+    model = integer_graph(network, examples)
     fitted = {_digest([picture.pixels]) for picture in pictures}  # lists repeat images, as SSDD's does
     unseen = [
         s
@@ -69,6 +73,14 @@ def _first_network(data: SceneSet, examples: Array) -> Network:
             return Network(len(data.classes))
         graph = onnx.load_model_from_string(data.start.content).graph
         return recovered_network(graph, data.start.classes, data.classes, examples)
+
+
+@torch.no_grad()
+def _blend(network: Network, other: Network, share: float, examples: Array) -> None:
+    """Moves the weights this share of the way to the other's, and measures the normalisations again."""
+    for own, others in zip(network.parameters(), other.parameters(), strict=True):
+        own.lerp_(others, share)
+    torch.optim.swa_utils.update_bn([torch.tensor(examples)], network)
 
 
 def _picture(scene: LabelledScene, data: SceneSet, spacing_m: float) -> Labelled:
