@@ -84,7 +84,7 @@ def _transform(iq: Array, pooled: int, scale: float) -> tuple[Array, Array, Arra
             if pooled > 1:
                 power[..., _SLOW_BINS] = 0
                 centred = np.roll(power, pooled // 2, axis=-1)
-                power = sum(centred[..., fine::pooled] for fine in range(pooled))
+                power = np.asarray(sum(centred[..., fine::pooled] for fine in range(pooled)))
                 beside[at] = power[..., _SLOW_BINS]
             np.right_shift(power.view(np.int32), 16, out=levels[at], casting="unsafe")
     return levels, slow, beside
