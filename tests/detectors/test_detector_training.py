@@ -35,7 +35,7 @@ def train(tmp_path, monkeypatch):
 def test_it_learns_two_classes(train, monkeypatch):
     monkeypatch.setattr(training, "WARM_STEPS", 10)
     unseen = labelled(9)
-    records = list(edgerad.infer(train(200), unseen.scene))
+    records = list(edgerad.infer(train(320), unseen.scene))
     assert found_once(records, unseen.boxes)
     overlaps = box_overlap(unseen.boxes[:, None], corners(records))
     assert overlaps.max(1).min() > 0.5
