@@ -86,10 +86,8 @@ def recent_sum(values: Array, span: int, state: State, key: str) -> Array:
     in double precision. Totals of integers wrap round, which leaves their differences right.
     """
     if key not in state:
-        state[key] = np.zeros(
-            (span, *values.shape[1:]),
-            values.dtype if values.dtype.kind == "i" else np.result_type(values, float),
-        )
+        dtype = values.dtype if values.dtype.kind == "i" else np.result_type(values, float)
+        state[key] = np.zeros((span, *values.shape[1:]), dtype)
         state[f"{key}_next"] = np.array(0)
     ring, first = state[key], int(state[f"{key}_next"])
     totals = values.astype(ring.dtype)

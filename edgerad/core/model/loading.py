@@ -1,7 +1,6 @@
 """A trained model, loaded and checked."""
 
 import json
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from os import PathLike
@@ -11,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from edgerad.core.data.arrays import Array
-from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, naming
+from edgerad.core.errors import EdgeradError, InputError, ModelError, UsageError, log, naming
 from edgerad.core.model import modelfile
 from edgerad.core.model.scorer import OnnxScorer, score_features
 from edgerad.core.model.self_check import SelfCheck, alike, self_check_features
@@ -78,21 +77,15 @@ class Model:
 
     def input_options(self) -> dict[str, Any]:
         """Those of `decision_options` that act on the input."""
-        return {
-            key: value
-            for key, value in self.decision_options.items()
-            if key in option_names(self._task, "input")
-        }
+        inputs = option_names(self._task, "input")
+        return {key: value for key, value in self.decision_options.items() if key in inputs}
 
     def new_extractor(self) -> Extractor[Any]:
         return self._new_stage("extractor")
 
     def new_decision(self) -> Decision[Any]:
-        own = {
-            key: value
-            for key, value in self.decision_options.items()
-            if key not in option_names(self._task, "input")
-        }
+        inputs = option_names(self._task, "input")
+        own = {key: value for key, value in self.decision_options.items() if key not in inputs}
         decision = self._new_stage("decision", **own)
         decision.classes, decision.calibration = self.classes, self.header["calibration"]
         return decision
@@ -179,7 +172,7 @@ def load_model(model: str | PathLike[str], **decision_options: Any) -> Model:
     with naming(model):
         loaded = Model(modelfile.read_bytes(model_path(model)), decision_options)
     if loaded.successor:
-        logging.getLogger("edgerad").warning(
+        log.warning(
             "%s: an earlier release trained it, so the graph of the bundled model %s runs in its place, with "
             "this file's settings; train it again to fit the graph to your data",
             model,

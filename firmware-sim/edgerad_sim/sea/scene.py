@@ -207,10 +207,8 @@ class Scene:
         start_s, end_s = max(target.start_s, 0), min(target.end_s, pulse_count / self.prf_hz)
         if target.range_rate_m_s:
             s_per_cell = self.range_step_m / target.range_rate_m_s
-            enters_s, leaves_s = sorted(
-                target.start_s + (edge - target.cell) * s_per_cell for edge in (low, high)
-            )
-            start_s, end_s = max(start_s, enters_s), min(end_s, leaves_s)
+            edges_s = [target.start_s + (edge - target.cell) * s_per_cell for edge in (low, high)]
+            start_s, end_s = max(start_s, min(edges_s)), min(end_s, max(edges_s))
         elif not (low < target.cell < high or target.cell == cell - 0.5):
             return range(0)
         return range(math.ceil(start_s * self.prf_hz), min(math.ceil(end_s * self.prf_hz), pulse_count))

@@ -85,10 +85,9 @@ def as_dwells(windows: Windows, pulses: int, state: State) -> Windows:
     extra, cells = pulses - windows.length, windows.cell_count
     if not extra:
         return windows
+    first_pulse = windows.first_pulse - extra
     if extra < 0:
-        return replace(
-            windows, first_pulse=windows.first_pulse - extra, length=pulses, iq=windows.iq[-extra:]
-        )
+        return replace(windows, first_pulse=first_pulse, length=pulses, iq=windows.iq[-extra:])
     reach = math.ceil(extra / windows.hop)
     if state.get("next_pulse") != windows.first_pulse:
         state["earlier_iq"] = np.zeros((extra, cells, 2), np.float32)
@@ -100,7 +99,7 @@ def as_dwells(windows: Windows, pulses: int, state: State) -> Windows:
     state["earlier_iq"], state["earlier_valid"] = iq[passed : passed + extra].copy(), valid[-reach:]
     sound = sliding_window_view(valid, reach + 1, axis=0).all(axis=-1)
     faults = np.where(sound, Fault.NONE, Fault.NO_REFERENCE)
-    return replace(windows, first_pulse=windows.first_pulse - extra, length=pulses, faults=faults, iq=iq)
+    return replace(windows, first_pulse=first_pulse, length=pulses, faults=faults, iq=iq)
 
 
 def _in_blocks(bins: float) -> int:

@@ -92,9 +92,8 @@ class WhitenedSpectrum(Extractor[Windows]):
         contrast_db = np.divide(contrasts.take(peaks), DB, dtype=np.float32)
         land = interference.is_land(levels, swath, steady) & (contrast_db < interference.PLAIN_DB)
         strength_db = np.divide(strongest, DB, dtype=np.float32) - zero_db
-        land_db = np.where(
-            land, np.divide(levels[..., 0], DB, dtype=np.float32) - zero_db, np.float32(np.nan)
-        )
+        zero_hz_db = np.divide(levels[..., 0], DB, dtype=np.float32) - zero_db
+        land_db = np.where(land, zero_hz_db, np.float32(np.nan))
         sure_db = np.minimum(contrast_db, strength_db - spikes_db) - interference.PLAIN_DB
         measured = dict(zip(_MEASURED, (zero_db, bins, sure_db, strength_db, land_db), strict=True))
         return _features(whitened, contrasts), measured | {"levels": levels}

@@ -16,13 +16,7 @@ import numpy as np
 from edgerad import Array, WindowGrid
 from edgerad_sea.approximate import exp_in_place
 from edgerad_sea.receiver import State
-from edgerad_sea.trackbefore.dwell import (
-    BINS_PER_STATE,
-    X_BAND_DWELL_S,
-    dwell_of,
-    new_share,
-    span_m_s,
-)
+from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, X_BAND_DWELL_S, dwell_of, new_share, span_m_s
 from edgerad_sea.trackbefore.interference import firsts_of
 from edgerad_sea.trackbefore.neighbourhoods import cell_m
 from edgerad_sea.trackbefore.spectra import DB

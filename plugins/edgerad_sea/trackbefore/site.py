@@ -76,7 +76,7 @@ def ceilings_db(echoes: Sequence[Echo], grid: WindowGrid) -> Array:
 
 def is_land(grid: WindowGrid) -> Array:
     """(window, cell), from what the extractor measured."""
-    return ~np.isnan(grid.measured.get("land_db", np.full(grid.faults.shape, np.nan)))
+    return ~np.isnan(_land_db(grid))
 
 
 def is_floating(scores: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
@@ -91,22 +91,20 @@ def is_mapped(ceilings: Array, speeds_m_s: Array, strengths_db: Array) -> Array:
     return (ceilings > -np.inf) & ~under_way & ~(strengths_db > ceilings)
 
 
+def _land_db(grid: WindowGrid) -> Array:
+    return grid.measured.get("land_db", np.full(grid.faults.shape, np.nan))
+
+
 def _echoes(surveys: Sequence[Survey]) -> Iterator[Echo]:
-    grid = surveys[0].grid
-    truth, scores, speeds_m_s, strengths_db = (
-        np.concatenate(column) for column in list(zip(*surveys, strict=True))[1:]
-    )
-    land_db = np.concatenate(
-        [s.grid.measured.get("land_db", np.full(s.scores.shape, np.nan)) for s in surveys]
-    )
+    grids, *columns = zip(*surveys, strict=True)
+    truth, scores, speeds_m_s, strengths_db = map(np.concatenate, columns)
+    grid, land_db = grids[0], np.concatenate([_land_db(grid) for grid in grids])
     unlabelled = ((truth == CLUTTER) | np.isnan(scores)).all(axis=0)
     floating = is_floating(scores, speeds_m_s, strengths_db)
     land = _throughout(~np.isnan(land_db), _LAND_SHARE) & unlabelled
     moored = _throughout(floating, _MOORED_SHARE) & unlabelled & ~land
-    for kind, cells, levels_db in (
-        ("fixed", land, land_db),
-        ("moored", moored, np.where(floating, strengths_db, np.nan)),
-    ):
+    moored_db = np.where(floating, strengths_db, np.nan)
+    for kind, cells, levels_db in ("fixed", land, land_db), ("moored", moored, moored_db):
         for first, stop in np.flatnonzero(np.diff(np.r_[0, cells, 0])).reshape(-1, 2):
             from_m, to_m = grid.radar.range_m(np.array([first, stop - 1])).round(3).tolist()
             strength_db = round(float(np.nanquantile(levels_db[:, first:stop], 0.9)), 1)

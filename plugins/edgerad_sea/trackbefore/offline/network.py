@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -48,12 +49,8 @@ class LineNetwork:
         centre = rows.mean()
         rows -= centre
         # So small a network often settles badly: start several, and carry on with the best.
-        starts = [
-            MLPClassifier(
-                (units,), batch_size=min(_BATCH, len(rows)), random_state=seed, warm_start=True, alpha=0
-            )
-            for seed in rng.integers(2**31, size=_STARTS)
-        ]
+        new = partial(MLPClassifier, (units,), batch_size=min(_BATCH, len(rows)), warm_start=True, alpha=0)
+        starts = [new(random_state=seed) for seed in rng.integers(2**31, size=_STARTS)]
         best = min(starts, key=lambda network: _descend(network, rows, is_target, 0.03, 4))
         for rate, epochs in (0.02, 10), (0.005, 5), (0.001, 2):
             _descend(best, rows, is_target, rate, epochs)

@@ -55,9 +55,8 @@ def fit_lines(data: CaptureSet, units: int, examples: int, leave_out_lines: bool
     labelled, unlabelled = [], 0
     for (_, clean), clutter in zip(excerpts, usable, strict=True):
         assert clean.grid is not None
-        scores, states, *_ = follow_paths(
-            np.stack([network(window) for window in clean.values]), clean.grid, {}
-        )
+        log_ratios = np.stack([network(window) for window in clean.values])
+        scores, states, *_ = follow_paths(log_ratios, clean.grid, {})
         is_target = (clean.truth == TARGET) & ~np.isnan(scores)
         labelled.append(patches(clean.values[is_target], states[is_target]))
         suspect = clutter & near_targets(scores, clean.grid, _PLAIN_EVIDENCE)
@@ -157,10 +156,7 @@ def _draw(
 
 def _gather(drawn: list[tuple[list[_Patches], list[_Patches]]], usable: list[Array]) -> tuple[Array, Array]:
     """The patches of clutter and of targets that lie in usable windows."""
-    clutter, targets = (
-        np.concatenate(
-            [part.where(mask) for both, mask in zip(drawn, usable, strict=True) for part in both[side]]
-        )
-        for side in (0, 1)
-    )
-    return clutter, targets
+    pairs = list(zip(drawn, usable, strict=True))
+    clutter = [part.where(mask) for (parts, _), mask in pairs for part in parts]
+    targets = [part.where(mask) for (_, parts), mask in pairs for part in parts]
+    return np.concatenate(clutter), np.concatenate(targets)
