@@ -16,10 +16,8 @@ FEWEST_LEVELS = 24  # a target in power or decibels spans more grey levels; dark
 HIGHEST_DB = 130  # no product in decibels goes above this
 DB_SPECKLE = 0.14  # neighbours in decibels differ by less than this share of their level, amplitudes by more
 POWER_SEA = 0.03  # a sea below this in floats is backscatter in power; as an amplitude it would be -30 dB
-LAW_SHARES, LAW_TOLERANCE = (
-    (0.001, 0.01, 0.1, 0.9),
-    0.12,
-)  # where speckle must match Rayleigh's law, and how well
+LAW_SHARES = 0.001, 0.01, 0.1, 0.9  # where speckle must match Rayleigh's law
+LAW_TOLERANCE = 0.12  # and how well
 
 
 def has_data(pixels: Array, nodata: float | None, fills_from: float = -9999) -> Array:
@@ -41,9 +39,8 @@ def guess_scale(values: Array, *, calibrated: bool = False) -> Scale:
     """
     if values.dtype.kind not in "fi":
         return "magnitude"
-    if (
-        np.count_nonzero(values < 0) > 0.75 * values.size
-    ):  # noise may take some magnitudes below zero, never most
+    # Noise may take some magnitudes below zero, never most.
+    if np.count_nonzero(values < 0) > 0.75 * values.size:
         return "db"
     if not calibrated:
         return "magnitude"
@@ -51,10 +48,8 @@ def guess_scale(values: Array, *, calibrated: bool = False) -> Scale:
     sea, median, highest, *levels = np.quantile(values, [0.25, 0.5, 1, *LAW_SHARES])
     if levels[0] < -1 and highest < HIGHEST_DB:  # removing the noise leaves only slightly negative powers
         return "db"
-    if (
-        1 < highest < min(HIGHEST_DB, 4 * sea)
-        and np.median(abs(np.diff(values, append=0))) < DB_SPECKLE * sea
-    ):
+    may_be_db = 1 < highest < min(HIGHEST_DB, 4 * sea)
+    if may_be_db and np.median(abs(np.diff(values, append=0))) < DB_SPECKLE * sea:
         return "db"
     law = [_rayleigh(share) / _rayleigh(0.5) for share in LAW_SHARES]
     for scale in ("magnitude", "power") if levels[0] > 0 else ():  # one look shows its scale at any level

@@ -55,6 +55,5 @@ def spread_ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
 def padded(brightness: Array, rows: int, columns: int) -> Array:
     """(1, 1, row, column), filled to this size with no-data below and to the right."""
     missing = rows - brightness.shape[2], columns - brightness.shape[3]
-    return (
-        np.pad(brightness, [(0, 0), (0, 0), (0, missing[0]), (0, missing[1])]) if any(missing) else brightness
-    )
+    padding = [(0, 0), (0, 0), (0, missing[0]), (0, missing[1])]
+    return np.pad(brightness, padding) if any(missing) else brightness

@@ -89,9 +89,8 @@ def components(values: Array, threshold: float) -> tuple[Array, Array, Array]:
             roots = roots[roots]
     rows = starts // width
     # From one run's start to the next there is nothing else above the threshold.
-    runs = np.c_[
-        -(starts % width), -rows, stops % width, rows + 1, np.maximum.reduceat(values.ravel(), starts - rows)
-    ]
+    peaks = np.maximum.reduceat(values.ravel(), starts - rows)
+    runs = np.c_[-(starts % width), -rows, stops % width, rows + 1, peaks]
     order = np.argsort(roots, kind="stable")
     firsts = np.flatnonzero(np.diff(roots[order], prepend=-1))
     extremes = np.maximum.reduceat(runs[order], firsts)

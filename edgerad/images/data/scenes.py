@@ -108,9 +108,8 @@ class Scene(Frame):
         pixels_per_m = np.linalg.pinv(beside - middle)
         pixels, misses_m = size / 2, wanted - middle
         for _ in range(8):  # Newton's method, with the slope at the middle
-            pixels = np.nan_to_num(pixels + misses_m @ pixels_per_m).clip(
-                -NEARBY_PIXELS, size + NEARBY_PIXELS
-            )
+            pixels = np.nan_to_num(pixels + misses_m @ pixels_per_m)
+            pixels = pixels.clip(-NEARBY_PIXELS, size + NEARBY_PIXELS)
             misses_m = wanted - vectors_of(self.locate(pixels))
         is_found = np.linalg.norm(misses_m, axis=1) < np.linalg.norm(beside[0] - middle)
         return np.where(is_found[:, None], pixels, np.nan)
@@ -263,9 +262,8 @@ class Tile:
         starts, stops = np.transpose([(part.start, part.stop) for part in self.core])
         owned = ((starts <= places) & (places < stops)).all(1)
         if self.occupied is not None:
-            owned[owned] = self.occupied[
-                tuple(((places[owned] - starts) // self.step // SQUARE).astype(int).T)
-            ]
+            squares = (places[owned] - starts) // self.step // SQUARE
+            owned[owned] = self.occupied[tuple(squares.astype(int).T)]
         return owned
 
 

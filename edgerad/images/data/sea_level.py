@@ -58,9 +58,8 @@ class SeaLevel:
         flat = ((low == median) | (median == high)) & (not is_picture)
         in_db = scale == "db"
         if not scale and pixels.dtype.kind in "fi":
-            in_db = _seem_decibels(
-                *(part[~flat | flat[np.isfinite(median)].all()] for part in (low, median, high))
-            )
+            telling = ~flat | flat[np.isfinite(median)].all()
+            in_db = _seem_decibels(low[telling], median[telling], high[telling])
         if not in_db:
             median, high = (np.log(np.where(part > 0, part, np.nan)) for part in (median, high))
         medians = _near(np.where(flat, np.nan, median))
@@ -106,9 +105,8 @@ class SeaLevel:
     def occupied(self, pixels: Array) -> Array:
         """For each square, whether anything in or beside it stands out. `pixels` begin with a cell."""
         rows, columns = (-(-side // CELL) for side in pixels.shape)
-        cells = np.s_[
-            self.top // CELL : self.top // CELL + rows, self.left // CELL : self.left // CELL + columns
-        ]
+        top, left = self.top // CELL, self.left // CELL
+        cells = np.s_[top : top + rows, left : left + columns]
         limits = {}
         for side, height in (2, SMALL_TARGET), (4, 0):
             limit = (self.level + self.rise + height * self.spread)[cells]

@@ -104,9 +104,8 @@ class Tiler(Framer):
         axis = int(gaps[1].max() > gaps[0].max())
         if gaps[axis].max() > self.margin // 2 + self.alignment:
             before = places[:, axis] <= taken[axis][gaps[axis].argmax()]
-            best = min(
-                best, self._clusters(places[before]) + self._clusters(places[~before]), key=self._pixels
-            )
+            parted = self._clusters(places[before]) + self._clusters(places[~before])
+            best = min(best, parted, key=self._pixels)
         return best
 
     def _pixels(self, windows: list[Window]) -> int:

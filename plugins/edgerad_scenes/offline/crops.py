@@ -95,9 +95,8 @@ class Crops:
             for target in zip(source.centres, source.shapes, source.classes, strict=True)
         )
         self._cutouts = list(filter(None, cutouts))
-        if not any(
-            source.classes.any() for source in self._sources
-        ):  # a drawn hull has no class but the only one
+        # A drawn hull has no class but the only one.
+        if not any(source.classes.any() for source in self._sources):
             self._cutouts += [harbours.hull(random) for _ in range(len(self._cutouts) // 2)]
 
     def batch(self, number: int, size: int) -> tuple[Array, Array]:
@@ -143,9 +142,8 @@ class Crops:
         """Adds a crowd and perhaps land to open sea, which half of the time is plain speckle instead."""
         textures = self._textures
         if random.random() < 0.5:
-            pixels = textures.piece(textures.speckle, pixels.shape, random) * looks.log_uniform(
-                random, 0.03, 0.16
-            )
+            speckle = textures.piece(textures.speckle, pixels.shape, random)
+            pixels = speckle * looks.log_uniform(random, 0.03, 0.16)
             classes, boxes = classes[:0], boxes[:0]
         afloat = np.full(pixels.shape, np.float32(SIDE))
         if random.random() < 0.75:
@@ -206,9 +204,8 @@ def _cut(source: Source, size: Array, zoom: float, random: np.random.Generator) 
     zooms = zoomed / (high - low)
     origin = np.round((centre - low) * zooms - turned.T @ size / 2)
     method = Image.Resampling.BILINEAR if turn else Image.Resampling.NEAREST
-    picture = picture.transform(
-        tuple(size), Image.Transform.AFFINE, np.c_[turned.T, origin].ravel().tolist(), method
-    )
+    affine = np.c_[turned.T, origin].ravel().tolist()
+    picture = picture.transform(tuple(size), Image.Transform.AFFINE, affine, method)
 
     centres = ((source.centres - low) * zooms - origin) @ turned.T
     mapping = turned * zooms

@@ -47,9 +47,8 @@ class Writer:
         examples = layer(maps.examples) if levels else layer(maps.examples).relu()
         levels = levels or Levels.spanning(examples.numpy())
         fused = fuse_conv_bn_eval(layer.convolution, layer.normalisation)
-        name = _rounded(fused, maps).convolve(
-            self.graph, maps.name, levels, strides=fused.stride, pads=fused.padding * 2
-        )
+        rounded = _rounded(fused, maps)
+        name = rounded.convolve(self.graph, maps.name, levels, strides=fused.stride, pads=fused.padding * 2)
         return Maps(name, levels, examples)
 
     def add(self, first: Maps, second: Maps, relu: bool) -> Maps:
@@ -73,16 +72,14 @@ class Writer:
     def up(self, block: Up, coarse: Maps, fine: Maps) -> Maps:
         coarse = self.layer(block.narrow, coarse, _in_step(block.narrow(coarse.examples), fine.levels))
         name = self.graph("Resize", coarse.name, "", [1.0, 1.0, 2.0, 2.0], mode="nearest")
-        doubled = Maps(
-            name, coarse.levels, torch.nn.functional.interpolate(coarse.examples, scale_factor=2.0)
-        )
+        examples = torch.nn.functional.interpolate(coarse.examples, scale_factor=2.0)
+        doubled = Maps(name, coarse.levels, examples)
         return self.layer(block.mix, self.add(doubled, fine, relu=False))
 
     def head(self, head: torch.nn.Conv2d, maps: Maps) -> str:
         """Floats (1, row, column, output), which keep all the bits of the last sums."""
-        return _rounded(head, maps).multiply(
-            self.graph, self.graph("Transpose", maps.name, perm=[0, 2, 3, 1])
-        )
+        channels_last = self.graph("Transpose", maps.name, perm=[0, 2, 3, 1])
+        return _rounded(head, maps).multiply(self.graph, channels_last)
 
 
 def _in_step(values: Tensor, other: Levels) -> Levels:
@@ -101,9 +98,8 @@ def _rounded(convolution: torch.nn.Conv2d, maps: Maps) -> IntegerLayer:
 def integer_graph(network: Network, examples: Array) -> onnx.ModelProto:
     """`examples` (image, 1, row, column) set the range of each layer's levels."""
     writer = Writer()
-    at_8 = writer.down(
-        network.down_8, writer.layer(network.stem, writer.patches("features", torch.tensor(examples)))
-    )
+    patches = writer.patches("features", torch.tensor(examples))
+    at_8 = writer.down(network.down_8, writer.layer(network.stem, patches))
     at_16 = writer.down(network.down_16, at_8)
     maps = writer.up(network.up_16, writer.down(network.down_32, at_16), at_16)
     return picture_model(writer.graph, writer.head(network.head, writer.up(network.up_8, maps, at_8)))

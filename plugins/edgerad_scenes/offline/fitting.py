@@ -27,10 +27,8 @@ log = logging.getLogger("edgerad")
 
 
 def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
-    every, spacing_m = (
-        min(stage.hold_out_every, max(len(data.scenes), FEWEST_IMAGES)),
-        stage.spacing_for(data),
-    )
+    every = min(stage.hold_out_every, max(len(data.scenes), FEWEST_IMAGES))
+    spacing_m = stage.spacing_for(data)
     scenes = [scene for number, scene in enumerate(data.scenes, 1) if number % every]
     if not any(len(scene.boxes) for scene in scenes):
         raise InputError("no image to train on has a box; give labelled scenes as VOC, COCO or YOLO")
@@ -46,20 +44,15 @@ def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
         folder.mkdir(parents=True, exist_ok=True)
     arrays = [examples, *(values for p in pictures for values in (p.pixels, p.boxes, p.classes))]
     # It is named for all that decides the weights, so that no other run goes on from it.
-    checkpoint = (
-        folder / f"{_digest(arrays, data.start and data.start.digest, steps, data.seed, *data.classes)}.pt"
-    )
+    name = _digest(arrays, data.start and data.start.digest, steps, data.seed, *data.classes)
     pace = TRAINED_PACE if data.start else 1
-    network = train_network(_first_network(data, examples), crops, steps, pace, checkpoint)
+    network = train_network(_first_network(data, examples), crops, steps, pace, folder / f"{name}.pt")
     if data.start and stage.start_share:
         _blend(network, _first_network(data, examples), stage.start_share, examples)
     model = integer_graph(network, examples)
     fitted = {_digest([picture.pixels]) for picture in pictures}  # lists repeat images, as SSDD's does
-    unseen = [
-        s
-        for s in data.scenes[every - 1 :: every]
-        if _digest([_picture(s, data, spacing_m).pixels]) not in fitted
-    ]
+    held_out = data.scenes[every - 1 :: every]
+    unseen = [s for s in held_out if _digest([_picture(s, data, spacing_m).pixels]) not in fitted]
     if data.start and not any(len(scene.boxes) for scene in unseen):
         log.warning("no target is held out to compare it with %s on; give more images", data.start.id)
     notes = {"images_fitted": len(scenes), "steps": steps}

@@ -33,9 +33,8 @@ def cutout(pixels: Image.Image, centre: Array, shape: Array, class_index: int) -
     if halves[0] < 6 or halves[1] < 1 or (centre < reach).any() or (centre + reach > pixels.size).any():
         return None
     mapping = np.c_[axes, centre - axes @ size / 2].ravel().tolist()
-    values = np.asarray(
-        pixels.transform(tuple(size), Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
-    )
+    turned = pixels.transform(tuple(size), Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
+    values = np.asarray(turned)
     along, aside = (
         (np.arange(side) + 0.5 - side / 2) / (half + 1) for side, half in zip(size, halves, strict=True)
     )
@@ -56,9 +55,8 @@ def hull(random: np.random.Generator) -> Cutout:
     along, aside = (
         (np.arange(side) + 0.5 - side / 2) / half for side, half in zip(size, halves, strict=True)
     )
-    inside = (abs(along) < 1) & (
-        abs(aside[:, None]) < np.minimum((1 - along) * log_uniform(random, 2, 60), 1)
-    )
+    beam = np.minimum((1 - along) * log_uniform(random, 2, 60), 1)
+    inside = (abs(along) < 1) & (abs(aside[:, None]) < beam)
     parts = Image.fromarray(random.normal(0, random.uniform(0.1, 0.7), (3, 10)).astype(np.float32))
     deck = np.where(abs(aside[:, None] - 0.3) < 0.7, log_uniform(random, 0.35, 1), 1)
     values = 0.8 * inside * deck * np.exp(np.asarray(parts.resize(tuple(size))))
@@ -68,9 +66,8 @@ def hull(random: np.random.Generator) -> Cutout:
 def shores(shape: tuple[int, ...], random: np.random.Generator) -> Array:
     """About how many pixels each place lies from land, below 0 on it: a river, a coast or mostly land."""
     angle, rows, columns = random.uniform(0, 2 * np.pi), *np.ogrid[: shape[0], : shape[1]]
-    inland = ((columns - shape[1] / 2) * np.cos(angle) + (rows - shape[0] / 2) * np.sin(angle)).astype(
-        np.float32
-    )
+    inland = (columns - shape[1] / 2) * np.cos(angle) + (rows - shape[0] / 2) * np.sin(angle)
+    inland = inland.astype(np.float32)
     for knots, bend in (3, 35), (9, 7), (40, 2):
         field = Image.fromarray(random.normal(0, random.uniform(0, bend), (knots, knots)).astype(np.float32))
         inland += np.asarray(field.resize((shape[1], shape[0]), Image.Resampling.BICUBIC))
@@ -145,15 +142,11 @@ def add_crowd(
         halves, angle = np.hypot(target.halves * zooms, BLUR), heading + random.normal(0, swing)
         column, row = np.clip(spot, 4, size - 5).astype(int)
         if beside:
-            spot, angle = (
-                beside[0] + (beside[2] + halves[1]) * np.array([-np.sin(beside[1]), np.cos(beside[1])]),
-                beside[1],
-            )
+            neighbour, angle, apart = beside
+            spot = neighbour + (apart + halves[1]) * np.array([-np.sin(angle), np.cos(angle)])
         elif afloat[row, column] < length / 2:
-            angle = np.arctan2(
-                afloat[row, column - 4] - afloat[row, column + 4],
-                afloat[row + 4, column] - afloat[row - 4, column],
-            )
+            across = afloat[row, column - 4] - afloat[row, column + 4]
+            angle = np.arctan2(across, afloat[row + 4, column] - afloat[row - 4, column])
         beside = None
         turn = _turn(angle)
         shape = turn * halves**2 @ turn.T
@@ -168,11 +161,8 @@ def add_crowd(
         classes.append(target.class_index)
         boxes.append(np.r_[spot - reach, spot + reach])
         if random.random() < 0.15 and length > 12:
-            beside = (
-                spot + turn[:, 0] * random.normal(0, 0.1 * length),
-                angle,
-                halves[1] + random.uniform(0.5, 3),
-            )
+            shifted = spot + turn[:, 0] * random.normal(0, 0.1 * length)
+            beside = shifted, angle, halves[1] + random.uniform(0.5, 3)
     return np.array(classes, int), np.clip(np.reshape(boxes, (-1, 4)), 0, np.tile(size - 1e-3, 2))
 
 
@@ -189,13 +179,7 @@ def _touches(centre: Array, shape: Array, centres: Sequence[Array], shapes: Sequ
 
 
 def _paste(
-    pixels: Array,
-    target: Cutout,
-    centre: Array,
-    angle: float,
-    zooms: Array,
-    grain: Array,
-    gain: float,
+    pixels: Array, target: Cutout, centre: Array, angle: float, zooms: Array, grain: Array, gain: float
 ) -> None:
     turn, size = _turn(angle), np.maximum(np.round(target.picture.size * zooms), 2).astype(int)
     low = np.maximum(centre - abs(turn) @ size / 2, 0).astype(int)

@@ -55,6 +55,5 @@ def _judged(boxes: Array, targets: Array) -> Examples:
     for index, overlaps in enumerate(box_overlap(boxes[:, None], targets[None])):
         if (overlaps * free).max(initial=0) >= LEAST_OVERLAP:
             free[(overlaps * free).argmax()], true[index] = False, 1
-    return Examples(
-        np.r_[boxes[:, SCORE], np.zeros(free.sum())][:, None], np.r_[true, np.ones(free.sum(), int)]
-    )
+    scores = np.r_[boxes[:, SCORE], np.zeros(free.sum())]
+    return Examples(scores[:, None], np.r_[true, np.ones(free.sum(), int)])

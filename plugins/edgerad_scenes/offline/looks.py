@@ -55,10 +55,8 @@ class Textures:
             )
         slimness = log_uniform(random, 0.05, 0.3)
         for _ in range(random.integers(100, 2500)):
-            (top, left), (height, width) = (
-                random.integers(TEXTURE_SIDE, size=2),
-                random.geometric([0.3, slimness]),
-            )
+            top, left = random.integers(TEXTURE_SIDE, size=2)
+            height, width = random.geometric([0.3, slimness])
             level[top : top + height, left : left + width] += random.uniform(0.5, 2.4)
         level += (random.random(level.shape) < random.uniform(0, 0.03)) * random.uniform(1, 2.5)  # houses
         rim = TEXTURE_SIDE // 4

@@ -48,9 +48,8 @@ def detection_loss(outputs: Tensor, truth: Tensor) -> Tensor:
     with torch.no_grad():
         numbers = (images * outputs.shape[1] + cells[..., 1]) * outputs.shape[2] + cells[..., 0]
         claims = (overlap + 1e-3) * allowed
-        best = claims.new_zeros(logits[..., 0].numel()).scatter_reduce(
-            0, numbers.ravel(), claims.ravel(), "amax"
-        )
+        best = claims.new_zeros(logits[..., 0].numel())
+        best = best.scatter_reduce(0, numbers.ravel(), claims.ravel(), "amax")
         claims *= claims == best[numbers]  # a cell between two boxes answers for one
         fits = claims**OVERLAP_POWER * logits[(*places, classes)].sigmoid() ** SCORE_POWER
         shares = fits / fits.amax(1, keepdim=True).clamp(min=1e-30)

@@ -35,9 +35,8 @@ def recovered_network(
     whole, steps, bias = (values[last[operator].input[1]] for operator in ("MatMulInteger", "Mul", "Add"))
     outputs = np.c_[(whole * steps / output_step).T, bias]
     by_class = dict(zip(known, outputs[4:], strict=True))
-    outputs = torch.tensor(
-        np.stack([*outputs[:4], *(by_class.get(name, outputs[4:].mean(0)) for name in classes)])
-    )
+    wanted = (by_class.get(name, outputs[4:].mean(0)) for name in classes)
+    outputs = torch.tensor(np.stack([*outputs[:4], *wanted]))
     network.head.load_state_dict({"weight": outputs[:, :-1, None, None], "bias": outputs[:, -1]})
     network(torch.tensor(examples))
     for hook in hooks:
