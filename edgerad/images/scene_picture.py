@@ -1,6 +1,7 @@
 """A scene as a picture that fits a screen, with its targets drawn on it."""
 
 import itertools
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 LONGEST_SIDE, SHORTEST_SIDE = 4096, 800  # a scene is shrunk or enlarged by a whole factor to lie between
 WINDOW_SIDE = 1024  # of the scene, read at once
 MIDDLE_GREY = 0.25  # the brightness that the median pixel is shown with
-NAMED, UNKNOWN, WEAK = "#ffd21f", "#3fd0ff", "#ff7a59"
+# A byte for each pixel is written in a ninth of the time that three take. The last greys give way to colours.
+NAMED, UNKNOWN, WEAK = 253, 254, 255
+PALETTE = np.arange(NAMED, dtype=np.uint8).repeat(3).tobytes() + bytes.fromhex("ffd21f 3fd0ff ff7a59")
 MOST_CAPTIONS = 300  # more would hide the scene
 BOX_ROOM = 2  # pixels between a target and its frame
 
@@ -68,7 +71,7 @@ def save_picture(targets: Targets, path: Path, everything: bool = False) -> None
     if (zoom := min(-(-SHORTEST_SIDE // max(picture.size)), 8)) > 1:
         picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
         scale = zoom
-    picture = picture.convert("RGB")
+    (picture := picture.point(lambda grey: min(grey, NAMED - 1))).putpalette(PALETTE)
     pen, records = ImageDraw.Draw(picture), targets.kept(everything=everything)
     for record in records:
         left, top, right, bottom = (record[name] * scale for name in ("left", "top", "right", "bottom"))
@@ -77,8 +80,10 @@ def save_picture(targets: Targets, path: Path, everything: bool = False) -> None
         if len(records) <= MOST_CAPTIONS:
             caption = f"{record['label'] or 'unknown'} {record['score']:.2f}"
             place = min(left, picture.width - pen.textlength(caption)), top - 16 if top > 16 else bottom + 4
-            pen.text(place, caption, colour, stroke_width=1, stroke_fill="black")
+            pen.text(place, caption, colour, stroke_width=1, stroke_fill=0)
     (notes := PngImagePlugin.PngInfo()).add_text("Comment", MARK)
     with naming(path), replacing(path) as file:
-        kind = FORMATS[path.suffix.lower()]
-        picture.save(file, kind, compress_level=1, quality=90, pnginfo=notes, comment=MARK)
+        if FORMATS[path.suffix.lower()] == "JPEG":
+            picture.convert("RGB").save(file, "JPEG", quality=90, comment=MARK)
+        else:  # speckle has no repeats to search for
+            picture.save(file, "PNG", compress_type=zlib.Z_RLE, pnginfo=notes)

@@ -199,7 +199,7 @@ def test_a_picture_frames_each_target_and_replaces_no_scene(cli, coast, tmp_path
     path, picture = coast / "images" / "0000.tif", tmp_path / "boxes.png"
     for _ in range(2):
         records = cli("infer", "ships", path, "--picture", picture, "--format", "jsonl").records
-    colours = np.asarray(Image.open(picture))
+    colours = np.asarray(Image.open(picture).convert("RGB"))
     assert colours.shape == (3 * 384, 3 * 384, 3) and records
     for record in records:
         column, row = (round(3 * place) for place in middle(record))
