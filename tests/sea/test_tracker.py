@@ -257,6 +257,47 @@ def test_a_buoy_is_kept_while_a_ship_hides_it(speed_m_s):
     assert ship[-1]["cell"] == pytest.approx(18, abs=1)
 
 
+KIT = replace(toys.RADAR, range_step_m=2.0)
+
+
+def test_a_boat_close_behind_a_much_brighter_one_at_its_speed_has_its_own_track():
+    tracks = follow(10, (10, 2, 1, 40), (15, 2, 1, 15), radar=KIT)
+    assert [track[-1]["cell"] for track in tracks] == pytest.approx([19, 24], abs=1)
+
+
+def test_like_boats_that_close_in_keep_their_tracks():
+    tracks = follow(20, (8, 2.2, 1, 20), (16, 1.8, 1, 20), radar=KIT)
+    assert [track[-1]["cell"] for track in tracks] == pytest.approx([30, 34], abs=1)
+    assert all(track[-1]["length_m"] < 5 for track in tracks)
+
+
+def test_a_boat_that_fades_does_not_move_over_to_a_ship_that_appears_beside_it():
+    boat, ship = (10, 2, 1, 10), (19, 2, 12, 40)
+    alone, both, faded = (echoes(15, *some, radar=KIT).columns for some in ([boat], [boat, ship], [ship]))
+    columns = {name: np.concatenate([alone[name][:40], faded[name][40:55], both[name][55:]]) for name in both}
+    tracks = by_track(RangeTracker().update(verdicts(radar=KIT, **columns)))
+    assert [track[-1]["cell"] for track in tracks] == pytest.approx([24, 33], abs=1)
+
+
+def test_the_rounded_doppler_of_a_detectors_memory_does_not_pull_the_rate_on_a_burst_radar():
+    radar = replace(toys.RADAR, burst_pulses=16, burst_period_s=0.016)
+    columns = dict(echoes(10, (20, 3.5, 1, 10), radar=radar).columns)
+    stale = np.arange(len(columns["detected"])) % 4 > 0
+    columns["strength_db"][stale], columns["doppler_m_s"][stale] = np.nan, 2.3
+    [track] = by_track(RangeTracker().update(verdicts(radar=radar, **columns)))
+    assert rates(track, 3) == pytest.approx([3.5] * 7, abs=0.4)
+
+
+@pytest.mark.parametrize(("fresh", "last_event"), [(True, "update"), (False, "end")])
+def test_a_detectors_memory_keeps_a_track_less_well_than_an_echo(fresh, last_event):
+    columns = dict(echoes(30, (20, 0, 1, 10)).columns)
+    windows = np.arange(len(columns["detected"]))
+    columns["detected"][(windows > 30) & (windows % 3 > 0)] = False
+    columns["strength_db"][30:] += 0 if fresh else np.nan
+    [track] = by_track(RangeTracker().update(verdicts(**columns)))
+    assert track[-1]["event"] == last_event
+
+
 def test_a_plugins_infinite_measurements_count_as_unknown():
     detected = scene(5, (20, 0, 0, 5))
     endless = np.full(detected.shape, -np.inf)

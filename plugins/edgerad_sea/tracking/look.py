@@ -11,9 +11,10 @@ from edgerad import Array, WindowVerdicts
 
 ASSUMED_CELL_M = 15.0  # scales the motion model where a source gives no geometry
 NO_WRAP_M_S = 1000.0  # where it gives no carrier, a Doppler is taken as it is
-FARTHEST_PART_M, FARTHEST_PART_CELLS = 50.0, 8  # from one bright part of a ship to the next: the shorter
+FARTHEST_PART_M, FARTHEST_PART_CELLS = 50.0, 5  # from one bright part of a ship to the next: the shorter
 SAME_SPEED_M_S = 0.5  # parts whose Dopplers differ by less, beyond the radar's resolution, move as one
 UNDER_WAY_M_S = 0.9  # slower echoes all share one Doppler, so it says nothing of what belongs together
+LIKE_DB = 12.0  # echoes with a gap between them are one target's only if their strengths differ by less
 BODY_DB = 18.0  # cells this much weaker than a plot's strongest do not count towards its place and length
 POINT_CELLS = 1.9  # how many cells a point echo lights within BODY_DB, on average
 
@@ -66,13 +67,16 @@ class Looks:
         hidden = any(self._columns[name][at] for name in ("mapped", "land") if name in self._columns)
         return not (hidden or self.grid.faults[at])
 
-    def plots(self, window: int, gates: list[tuple[float, float]]) -> tuple[list[Plot], list[list[int]]]:
+    def plots(
+        self, window: int, gates: list[tuple[float, float]], borders: list[float]
+    ) -> tuple[list[Plot], list[list[int]]]:
         """The plots that have a cell in any of these stretches of range, and the numbers of each one's.
 
-        Only these are measured, so that false alarms elsewhere cost little.
+        Only these are measured, so that false alarms elsewhere cost little. No plot spans a gap with a
+        border in it.
         """
         detections = self._detections[self._firsts[window] : self._firsts[window + 1]]
-        cells, groups = [one.cell for one in detections], self._groups(detections)
+        cells, groups = [one.cell for one in detections], self._groups(detections, borders)
         numbers: dict[int, int] = {}
         plots: list[Plot] = []
         gated: list[list[int]] = [[] for _ in gates]
@@ -107,13 +111,13 @@ class Looks:
             detections,
         )
 
-    def _groups(self, detections: list[Detection]) -> list[list[Detection]]:
+    def _groups(self, detections: list[Detection], borders: list[float]) -> list[list[Detection]]:
         """For each of one window's detections, all that are in its plot."""
         groups: list[list[Detection]] = []
         for one in detections:
             group, earlier = [], len(groups) - 1
             while earlier >= 0 and one.cell - detections[earlier].cell <= self.part_cells:
-                if self._belong_together(detections[earlier], one):
+                if self._belong_together(detections, earlier, len(groups), borders):
                     group = groups[earlier]
                     break
                 earlier -= 1
@@ -121,9 +125,20 @@ class Looks:
             groups.append(group)
         return groups
 
-    def _belong_together(self, near: Detection, far: Detection) -> bool:
-        """Neighbours do unless their Dopplers differ. Cells farther apart must have one Doppler."""
+    def _belong_together(self, row: list[Detection], first: int, second: int, borders: list[float]) -> bool:
+        """Neighbours do unless their Dopplers differ. Cells farther apart must be alike in every way."""
+        near, far = row[first], row[second]
         apart_m_s = abs(math.remainder(far.doppler_m_s - near.doppler_m_s, self.span_m_s))
         if near.fresh != far.fresh or apart_m_s > SAME_SPEED_M_S + self.resolution_m_s:
             return False
-        return abs(far.doppler_m_s) > UNDER_WAY_M_S or far.cell - near.cell <= 2 - math.isnan(apart_m_s)
+        if far.cell - near.cell <= 2 - math.isnan(apart_m_s):
+            return True
+        unlike = abs(_peak_db(row, first) - _peak_db(row, second)) > LIKE_DB
+        parted = any(near.cell < border < far.cell for border in borders)
+        return abs(far.doppler_m_s) > UNDER_WAY_M_S and not (unlike or parted)
+
+
+def _peak_db(row: list[Detection], index: int) -> float:
+    """The strength of the echo that a detection is in, or on the edge of."""
+    own, beside = row[index], row[max(index - 1, 0) : index + 2]
+    return max([own.strength_db, *(one.strength_db for one in beside if abs(one.cell - own.cell) == 1)])

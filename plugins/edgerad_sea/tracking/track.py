@@ -21,6 +21,7 @@ PLOT_CORRELATION_S = 0.5  # plots closer in time than this repeat one error, so 
 DOPPLER_ERROR_M_S = 0.3  # of one plot's Doppler: a target rocks
 ROCKING_M_S = 0.4  # how far that moves its Doppler in a second, beside any manoeuvre
 DOPPLER_CORRELATION_S = 0.1  # as PLOT_CORRELATION_S, for Doppler
+STALE_BINS = 4  # a detector's memory rounds a Doppler to this many times the resolution
 DOPPLER_GATE = 3.5  # standard deviations by which a plot's Doppler may differ from its track's
 WIDEST_DOPPLER_M_S = 0.7  # bounds that deviation, or a hidden track would come to fit any plot
 CROSSING_M_S = 1.0  # two tracks in one place are two targets if their Dopplers differ by this much
@@ -126,13 +127,15 @@ class Track:
         self.drift_variance += growth
 
     def cost(self, plot: Plot, looks: Looks) -> float:
-        """Minus twice the log likelihood that a plot is this target's. Infinite outside the Doppler gate."""
+        """Minus twice the log likelihood that a plot is this target's. Infinite if it cannot be."""
         cost = 0.0
         if self.doppler_variance < math.inf and not math.isnan(miss := self._doppler_miss(plot)):
-            variance = min(self.doppler_variance, WIDEST_DOPPLER_M_S**2) + _doppler_noise(looks)
+            variance = min(self.doppler_variance, WIDEST_DOPPLER_M_S**2) + _doppler_noise(plot, looks)
             if (cost := miss**2 / variance) > DOPPLER_GATE**2:
                 return math.inf
         apart_db = plot.strength_db - self.strength_db
+        if apart_db > FLARING_DB and self.shown_s >= SHOWING_S and not self.touches(plot):
+            return math.inf  # or a boat that fades for a moment would move over to a ship nearby
         if not (math.isnan(apart_db) or plot.reach < self.reach - 1):  # a part of a ship may be weak
             cost += (apart_db / (FLARING_DB if apart_db > 0 else FADING_DB)) ** 2
         variance = self.cell_variance + self._range_noise(plot)
@@ -144,7 +147,8 @@ class Track:
         if not math.isnan(plot.strength_db):  # what is not motion is a change of shape
             self._reshape(plot, plot.cell - self.cell - miss, looks.hop_s)
         self._correct_range(miss, noise)
-        if not math.isnan(plot.doppler_m_s):
+        rounded = looks.resolution_m_s and not plot.fresh  # one error, repeated, would not average out
+        if not (math.isnan(plot.doppler_m_s) or rounded):
             self._correct_doppler(plot, looks)
 
     def _correct_range(self, miss: float, noise: float) -> None:
@@ -157,7 +161,7 @@ class Track:
         self.cell_variance *= 1 - cell_gain
 
     def _correct_doppler(self, plot: Plot, looks: Looks) -> None:
-        noise = _doppler_noise(looks) * max(1.0, DOPPLER_CORRELATION_S / looks.hop_s)
+        noise = _doppler_noise(plot, looks) * max(1.0, DOPPLER_CORRELATION_S / looks.hop_s)
         gain = 1 / (1 + noise / self.doppler_variance)
         change_m_s = gain * self._doppler_miss(plot)
         if self.doppler_variance < math.inf:
@@ -201,5 +205,5 @@ class Track:
         return misfit + abs(self.doppler_m_s + alias_m_s) / USUAL_SPEED_M_S
 
 
-def _doppler_noise(looks: Looks) -> float:
-    return DOPPLER_ERROR_M_S**2 + looks.resolution_m_s**2 / 12
+def _doppler_noise(plot: Plot, looks: Looks) -> float:
+    return DOPPLER_ERROR_M_S**2 + (looks.resolution_m_s * (1 if plot.fresh else STALE_BINS)) ** 2 / 12

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track
 
 MISSES_A_HIT = 5.0  # a hit makes up for this many, so a track lasts while a fifth of its windows are hits
+MISSES_A_STALE_HIT = 2.0  # the same, for one that rests on the detector's memory alone
 BLIND_MISS = 0.2  # a window in which the target could not have been seen counts as this share of a miss
 PROBATION_S = 2.5  # a track that starts near another is numbered after showing apart from it for this long
 ESTABLISHED_S = 3.0  # a track that has shown for less is too unsure of its rate to wait behind a ship
@@ -110,7 +112,7 @@ class RangeTracker(Tracker):
             track.life_s -= BLIND_MISS * max(time_s - track.time_s - looks.hop_s, 0.0)
             track.predict(max(time_s, track.time_s), self.manoeuvre_m_s)
             gates.append((track.cell - (gate := track.gate_cells), track.cell + gate))
-        plots, nearby = looks.plots(window, gates + [(cell, cell) for cell in starts])
+        plots, nearby = looks.plots(window, gates + [(cell, cell) for cell in starts], self._borders())
         owners = self._follow(looks, window, plots, nearby[: len(gates)])
         for track in list(self._tracks):
             if track.life_s <= 0 or not -1 - track.reach < track.cell < looks.grid.cell_count + track.reach:
@@ -126,6 +128,15 @@ class RangeTracker(Tracker):
         for number in dict.fromkeys(found[0] for found in nearby[len(gates) :]):
             if number not in owners and plots[number].fresh:
                 yield from self._start(looks, time_s, plots[number])
+
+    def _borders(self) -> list[float]:
+        """Halfway between established tracks that lie apart. Their echoes stay apart as they close in."""
+        ends = sorted(
+            (track.cell - track.reach, track.cell + track.reach)
+            for track in self._tracks
+            if track.shown_s >= ESTABLISHED_S
+        )
+        return [(end + start) / 2 for (_, end), (start, _) in pairwise(ends) if start - end > 2]
 
     def _follow(self, looks: Looks, window: int, plots: list[Plot], gated: list[list[int]]) -> dict[int, int]:
         """Share out the plots, of which `gated` are near each track. Return each one's track."""
@@ -146,7 +157,8 @@ class RangeTracker(Tracker):
                 track.correct(plot, looks)
             track.score, track.shown_s = plot.score, track.shown_s + looks.hop_s * plot.fresh
             longest_s = max(self.coast_s if track.number else TENTATIVE_LIFE_S, looks.hop_s)
-            track.life_s = min(track.life_s + (MISSES_A_HIT - 1) * looks.hop_s, longest_s)
+            misses = MISSES_A_HIT if plot.fresh else MISSES_A_STALE_HIT
+            track.life_s = min(track.life_s + (misses - 1) * looks.hop_s, longest_s)
         return owners
 
     def _costs(self, looks: Looks, plots: list[Plot], gated: list[list[int]]) -> list[dict[int, float]]:
