@@ -265,6 +265,10 @@ def test_a_boat_close_behind_a_much_brighter_one_at_its_speed_has_its_own_track(
     assert [track[-1]["cell"] for track in tracks] == pytest.approx([19, 24], abs=1)
 
 
+def test_a_ships_range_sidelobe_starts_no_track():
+    assert len(follow(10, (10, 2, 8, 40), (25, 2, 1, 10), radar=KIT)) == 1
+
+
 def test_like_boats_that_close_in_keep_their_tracks():
     tracks = follow(20, (8, 2.2, 1, 20), (16, 1.8, 1, 20), radar=KIT)
     assert [track[-1]["cell"] for track in tracks] == pytest.approx([30, 34], abs=1)

@@ -10,7 +10,7 @@ speed. Where it is not, or the model gives no Doppler, the drift is a plain cons
 import math
 from dataclasses import dataclass
 
-from edgerad_sea.tracking.look import Looks, Plot
+from edgerad_sea.tracking.look import FARTHEST_PART_M, UNDER_WAY_M_S, Looks, Plot
 
 PLOT_VARIANCE = 0.3**2  # cells squared: rounding to a cell
 WEIGHED_VARIANCE = 0.2**2  # the same, for a centre that is weighted by power
@@ -38,6 +38,7 @@ WIDEST_GATE_CELLS, WIDEST_GATE_M = 6.0, 5.0  # a plot is looked for within the l
 WAKE_S = 5.0  # a detector with memory goes on detecting where a target has just been
 FADED_WEIGHT = 0.08  # an end that draws in has probably only faded, so it counts for this much
 LONGEST_SHIP_M, LONGEST_SHIP_CELLS = 400.0, 32  # the shorter of these
+SIDELOBE_DB, SIDELOBE_CELLS = 30.0, 16  # range sidelobes are this far below a target, and may reach this far
 SHOWING_S = 1.0  # all of a ship is detected within this long of its first part
 SIZE_MEMORY_S = 3.0  # length and strength are averaged over about this long
 
@@ -100,6 +101,12 @@ class Track:
         near = abs(plot.cell - self.cell) < min(LONGEST_SHIP_M / self.cell_m, LONGEST_SHIP_CELLS)
         return self.shown_s < SHOWING_S and near and abs(self._doppler_miss(plot)) < CROSSING_M_S
 
+    def leaks_into(self, plot: Plot) -> bool:
+        """Whether a plot is so near, so faint and so like this mover in speed that it is a range sidelobe."""
+        near = abs(plot.cell - self.cell) - self.reach < min(FARTHEST_PART_M / self.cell_m, SIDELOBE_CELLS)
+        alike = abs(self._doppler_miss(plot)) < CROSSING_M_S and abs(plot.doppler_m_s) > UNDER_WAY_M_S
+        return near and alike and plot.strength_db < self.strength_db - SIDELOBE_DB
+
     def touches(self, other: "Track | Plot") -> bool:
         return abs(other.cell - self.cell) <= self.reach + other.reach + 1
 
@@ -147,7 +154,8 @@ class Track:
         if not math.isnan(plot.strength_db):  # what is not motion is a change of shape
             self._reshape(plot, plot.cell - self.cell - miss, looks.hop_s)
         self._correct_range(miss, noise)
-        rounded = looks.resolution_m_s and not plot.fresh  # one error, repeated, would not average out
+        # Coarse rounding repeats one error, which would not average out.
+        rounded = not plot.fresh and STALE_BINS * looks.resolution_m_s / 2 > DOPPLER_ERROR_M_S
         if not (math.isnan(plot.doppler_m_s) or rounded):
             self._correct_doppler(plot, looks)
 

@@ -203,6 +203,8 @@ class RangeTracker(Tracker):
 
     def _start(self, looks: Looks, time_s: float, plot: Plot) -> Iterator[dict[str, Any]]:
         """Near another track, only Doppler and a while of watching can tell a target from that one's echo."""
+        if any(track.leaks_into(plot) for track in self._tracks):
+            return
         has_doppler = not math.isnan(plot.doppler_m_s)
         margin_cells = 1 + has_doppler * looks.part_cells
         crowded = any(track.explains(plot, margin_cells) for track in self._tracks)
