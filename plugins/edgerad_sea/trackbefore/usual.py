@@ -44,6 +44,10 @@ _LINE_DB = 8.0  # a peak that stands this far out of the broad spectrum begins t
 _LINE_SHARE = 0.4  # a lower peak does too, if it stands out by this share of all its rise above the noise
 _SEA_LEFT = 0.25  # of the sea's rise above the noise is left in the spectrum, to tell the network where it is
 _NOISE = 1.15  # usual power up to this many times the floor's is noise
+# Coarse bins make lines of the sea's spikes, so there the margin for them is measured, given enough cells.
+_PARTS, _PART_CELLS = 4, 8
+_WATCH_S = 6.0  # in less time too few spikes are seen
+_BEYOND_DB = 16.0  # the margin for clutter that is no spikier than noise
 
 _SPECKLE_DB = 10 * np.euler_gamma / math.log(10)  # the mean power of speckle over its mean level
 
@@ -71,6 +75,8 @@ def usual_levels(
         if renews:
             _remember(windows_in(memory_s, grid) / _SPARSER if age + rows.start > period else np.inf, state)
             state.update(_renewed(steady[rows.start], grid.valid[rows.start].sum(), grid, state)._asdict())
+        if is_coarse(grid) and grid.cell_count >= _PARTS * _PART_CELLS:
+            _watch(levels[rows] - gains[rows, None, None], renews and age + rows.start >= period, grid, state)
         every = _SPARSER if age + rows.start >= period else 1
         some = slice(rows.start + -(age + rows.start) % every, rows.stop, every)
         if count := len(gains[some]):
@@ -89,6 +95,29 @@ def _remember(memory: float, state: State) -> None:
     state["sum"][:] = state["summed"][...] = 0
 
 
+def _watch(levels: Array, afresh: bool, grid: WindowGrid, state: State) -> None:
+    """Keep (group, bin): the highest level that all but one of a group's parts have reached at once.
+
+    The sea's spikes are scattered over the parts, and a target lies in one or two.
+    """
+    members = groups_of(grid).members
+    parts = np.maximum.reduceat(levels[:, members], np.arange(_PARTS) * members.shape[1] // _PARTS, axis=2)
+    reached = np.sort(parts, axis=2)[:, :, 1].max(axis=0)
+    state["reached"] = reached if afresh else np.maximum(state.get("reached", reached), reached)
+
+
+def _beyond(reached: Array, shared: Array) -> Array:
+    """(group, bin): the most that clutter may come to, judged by what it has reached beside the noise.
+
+    The further it has passed its mean at its peak, the spikier it is, and the further it may yet go.
+    """
+    reached = reached - noise_floor(reached)[:, None]
+    spikiness = np.take_along_axis(reached - shared, shared.argmax(axis=1)[:, None], axis=1).clip(0)
+    clutter = np.maximum(np.exp2(reached / OCTAVE) - 1, 0) * np.exp2(spikiness / OCTAVE)
+    most: Array = np.log2(1 + clutter * 10 ** (_BEYOND_DB / 10)) * OCTAVE
+    return most.astype(np.int16)
+
+
 def _renewed(steady: Array, sound_cells: int, grid: WindowGrid, state: State) -> Usual:
     """Each cell is set against its own noise first, as a receiver's gain may vary with range."""
     floors = noise_floor(state["mean"])[:, None].astype(np.int16)
@@ -105,7 +134,13 @@ def _renewed(steady: Array, sound_cells: int, grid: WindowGrid, state: State) ->
         )
         peaks = (shared := medians.astype(np.int16)) - _without_lines(shared)
         typical = np.maximum(shared[of_cell], broad + peaks[of_cell])
-        highest = (shared + _swollen(shared, peaks, grid).astype(np.int16))[of_cell]
+        highest = shared + _swollen(shared, peaks, grid).astype(np.int16)
+        if "reached" in state and state["learned"] >= windows_in(_WATCH_S, grid):
+            # It is no measure of a sea that ends within the group, and leaves a part of it empty.
+            tops = np.sort(own.max(axis=1)[members])[:, members.shape[1] // _PARTS - 1]
+            filled = tops > shared.max(axis=1) - PLAIN_DB / 2 * DB
+            highest[filled] = np.minimum(highest, _beyond(state["reached"], shared))[filled]
+        highest = highest[of_cell]
         state["trusted"][...] = True
     elif settled:  # a line in every cell may be a target or a calm sea
         state["trusted"] |= ((own - broad).max(axis=1) < _LINE_DB * DB).any()

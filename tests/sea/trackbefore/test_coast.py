@@ -138,6 +138,34 @@ def test_a_strong_mover_is_tracked_in_bursts_of_sixteen(bundled, speed_m_s):
     assert events[-1]["range_rate_m_s"] == pytest.approx(speed_m_s, abs=0.2)
 
 
+def test_a_boat_near_the_speed_of_a_smooth_sea_is_tracked_in_short_bursts(bundled):
+    radar = edgerad.Radar(10_000.0, 60e9, None, 0, 1.0, burst_pulses=32, burst_period_s=0.05)
+    rng, time_s = (
+        np.random.default_rng(0),
+        0.05 * np.arange(240)[:, None, None] + np.arange(32)[:, None] / 1e4,
+    )
+    noise, sea = (rng.normal(size=(240, pulses, 64, 2)) @ [1, 1j] for pulses in (32, 1))
+    range_m = 20 + 1.7 * time_s
+    boat = 36 * np.maximum(1 - abs(range_m - np.arange(64)), 0) ** 0.5
+    samples = noise + 3 * sea * np.exp(-4j * np.pi * 0.8 * time_s / radar.wavelength_m)
+    samples += boat * np.exp(-4j * np.pi * range_m / radar.wavelength_m)
+    events = list(
+        edgerad.infer(bundled, edgerad.Capture.from_array(samples.reshape(-1, 64), radar), tracker={})
+    )
+    assert {event["track"] for event in events} == {1}
+    assert events[-1]["range_m"] == pytest.approx(40, abs=1)
+
+
+@pytest.mark.parametrize("sea_cells", [36, 64])
+def test_a_spiky_sea_starts_no_track_in_short_bursts(bundled, simulate, sea_cells):
+    samples, scene = simulate(30, cells=64, carrier_hz=24e9, prf_hz=4000, seed=6)
+    silent = replace(scene, sea=replace(scene.sea, clutter_to_noise_db=-60))
+    samples[:, sea_cells:] = SeaSimulator(silent).read(len(samples))[:, sea_cells:]
+    radar = replace(scene.radar, burst_pulses=64, burst_period_s=0.05)
+    capture = edgerad.Capture.from_array(samples.reshape(-1, 200, 64)[:, :64].reshape(-1, 64), radar)
+    assert not list(edgerad.infer(bundled, capture, tracker={}))
+
+
 def test_a_weak_boat_that_passes_a_strong_ship_keeps_its_doppler(bundled):
     scene = scene_of("sidelobes", Target(24, 25, 3), Target(34, -5, -3), cells=64)
     columns, _ = watch(bundled, scene, 40)
