@@ -5,6 +5,7 @@ decibels, at any gain. All is measured within REACH of a place, so no bright por
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,9 @@ SMALL_TARGET = 1.2  # a mean of 2 x 2 pixels must be higher than that by this
 DB_SPREAD = 0.1  # a spread under this share of the level is one of decibels: amplitudes vary more
 LOGS_PER_DB = float(np.log(10)) / 20
 PICTURE_DB_PER_LEVEL = 45 / 255  # taken for an 8-bit picture of decibels
+# Brightness is looked up, as a board takes exponentials one at a time, and processors round them apart.
+DIMMING_STEPS = 2048  # in which it falls by a factor of e, from white to black
+_BRIGHTNESSES = np.append(np.exp(np.arange(8 * DIMMING_STEPS) / -DIMMING_STEPS), 0).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class SeaLevel:
             telling = ~flat | flat[np.isfinite(median)].all()
             in_db = _seem_decibels(low[telling], median[telling], high[telling])
         if not in_db:
-            median, high = (np.log(np.where(part > 0, part, np.nan)) for part in (median, high))
+            median, high = (_exact_log(np.where(part > 0, part, np.nan)) for part in (median, high))
         medians = _near(np.where(flat, np.nan, median))
         level, dark = _quantiles(medians, (SEA_SHARE, DARK_SHARE))
         (spread,) = _quantiles(
@@ -84,22 +88,25 @@ class SeaLevel:
         """float32 from 0 to 1, and 0 for no data."""
         top, left, picture = self.top, self.left, np.empty(pixels.shape, np.float32)
         columns = np.arange(left, left + pixels.shape[1]) // CELL
-        gains = np.float32(CONTRAST) / self.spread
-        offsets = np.nan_to_num(np.float32(np.log(SEA_BRIGHTNESS)) - gains * self.level, nan=-np.inf)
+        gains = np.float32(-CONTRAST * DIMMING_STEPS) / self.spread
+        sea = np.float32(0.5 - np.log(SEA_BRIGHTNESS) * DIMMING_STEPS)
+        offsets = np.nan_to_num(sea - gains * self.level, nan=np.inf)
+        black = np.full(pixels.shape[1], len(_BRIGHTNESSES), np.float32)
         for start in range(-(top % CELL), len(pixels), CELL):  # a row of cells stays in the cache
             rows, cell = slice(max(start, 0), start + CELL), (top + start) // CELL
             part, given = picture[rows], pixels[rows]
             with np.errstate(all="ignore"):  # of fills, which are then set to 0
-                part[:] = np.abs(given) if given.dtype.kind == "c" else given
                 if self.is_picture:
-                    part /= 255
+                    np.divide(given, np.float32(255), out=part)
                 else:
-                    part = part if self.in_db else np.log(part, out=part)
-                    part *= gains[cell, columns]
+                    np.multiply(
+                        _real(given) if self.in_db else _logarithms(given), gains[cell, columns], out=part
+                    )
                     part += offsets[cell, columns]
-                    np.minimum(np.exp(part, out=part), 1, out=part)
+                    steps = np.fmin(part, black, out=part).astype(np.intp)  # NaN too is black
+                    _BRIGHTNESSES.take(steps, mode="clip", out=part)
             if given.dtype.kind != "u" or self.nodata or self.in_db:  # otherwise it is 0 already
-                np.copyto(part, 0, where=np.isnan(part) | ~has_data(given, self.nodata))
+                np.copyto(part, 0, where=~has_data(given, self.nodata))
         return picture
 
     def occupied(self, pixels: Array) -> Array:
@@ -128,6 +135,21 @@ class SeaLevel:
 def _real(pixels: Array) -> Array:
     with np.errstate(over="ignore"):
         return (np.abs(pixels) if pixels.dtype.kind == "c" else pixels).astype(np.float32, copy=False)
+
+
+def _exact_log(values: Array) -> Array:
+    """As float32 that every processor agrees on."""
+    with np.errstate(divide="ignore"):
+        return np.log(values, dtype=np.float64).astype(np.float32)
+
+
+@cache
+def _logs_of_counts() -> Array:
+    return _exact_log(np.arange(2**16))
+
+
+def _logarithms(pixels: Array) -> Array:
+    return _logs_of_counts().take(pixels, mode="clip") if pixels.dtype == np.uint16 else np.log(_real(pixels))
 
 
 def _seem_decibels(low: Array, median: Array, high: Array) -> bool:
