@@ -27,6 +27,17 @@ def own_state_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path_factory.mktemp("state")))
 
 
+@pytest.fixture(autouse=True)
+def own_plugins(monkeypatch):
+    """What a test registers ends with it, so that no test depends on those that ran before it."""
+    registry, names = edgerad.plugins(), set()
+    register = registry.register
+    monkeypatch.setattr(registry, "register", lambda plugin, name: (register(plugin, name), names.add(name)))
+    yield
+    for name in names:
+        registry.unregister(name)
+
+
 @pytest.fixture
 def cli(capsys):
     """Run the real command line in this process: `cli("infer", model, path).records`."""
@@ -46,8 +57,7 @@ def toy_recipe(tmp_path):
     edgerad.plugins().register(toys.Plugin(), "toys")
     path = tmp_path / "toy.toml"
     path.write_text(toys.RECIPE)
-    yield path
-    edgerad.plugins().unregister("toys")
+    return path
 
 
 @pytest.fixture

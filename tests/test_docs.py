@@ -106,15 +106,12 @@ def test_the_manuals_source_reader_and_sink_work(toy_model, tmp_path):
     (iq := toys.noise(2048, 64, target=8)).tofile(tmp_path / "log.acme")
     packets = [pulse.to_bytes(4, "little") + row.tobytes() for pulse, row in enumerate(iq)]
     edgerad.plugins().register(plugin, "acme")
-    try:
-        expected = [
-            record["score"] for record in edgerad.infer(toy_model, tmp_path / "log.acme", everything=True)
-        ]
-        sinks = [{"name": "alarms", "path": str(tmp_path / "alarms.txt")}]
-        with running(toy_model, source="acme://:0", sinks=sinks) as runtime:
-            send(packets, runtime.source.replace("acme", "udp"), lambda: runtime.status()["packets"])
-    finally:
-        edgerad.plugins().unregister("acme")
+    expected = [
+        record["score"] for record in edgerad.infer(toy_model, tmp_path / "log.acme", everything=True)
+    ]
+    sinks = [{"name": "alarms", "path": str(tmp_path / "alarms.txt")}]
+    with running(toy_model, source="acme://:0", sinks=sinks) as runtime:
+        send(packets, runtime.source.replace("acme", "udp"), lambda: runtime.status()["packets"])
     np.testing.assert_allclose([record["score"] for record in runtime.collected.of("window")], expected, 1e-5)
     assert "boat at 60 m\n" in (tmp_path / "alarms.txt").read_text()
 

@@ -58,7 +58,6 @@ def test_a_missing_plugin_is_named(toy_model):
         ModelError, match=r"toy.onnx: no installed plugin offers the extractor 'toy'; install"
     ):
         load_model(toy_model)
-    edgerad.plugins().register(toys.Plugin(), "toys")
 
 
 def test_the_false_alarm_rate_changes_without_training(toy_model):

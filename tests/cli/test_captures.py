@@ -119,7 +119,6 @@ def test_inspect_describes_a_model_even_without_its_plugin(toy_model, cli):
     assert "quantiles  101 values" in cli("inspect", toy_model).out
     edgerad.plugins().unregister("toys")
     orphan = json.loads(cli("inspect", toy_model, "--json").out)
-    edgerad.plugins().register(toys.Plugin(), "toys")
     assert "no installed plugin offers the extractor 'toy'" in orphan["problem"]
     assert orphan | {"problem": None} == whole
 

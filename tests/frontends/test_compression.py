@@ -150,8 +150,5 @@ def test_a_plugin_adds_a_waveform(tmp_path):
             return [Plain]
 
     edgerad.plugins().register(Plugin(), "plain")
-    try:
-        keys = FMCW | {"waveform": "plain", "bandwidth_hz": None, "duration_s": None}
-        np.testing.assert_allclose(compressed(tmp_path, samples := noise((9, 128)), keys)[1], samples, 1e-6)
-    finally:
-        edgerad.plugins().unregister("plain")
+    keys = FMCW | {"waveform": "plain", "bandwidth_hz": None, "duration_s": None}
+    np.testing.assert_allclose(compressed(tmp_path, samples := noise((9, 128)), keys)[1], samples, 1e-6)

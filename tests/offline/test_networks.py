@@ -31,8 +31,7 @@ def trained_by(toy_recipe):
             toy_recipe, [toys.capture(target=2)], classifier="mine", settings={"cross_fit": False}
         )
 
-    yield train
-    edgerad.plugins().unregister("mine")
+    return train
 
 
 def test_a_module_is_exported_for_any_batch_without_its_dropout_or_the_users_paths(trained_by):

@@ -104,8 +104,7 @@ def plugin():
 
         edgerad.plugins().register(Plugin(), "theirs")
 
-    yield register
-    edgerad.plugins().unregister("theirs")
+    return register
 
 
 def plain_export(rows, truth):

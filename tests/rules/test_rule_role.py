@@ -63,8 +63,7 @@ def rules(tmp_path):
     edgerad.plugins().register(Plugin(), "strangers")
     (tmp_path / "word.txt").write_text("boat")
     (path := tmp_path / "rules.toml").write_text('[[rules]]\nname = "census"\npath = "word.txt"\n')
-    yield path
-    edgerad.plugins().unregister("strangers")
+    return path
 
 
 def test_a_stream_and_its_file_give_the_same_ruled_tracks(toy_model, rules):
