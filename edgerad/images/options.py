@@ -21,7 +21,7 @@ class SizeOptions:
     side: int | None = flag_field(
         "--side",
         "PIXELS",
-        "The side of a SAR chip, or of a scene's tiles. [default: 128, 1536]",
+        "The side of a SAR chip, or of a scene's tiles. [default: 128, 2048]",
         minimum=16,
         maximum=4096,
     )

@@ -12,6 +12,7 @@ from edgerad_scenes.boxes import padded, spread_ranges
 
 BLOCK = 32  # pixels a side of the squares whose mean and deviation are measured
 REACH = 2  # blocks each way, whose lower quartiles are the background, which ships among them do not raise
+STRIP = 1024  # columns that are smoothed at once: onnxruntime pools over 2,048 without vectors
 LEAST_DEVIATION = 0.03  # of white: a black sea has none, yet not all that is on it is a ship
 LONGEST = 250  # pixels: anything longer is land
 SOLID_PIXELS = 300  # a score grows with a component's area up to this
@@ -47,8 +48,7 @@ class SceneCfar(Classifier):
 
     def _find_boxes(self, smooth: OnnxScorer, brightness: Array) -> Array:
         rows, columns = (side + -side % BLOCK for side in brightness.shape[2:])
-        brightness = np.rint(brightness * 4096) / 4096  # so that sums are exact, wherever the tile begins
-        blocks = smooth(padded(brightness, rows, columns)).reshape(rows // BLOCK, BLOCK, -1, BLOCK)
+        blocks = _smoothed(smooth, padded(brightness, rows, columns)).reshape(rows // BLOCK, BLOCK, -1, BLOCK)
         sea, deviation = _background(blocks)
         blocks -= sea[:, None, :, None]
         blocks /= deviation[:, None, :, None] + LEAST_DEVIATION
@@ -58,10 +58,21 @@ class SceneCfar(Classifier):
         return boxes[(areas >= self.min_pixels) & ((corners[:, 2:] - corners[:, :2]).max(1) <= LONGEST)]
 
 
+def _smoothed(smooth: OnnxScorer, brightness: Array) -> Array:
+    """(1, 1, row, column) -> (row, column)."""
+    means = np.empty(brightness.shape[2:], np.float32)
+    for left in range(0, means.shape[1], STRIP):
+        before = min(left, BLOCK)
+        strip = brightness[..., left - before : left + STRIP + BLOCK]
+        strip = np.rint(strip * 4096) / 4096  # so that sums are exact, wherever the tile begins
+        means[:, left : left + STRIP] = smooth(strip).reshape(len(means), -1)[:, before : before + STRIP]
+    return means
+
+
 def _background(blocks: Array) -> tuple[Array, Array]:
     """The sea's mean and deviation at each block of (row, BLOCK, column, BLOCK). No-data takes no part."""
-    counts = np.count_nonzero(blocks, (1, 3))
-    sums, squares = blocks.sum((1, 3), np.float64), np.square(blocks).sum((1, 3), np.float64)
+    counts = (blocks != 0).sum(1, np.uint8).sum(2)
+    sums, squares = (values.sum(1, np.float64).sum(2) for values in (blocks, np.square(blocks)))
     counts = np.where(counts > BLOCK**2 / 4, counts, np.nan)
     means = sums / counts
     return _local_quartile(means), _local_quartile(np.sqrt(np.maximum(squares / counts - means**2, 0)))

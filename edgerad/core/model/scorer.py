@@ -18,6 +18,7 @@ class OnnxScorer:
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = settings.inter_op_num_threads = 1
         settings.log_severity_level = 4
+        settings.enable_mem_pattern = False  # it keeps a further block for inputs whose size varies
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         settings.add_session_config_entry("session.inter_op.allow_spinning", "0")
         # Nothing lies under the null device, so a graph cannot read weights from any other file.

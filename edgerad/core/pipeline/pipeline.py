@@ -109,6 +109,7 @@ class Pipeline:
     def _judged(self, batches: Iterator[Any], wanted: Callable[[Any], bool] | None) -> Iterator[Verdicts]:
         for batch, features in batches:
             verdicts = self._task.verdicts(self.model, self.decision, batch, features)
+            del batch, features  # or they would be held while the next are made
             self.after_batch()
             if wanted is None or wanted(verdicts):
                 if self.tracking:

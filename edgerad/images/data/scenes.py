@@ -16,7 +16,7 @@ from edgerad.images.scales import has_data
 from edgerad.shared.read_options import Scale, Shadow
 
 MAX_SCENE_PIXELS, MAX_SCENE_SIDE = 2**32, 2**17
-TILE_SIDE = 1536  # without its margin: a small network then works in about 130 MB
+TILE_SIDE = 2048  # without its margin: a small network then works in about 140 MB
 WIDE_TILE_SIDE = 1216  # for pixels of 32 bits and more, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
 NEARBY_PIXELS = 5000  # how far beyond a scene's edge a place is still given a pixel

@@ -124,10 +124,13 @@ class SeaLevel:
             sums = np.abs(sums) if sums.dtype.kind == "c" else sums
             if sums.shape[0] % 4 or sums.shape[1] % 4:
                 sums = np.pad(sums, [(0, -n % 4) for n in sums.shape], "edge")
+            own = squares[1 + row * CELL // SQUARE : 1 + (row + 1) * CELL // SQUARE, 1:-1]
             for side, limit in limits.items():
                 sums = _halved(sums)
-                down, across = np.divmod(np.flatnonzero(sums > limit[row, : sums.shape[1]]), sums.shape[1])
-                squares[(row * CELL + down * side) // SQUARE + 1, across * side // SQUARE + 1] = True
+                high = np.zeros((CELL // side, limit.shape[1]), bool)
+                np.greater(sums, limit[row, : sums.shape[1]], out=high[: len(sums), : sums.shape[1]])
+                across = high.view(f"u{SQUARE // side}")  # a row of a square as one number
+                own |= across.reshape(len(own), SQUARE // side, -1).any(1)
         squares = squares[:-2] | squares[1:-1] | squares[2:]
         return squares[:, :-2] | squares[:, 1:-1] | squares[:, 2:]
 
@@ -149,7 +152,7 @@ def _logs_of_counts() -> Array:
 
 
 def _logarithms(pixels: Array) -> Array:
-    return _logs_of_counts().take(pixels, mode="clip") if pixels.dtype == np.uint16 else np.log(_real(pixels))
+    return _logs_of_counts().take(pixels, mode="wrap") if pixels.dtype == np.uint16 else np.log(_real(pixels))
 
 
 def _seem_decibels(low: Array, median: Array, high: Array) -> bool:

@@ -11,7 +11,7 @@ from edgerad.core import Array, Configurable, Expects, Framer, InputError, Usage
 from edgerad.images.data.scenes import NO_DATA, Scene, Tile, Window
 from edgerad.images.data.sea_level import CELL, REACH, SQUARE, SeaLevel
 
-RUN_BYTES = 6  # over a pixel's bytes, the tiles that are read at once: about 40 MB
+RUN_BYTES = 4  # over a pixel's bytes, the tiles that are read at once: about 30 MB
 
 
 @dataclass(kw_only=True)
@@ -72,8 +72,7 @@ class Tiler(Framer):
             )
 
         for core in cores:
-            for own in self._occupied(core, tile) if self.skip_empty else [tile(core, self.margin)]:
-                yield replace(own, pixels=np.ascontiguousarray(own.pixels))  # a view would keep the whole run
+            yield from self._occupied(core, tile) if self.skip_empty else [tile(core, self.margin)]
 
     def _occupied(self, core: Window, tile: Callable[[Window, int], Tile]) -> Iterator[Tile]:
         """Tiles round what stands out. An empty core gives one pixel, for the columns of no records."""
