@@ -15,6 +15,7 @@ MAGNITUDE_EXPONENTS = (0.7, 1.45)  # speckle that looks like magnitudes to such 
 FEWEST_LEVELS = 24  # a target in power or decibels spans more grey levels; dark, bare ground does not
 HIGHEST_DB = 130  # no product in decibels goes above this
 DB_SPECKLE = 0.14  # neighbours in decibels differ by less than this share of their level, amplitudes by more
+DB_SPREAD = 0.1  # a spread under this share of the level is one of decibels: amplitudes vary more
 POWER_SEA = 0.03  # a sea below this in floats is backscatter in power; as an amplitude it would be -30 dB
 LAW_SHARES = 0.001, 0.01, 0.1, 0.9  # where speckle must match Rayleigh's law
 LAW_TOLERANCE = 0.12  # and how well
@@ -56,6 +57,14 @@ def guess_scale(values: Array, *, calibrated: bool = False) -> Scale:
         if np.allclose(np.divide(levels, median) ** AMPLITUDE_EXPONENTS[scale], law, LAW_TOLERANCE):
             return scale
     return "power" if sea < POWER_SEA else "magnitude"
+
+
+def seem_decibels(low: Array, median: Array, high: Array) -> bool:
+    """From a scene's blocks. Decibels are negative, or their speckle trails downwards or is slight."""
+    if not np.isfinite(median).any():
+        return False
+    level, below, above = np.nanmedian([median, median - low, high - median], 1)
+    return bool(level - below < -1 or (1 < level < HIGHEST_DB and above < max(below, DB_SPREAD * level)))
 
 
 def likely_scales(pixels: Array) -> list[Scale]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edgerad.core import Array
-from edgerad.images.scales import AMPLITUDE_EXPONENTS, HIGHEST_DB, has_data
+from edgerad.images.scales import AMPLITUDE_EXPONENTS, has_data, seem_decibels
 
 BLOCK, SAMPLE_STEP = 32, 4  # a block's median and spread are those of every fourth row and column
 CELL = 2 * BLOCK  # pixels a side of the squares that share a level
@@ -26,7 +26,6 @@ SQUARE = 16  # pixels a side of the squares that are empty sea or not
 # A mean of 4 x 4 pixels stands out if it is so many of the sea's own deviations high, within these heights.
 ROUGHNESSES, FAINTEST = 5.6, (1.55, 2.6)
 SMALL_TARGET = 1.2  # a mean of 2 x 2 pixels must be higher than that by this
-DB_SPREAD = 0.1  # a spread under this share of the level is one of decibels: amplitudes vary more
 LOGS_PER_DB = float(np.log(10)) / 20
 PICTURE_DB_PER_LEVEL = 45 / 255  # taken for an 8-bit picture of decibels
 # Brightness is looked up, as a board takes exponentials one at a time, and processors round them apart.
@@ -63,7 +62,7 @@ class SeaLevel:
         in_db = scale == "db"
         if not scale and pixels.dtype.kind in "fi":
             telling = ~flat | flat[np.isfinite(median)].all()
-            in_db = _seem_decibels(low[telling], median[telling], high[telling])
+            in_db = seem_decibels(low[telling], median[telling], high[telling])
         if not in_db:
             median, high = (_exact_log(np.where(part > 0, part, np.nan)) for part in (median, high))
         medians = _near(np.where(flat, np.nan, median))
@@ -153,14 +152,6 @@ def _logs_of_counts() -> Array:
 
 def _logarithms(pixels: Array) -> Array:
     return _logs_of_counts().take(pixels, mode="wrap") if pixels.dtype == np.uint16 else np.log(_real(pixels))
-
-
-def _seem_decibels(low: Array, median: Array, high: Array) -> bool:
-    """From blocks' quantiles. Decibels are negative, or their speckle trails downwards or is slight."""
-    if not np.isfinite(median).any():
-        return False
-    level, below, above = np.nanmedian([median, median - low, high - median], 1)
-    return bool(level - below < -1 or (1 < level < HIGHEST_DB and above < max(below, DB_SPREAD * level)))
 
 
 def _roughness(pixels: Array, shape: tuple[int, ...], in_db: bool) -> Array:
