@@ -99,6 +99,8 @@ class Windows(WindowGrid):
 
 def joined_measurements(grids: Sequence[WindowGrid]) -> dict[str, Array]:
     """What was measured in consecutive runs of windows, as one. NaN where a run has no such measurement."""
+    if len(grids) == 1:
+        return grids[0].measured
     names = dict.fromkeys(name for grid in grids for name in grid.measured)
     return {
         name: np.concatenate([grid.measured.get(name, np.full(grid.faults.shape, np.nan)) for grid in grids])

@@ -9,7 +9,7 @@ import numpy as np
 from edgerad import Array, Extractor, WindowGrid, Windows, option
 from edgerad_sea.trackbefore import interference
 from edgerad_sea.trackbefore.dwell import BINS_PER_STATE, WRAPPED_BINS, as_dwells, dwell_of
-from edgerad_sea.trackbefore.spectra import DB, Spectra, doppler_spectra, steps
+from edgerad_sea.trackbefore.spectra import DB, Spectra, at_least, doppler_spectra, steps
 from edgerad_sea.trackbefore.usual import usual_levels
 
 _FLOOR_DB = -3.0  # lower levels are speckle's nulls, which say nothing about a target
@@ -107,4 +107,4 @@ def _features(whitened: Array, contrasts: Array) -> Array:
     both = np.concatenate(
         [whitened[..., -WRAPPED_BINS:], whitened, whitened[..., :WRAPPED_BINS], highest], axis=-1
     )
-    return np.maximum(both, np.full(both.shape[-1], steps(_FLOOR_DB), np.int16), out=both).astype(np.float32)
+    return at_least(both, steps(_FLOOR_DB)).astype(np.float32)

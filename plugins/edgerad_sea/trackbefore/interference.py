@@ -17,7 +17,7 @@ from edgerad_sea.trackbefore.neighbourhoods import (
     sampled_cells,
     windows_in,
 )
-from edgerad_sea.trackbefore.spectra import DB, steps
+from edgerad_sea.trackbefore.spectra import DB, at_least, steps
 
 _PARTS = 4  # of the swath, and of a spectrum: each is judged by the quietest
 CHANCE_DB = 2.0  # a mean level over many cells and a moment may rise this far by chance
@@ -37,7 +37,9 @@ _COVER_FALL_DB = 9.0  # that falls by this with each bin after the first
 def swath_levels(levels: Array) -> Array:
     """(..., cell, bin) -> (..., part, bin): the mean level in each part of the swath."""
     cells = sampled_cells(levels.shape[-2]).reshape(_PARTS, -1).T
-    return (levels.take(cells, axis=-2) // len(cells)).sum(axis=-3, dtype=np.int16)
+    shares = levels.take(cells, axis=-2)
+    shares >>= len(cells).bit_length() - 1  # divides by their number, which is a power of two
+    return shares.sum(axis=-3, dtype=np.int16)
 
 
 def noise_floor(levels: Array) -> Array:
@@ -106,8 +108,8 @@ def _without_gaps(fixed: Array) -> Array:
 
 def rise_margins(rise: Array, grid: WindowGrid) -> Array:
     """(window, bin): the swell of what is narrow in a rise. The network can tell rain from a line."""
-    beside = (np.arange(rise.shape[1]) + np.array([[-LINE_BINS], [LINE_BINS]])) % rise.shape[1]
-    return swell(rise - rise.take(beside, axis=1).sum(axis=1, dtype=np.int16) // 2, grid)
+    wrapped = np.concatenate([rise[:, -LINE_BINS:], rise, rise[:, :LINE_BINS]], axis=1)
+    return swell(rise - (wrapped[:, : -2 * LINE_BINS] + wrapped[:, 2 * LINE_BINS :]) // 2, grid)
 
 
 def leakage(levels: Array, strongest: Array, steady: Array) -> Array:
@@ -138,7 +140,7 @@ def _sidelobes(levels: Array) -> Array:
     below[:, :3], below[:, 3:] = 2**16 - 1, pairs[:, :-2]
     np.minimum(below[:, :-3], pairs[:, 2:], out=below[:, :-3])
     least = steps(_RANGE_LEAK_DB - PLAIN_DB + _SPECKLE_DB)
-    limits -= np.maximum(below.view(np.int16), np.full(levels.shape[-1], least, np.int16))
+    limits -= at_least(below.view(np.int16), least)
     limits += steps(_SPECKLE_DB)
     return limits
 
