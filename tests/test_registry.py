@@ -88,3 +88,9 @@ def test_registering_again_replaces_a_plugin_but_never_an_installed_one(caplog):
     assert not caplog.text
     with pytest.raises(edgerad.UsageError, match="another plugin is called sea"):
         registry.register(plugin("4"), "sea")
+
+
+def test_a_recipe_is_shown_as_its_text_alone(cli):
+    text = edgerad.plugins().find("recipe", "cfar").read_text()
+    assert cli("plugins", "cfar").out.split("recipe cfar\n")[1].startswith(text.splitlines()[0])
+    assert edgerad.Table("Nothing", [], "A note.").text() == "Nothing\nA note.\n"

@@ -47,8 +47,8 @@ class Table:
         return format(value, f".{self.decimals}f") if is_figure else shown(value)
 
     def text(self) -> str:
-        lines = table_lines(self.readable_rows()[: self.most_printed], self.shown)
-        if (more := len(self.rows) + 1 - len(lines)) > 0:
+        lines = table_lines(printed := self.readable_rows()[: self.most_printed], self.shown)
+        if more := len(self.rows) - len(printed):
             lines.append(f"and {more} more, which --report and --format csv list")
         if self.is_series:
             header, *body = lines
