@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgerad.core.errors import EdgeradError, naming
+from edgerad.core.errors import EdgeradError
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.pipeline.inference import Inference, listed
 from edgerad.core.pipeline.rules import Rules, Tables, rule_tables
-from edgerad.core.support.files import check_writable, replacing
 from edgerad.core.support.workers import Workers
 
 if TYPE_CHECKING:
@@ -32,17 +30,10 @@ def train(
     >>> train("dml-eocsvm", ["pier.sigmf-meta"], "pier.onnx", settings={"decision.pfa": 0.001})
     """
     from edgerad.core.offline.recipe import load_recipe
-    from edgerad.core.offline.training import fit_model, gather
+    from edgerad.core.offline.training import train_and_save
 
-    chosen, data = load_recipe(recipe, classifier, settings), listed(data)
-    if output is not None:
-        named = (recipe, *data, *chosen.classifier.values())  # an option may name an outside graph
-        check_writable(Path(output), [item for item in named if isinstance(item, str | PathLike)], [".onnx"])
-    model = fit_model(chosen, gather(chosen, data, read_options, workers))
-    if output is not None:
-        with naming(output), replacing(Path(output)) as file:
-            file.write(model.content)
-    return model
+    chosen = load_recipe(recipe, classifier, settings)
+    return train_and_save(chosen, recipe, listed(data), output, read_options, workers)
 
 
 def infer(

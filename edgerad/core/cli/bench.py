@@ -7,7 +7,6 @@ import typer
 from edgerad.core.cli.common import Format, ModelName, print_tables
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.model.loading import load_model
-from edgerad.core.registry import plugins
 
 
 @with_task_flags("bench")
@@ -23,5 +22,5 @@ def bench(
     Example: edgerad bench sea --cells 4096
     """
     loaded = load_model(model)
-    flags.check(task := plugins().task(loaded.task))
+    task = flags.checked_task(loaded.task)
     print_tables(task.part("capacity")(loaded, seconds, **flags.values(task, "bench")), output_format)

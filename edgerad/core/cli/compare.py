@@ -71,21 +71,25 @@ def compare(
 
     write_report = report_writer(report, [*data, *(test or []), *(models or []), *(recipes or [])])
     changes = recipe_settings(pfa, seed, settings)
+    to_train = {name: offline.load_recipe(name, None, changes, flags.framing) for name in recipes or []}
     if recipes:
-        changes |= flags.values(plugins().task(offline.load_recipe(recipes[0]).task), "recipe")
-    candidates: dict[str, Recipe | Model] = {**_recipes(recipes or [], classifiers or [], changes)}
-    candidates |= _models(models or [], changes, alone=not recipes)
+        first = to_train[recipes[0]]
+        changes |= flags.framing(plugins().task(first.task))
+        to_train |= _with_classifiers(recipes[0], first, classifiers or [], changes)
+    elif classifiers:
+        raise UsageError("--classifier swaps a recipe's classifier; add --recipe")
+    candidates = to_train | _models(models or [], changes, alone=not recipes)
     tasks = {candidate.task for candidate in candidates.values()}
     if len(tasks) != 1:
         raise UsageError("give --recipe or --model at least once, all for the same task")
-    flags.check(task := plugins().task(tasks.pop()))
+    task = flags.checked_task(tasks.pop())
     read_options = flags.options(task, "read")
     if recipes:
         splits = offline.make_splits(task.name, data, test or [], each=each, read_options=read_options)
         tested = listed(test) if test else "the last 30% of it, which was held out"
         about = f"Recipes were trained on {listed(data)}. Tested on {tested}."
     else:
-        if seeds or flags.values(task, "recipe"):
+        if seeds or flags.framing(task):
             raise UsageError("--seeds and a recipe's flags need something to train; add --recipe")
         if test:
             log.warning("%s: it is not used, as nothing is trained; --test is scored", listed(data))
@@ -109,19 +113,21 @@ def compare(
     failures.exit()
 
 
-def _recipes(names: list[str], classifiers: list[str], changes: dict[str, Any]) -> dict[str, "Recipe"]:
+def _with_classifiers(
+    given: str, recipe: "Recipe", classifiers: list[str], changes: dict[str, Any]
+) -> dict[str, "Recipe"]:
+    """The recipe that was `given`, with each of these in the place of its own classifier."""
     from edgerad.core.offline.recipe import ROLES, classifiers_for, load_recipe, with_own_settings
 
-    recipes = {name: load_recipe(name, settings=changes) for name in names}
-    if classifiers and not names:
-        raise UsageError("--classifier swaps a recipe's classifier; add --recipe")
     if "all" in classifiers:
-        classifiers = classifiers_for(recipes[names[0]]) + [word for word in classifiers if word != "all"]
+        classifiers = classifiers_for(recipe) + [word for word in classifiers if word != "all"]
+    source, stated = with_own_settings(given)
+    shared = {k: v for k, v in (changes | stated).items() if not k.startswith("classifier.")}
+    recipes = {}
     for word in classifiers:
-        (recipe, first), (name, own) = with_own_settings(names[0]), with_own_settings(word)
-        settings = {k: v for k, v in (changes | first).items() if not k.startswith("classifier.")}
-        settings |= {k if k.split(".")[0] in ROLES else f"classifier.{k}": v for k, v in own.items()}
-        recipes[f"{names[0]}+{word}"] = load_recipe(recipe, name, settings)
+        name, own = with_own_settings(word)
+        own = {k if k.split(".")[0] in ROLES else f"classifier.{k}": v for k, v in own.items()}
+        recipes[f"{given}+{word}"] = load_recipe(source, name, shared | own)
     return recipes
 
 

@@ -25,7 +25,6 @@ from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.errors import UsageError, log, needs_extra
 from edgerad.core.model.loading import load_model
 from edgerad.core.pipeline.inference import Inference
-from edgerad.core.registry import plugins
 from edgerad.core.support.files import check_writable
 from edgerad.core.support.workers import Workers
 
@@ -67,8 +66,7 @@ def evaluate(
 
     write_report = report_writer(report, [model, *data])
     loaded, workers = load_model(model, **decision_options(pfa, settings)), Workers(jobs, scheduler)
-    flags.check(task := plugins().task(loaded.task))
-    read_options = flags.options(task, "read")
+    read_options = flags.options(flags.checked_task(loaded.task), "read")
     evaluation = offline.evaluate(loaded, data, read_options, workers, noise=not quick)
     failures = Failures()
     failures.report(evaluation.errors)

@@ -62,7 +62,7 @@ def infer(
     if tracking and not tracks:
         raise UsageError("tracker options do nothing without --tracks; add it")
     workers = Workers(jobs, scheduler)
-    flags.check(task := plugins().task(loaded.task))
+    task = flags.checked_task(loaded.task)
     read_options, tracker = flags.options(task, "read"), tracking if tracks else None
     sink, failures = plugins().create("sink", output_format, {}), Failures()
     with closing(Rules(rule_tables(rules_file))) as rules:

@@ -27,11 +27,16 @@ class TaskFlags:
     def options(self, task: Task, purpose: str) -> Any:
         return new_options(task, purpose, self.values(task, purpose))
 
-    def check(self, task: Task) -> None:
-        """Refuse a flag of another task, which would do nothing."""
-        for purpose, name in self.given:
-            if name not in map(flag_name, _fields(task, purpose)):
-                raise UsageError(f"{name} is not for {task.takes}; leave it out")
+    def framing(self, task: Task) -> dict[str, Any]:
+        return self.values(task, "recipe")
+
+    def checked_task(self, name: str) -> Task:
+        """The task of this name. A flag of another task is refused, as it would do nothing."""
+        task = plugins().task(name)
+        for purpose, flag in self.given:
+            if flag not in map(flag_name, _fields(task, purpose)):
+                raise UsageError(f"{flag} is not for {task.takes}; leave it out")
+        return task
 
 
 def with_task_flags(*purposes: str) -> Callable[[Command], Command]:

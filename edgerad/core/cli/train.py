@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from edgerad.core import api
 from edgerad.core.cli.common import Jobs, Pfa, Scheduler, Settings
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
 from edgerad.core.errors import log
-from edgerad.core.registry import plugins
 from edgerad.core.support.options import parse_settings
 from edgerad.core.support.workers import Workers
 
@@ -45,18 +43,12 @@ def train(
     Example: edgerad train dml-eocsvm pier.sigmf-meta --window 512 -o pier.onnx
     """
     from edgerad.core.offline.recipe import load_recipe
+    from edgerad.core.offline.training import train_and_save
 
     changes = recipe_settings(pfa, seed, settings) | ({"start": start} if start else {})
-    flags.check(task := plugins().task(load_recipe(recipe, classifier, changes).task))
-    model = api.train(
-        recipe,
-        data or [],
-        output,
-        classifier=classifier,
-        settings=changes | flags.values(task, "recipe"),
-        read_options=flags.options(task, "read"),
-        workers=Workers(jobs, scheduler),
-    )
+    chosen = load_recipe(recipe, classifier, changes, flags.framing)
+    read_options = flags.options(flags.checked_task(chosen.task), "read")
+    model = train_and_save(chosen, recipe, data or [], output, read_options, Workers(jobs, scheduler))
     log.info("wrote %s: %s, %.2f MB", output, model.id, len(model.content) / 1e6)
     if model.header["training"].get("bad_inputs"):
         raise typer.Exit(1)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from typing import Any, Self
 from edgerad.core.errors import InputError, UsageError, naming
 from edgerad.core.model.loading import Model
 from edgerad.core.registry import plugins
-from edgerad.core.roles.task import new_options, option_names
+from edgerad.core.roles.task import Task, new_options, option_names
 from edgerad.core.support.options import Configurable, option, parse_settings
 
 ROLES = ("extractor", "classifier", "decision")
@@ -73,17 +73,19 @@ class Recipe(Configurable):
 
 
 def load_recipe(
-    recipe: RecipeSource, classifier: str | None = None, settings: Mapping[str, Any] | None = None
+    recipe: RecipeSource,
+    classifier: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    flagged: Callable[[Task], dict[str, Any]] = lambda task: {},
 ) -> Recipe:
     """`settings` has keys such as `window` and `decision.pfa`. A name may end in its own, as `sea:seed=1`.
 
     A stage that `classifier` or a key such as `extractor.name` replaces takes its options with it.
     A classifier that needs its own extractor brings that along.
+    `flagged` gives the settings that a command's flags stand for, which depend on the recipe's task.
     """
-    settings = {**(settings or {}), **({"classifier.name": classifier} if classifier else {})}
-    if isinstance(recipe, str):
-        recipe, stated = with_own_settings(recipe)
-        settings |= stated
+    recipe, stated = with_own_settings(recipe) if isinstance(recipe, str) else (recipe, {})
+    settings = {**(settings or {}), **({"classifier.name": classifier} if classifier else {}), **stated}
     tables = {"name": "recipe", **deepcopy(dict(recipe))} if isinstance(recipe, Mapping) else _read(recipe)
     with naming(tables["name"] if isinstance(recipe, Mapping) else recipe):
         for role in ROLES:
@@ -105,6 +107,7 @@ def load_recipe(
                     raise UsageError(f"{parent} has no options, so {key} cannot be set; set {parent} itself")
             table[leaf] = value
         chosen = Recipe.from_options(tables)
+        settings |= flagged(plugins().task(chosen.task)) | stated
         if framing := {key: settings[key] for key in own if key in settings}:
             chosen.framing = chosen.framing.changed(framing)
     return chosen

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +16,37 @@ from edgerad.core.errors import InputError, ModelError, log, naming, needs_extra
 from edgerad.core.model.loading import Model, load_model
 from edgerad.core.model.scorer import score_features
 from edgerad.core.offline.export import as_saved, board_scorer, checked_scorer, in_model_form, model_bytes
-from edgerad.core.offline.recipe import ROLES, Recipe
+from edgerad.core.offline.recipe import ROLES, Recipe, RecipeSource
 from edgerad.core.offline.task import Data, NoSkillError, offline_half
 from edgerad.core.registry import plugins
 from edgerad.core.roles.classifier import Classifier
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.task import new_options
+from edgerad.core.support.files import check_writable, replacing
 from edgerad.core.support.progress import progress
 from edgerad.core.support.workers import Workers
 
 _EXTRAS = dict.fromkeys(("joblib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl", "yaml"), "train")
 _EXTRAS |= dict.fromkeys(("onnxscript", "torch"), "nets")
+
+
+def train_and_save(
+    recipe: Recipe,
+    source: RecipeSource,
+    data: Data,
+    output: str | PathLike[str] | None,
+    read_options: Any,
+    workers: Workers | None,
+) -> Model:
+    """`source` is what the recipe was loaded from. Like the data, it is never overwritten."""
+    if output is not None:
+        named = (source, *data, *recipe.classifier.values())  # an option may name an outside graph
+        check_writable(Path(output), [item for item in named if isinstance(item, str | PathLike)], [".onnx"])
+    model = fit_model(recipe, gather(recipe, data, read_options, workers))
+    if output is not None:
+        with naming(output), replacing(Path(output)) as file:
+            file.write(model.content)
+    return model
 
 
 def gather(
