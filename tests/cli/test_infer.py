@@ -119,3 +119,9 @@ def test_a_full_disk_is_named(good):
         command = [sys.executable, "-m", "edgerad", "infer", "sea", good, "--all"]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode and "disk is full; free" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("command", [("infer", "sea", "pier.sigmf-meta"), ("run", "sea")])
+def test_a_setting_of_an_unknown_table_is_refused(cli, command):
+    result = cli(*command, "--set", "traker.name=none")
+    assert result.status == 2 and "there is no such table; use decision or tracker" in result.err

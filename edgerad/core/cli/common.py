@@ -1,12 +1,12 @@
 """The arguments and the error reporting that commands share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from edgerad.core.data.records import Records
-from edgerad.core.errors import EdgeradError, log
+from edgerad.core.errors import EdgeradError, UsageError, log
 from edgerad.core.registry import plugins
 from edgerad.core.support.options import parse_settings
 from edgerad.core.support.tables import Table
@@ -56,6 +56,19 @@ def decision_options(pfa: float | None, settings: list[str] | None) -> dict[str,
     """What --pfa and --set change in a trained model, where only the decision can change."""
     changes = {key.removeprefix("decision."): value for key, value in parse_settings(settings or []).items()}
     return changes if pfa is None else changes | {"pfa": pfa}
+
+
+def add_settings(tables: dict[str, Any], settings: Mapping[str, Any], plain: Collection[str] = ()) -> None:
+    """Put each of --set's keys in the table that it names. Any other is the decision's, unless `plain`."""
+    for key, value in settings.items():
+        table, name = key.split(".", 1) if "." in key else ("decision", key)
+        if key in plain:
+            tables[key] = value
+        elif isinstance(tables.get(table), dict):
+            tables[table][name] = value
+        else:
+            known = " or ".join(name for name in tables if isinstance(tables[name], dict))
+            raise UsageError(f"--set {key}: there is no such table; use {known}")
 
 
 class Failures:

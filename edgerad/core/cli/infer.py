@@ -1,7 +1,7 @@
 """`edgerad infer`."""
 
 from contextlib import closing
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +14,7 @@ from edgerad.core.cli.common import (
     RulesFile,
     Scheduler,
     Settings,
+    add_settings,
     decision_options,
 )
 from edgerad.core.cli.task_flags import TaskFlags, with_task_flags
@@ -55,10 +56,9 @@ def infer(
         raise UsageError(
             f"--{'alarms' if alarms else 'tracks'} and --all print different records; choose one"
         )
-    options = decision_options(pfa, settings)
-    keys = [key for key in options if key.startswith("tracker.")]
-    tracking = {key.removeprefix("tracker."): options.pop(key) for key in keys}
-    loaded, tracking = load_model(model, **options).with_input_options(tracking)
+    changes: dict[str, dict[str, Any]] = {"decision": {}, "tracker": {}}
+    add_settings(changes, decision_options(pfa, settings))
+    loaded, tracking = load_model(model, **changes["decision"]).with_input_options(changes["tracker"])
     if tracking and not tracks:
         raise UsageError("tracker options do nothing without --tracks; add it")
     workers = Workers(jobs, scheduler)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from edgerad.core.cli.common import Everything, Pfa, RulesFile, Settings
+from edgerad.core.cli.common import Everything, Pfa, RulesFile, Settings, add_settings
 from edgerad.core.errors import UsageError, log, naming
 from edgerad.core.pipeline.rules import rule_tables
 from edgerad.core.roles.reader import RADAR_HELP
@@ -86,9 +86,11 @@ def run(
     given["radar"] = radar and str(radar)
     given["rules"] = rules_file and rule_tables(rules_file)
     given["view"] = view_at or view or None
-    given |= {"sinks": [*map(parse_sink, sink or [])], "clips": {"folder": clips} if clips else {}}
-    given = {key: value for key, value in given.items() if value is not None}
-    changes = _with_settings(given, settings or [])
+    given["sinks"] = [*map(parse_sink, sink or [])]
+    changes = {key: value for key, value in given.items() if value is not None}
+    changes |= {"decision": {}, "tracker": {}, "clips": {"folder": clips} if clips else {}}
+    plain = [declared.name for declared in RunSettings.declared_options()]
+    add_settings(changes, parse_settings(settings or []), plain)
     chosen = RunSettings.from_options(changes) if config is None else RunSettings.from_file(config, changes)
     if output_format != "none" and (output_format or everything or records or not chosen.sinks):
         kinds = {"records": ",".join(records)} if records else {}
@@ -99,22 +101,6 @@ def run(
                 pass
         totals = [name for counting in countings() for name in counting.totals]
         log.info("stopped: %s", counted(runtime.status(), *totals, "tracks", "alarms", "clips"))
-
-
-def _with_settings(changes: dict[str, Any], settings: list[str]) -> dict[str, Any]:
-    """Add --set's keys. As in `infer`, one that names no table and no setting is the decision's."""
-    from edgerad.core.live.settings import RunSettings
-
-    known = {declared.name for declared in RunSettings.declared_options()}
-    for key, value in parse_settings(settings).items():
-        table, dot, name = key.partition(".")
-        if dot and table not in ("decision", "tracker", "clips"):
-            raise UsageError(f"--set {key}: there is no such table; use decision, tracker or clips")
-        if dot or key not in known:
-            changes.setdefault(table if dot else "decision", {})[name or key] = value
-        else:
-            changes[key] = value
-    return changes
 
 
 def counted(counts: Mapping[str, Any], *first: str) -> str:
