@@ -55,7 +55,7 @@ class Delivery:
             made = verdicts.records(self.source, everything=everything)
             if frame.utc_s is None:
                 return made
-            return Records(made.kind, {**made.columns, "utc_s": [round(frame.utc_s, 6)] * len(made)})
+            return made.with_columns(utc_s=[round(frame.utc_s, 6)] * len(made))
 
         if rules.take(verdicts.kind):
             everything = any(thread.everything for thread in self.sinks if verdicts.kind in thread.kinds)

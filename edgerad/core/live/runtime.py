@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from edgerad.core.data.frames import Frame, Refusal
 from edgerad.core.data.records import Records
-from edgerad.core.errors import EdgeradError, InputError, UsageError, log, naming
+from edgerad.core.errors import EdgeradError, InputError, UsageError, log, naming, needs_extra
 from edgerad.core.live.control import Command, ControlSocket, default_control_path
 from edgerad.core.live.delivery import Delivery
 from edgerad.core.live.health import Health
@@ -179,9 +179,12 @@ class Runtime:
             delivery.desk = task.part("alarms")(folder, delivery.store_alarms, delivery.publish_alarms)
 
     def _open_view(self, address: str | bool, stack: ExitStack) -> None:
-        from edgerad.core.live.view import open_view
+        with needs_extra("view", "the live view"):
+            from edgerad.core.live.view.server import ViewServer
 
-        server = open_view(address, self.status, lambda: self._hot_swap.model)
+        server = ViewServer(
+            "" if address is True else str(address), self.status, lambda: self._hot_swap.model
+        )
         stack.callback(server.close)
         self._feed, self.view_url = server.feed, server.url
         self._delivery.show, desk = server.feed.add_records, self._delivery.desk

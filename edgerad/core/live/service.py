@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from types import FrameType
 
 from edgerad.core.errors import EdgeradError, log
 from edgerad.core.support.shedding import SheddingQueue
@@ -30,11 +29,8 @@ def notify_systemd(message: str) -> None:
 def stop_signals() -> Iterator[list[int]]:
     """Inside, SIGTERM and SIGINT are added to the list that is yielded, and do nothing else."""
     caught: list[int] = []
-
-    def note(number: int, frame: FrameType | None) -> None:
-        caught.append(number)
-
-    before = {number: signal.signal(number, note) for number in (signal.SIGTERM, signal.SIGINT)}
+    numbers = signal.SIGTERM, signal.SIGINT
+    before = {number: signal.signal(number, lambda given, _: caught.append(given)) for number in numbers}
     try:
         yield caught
     finally:

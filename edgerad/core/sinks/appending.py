@@ -22,11 +22,8 @@ class AppendedFile:
         self.path = path
         self._file: BinaryIO = path.open("ab", buffering=0)
         self.is_empty = not self._size
-        if not self.is_empty:
-            with path.open("rb") as file:
-                file.seek(-1, os.SEEK_END)
-                if file.read() != b"\n":  # a power cut left half a line
-                    self.append("\n")
+        if not self.is_empty and not self.ends_with("\n"):  # a power cut left half a line
+            self.append("\n")
 
     @property
     def is_current(self) -> bool:

@@ -15,7 +15,7 @@ class SheddingQueue(Generic[T]):
     def __init__(self, limit_bytes: int, kept_bytes: int) -> None:
         self._limit_bytes, self._kept_bytes = limit_bytes, kept_bytes
         self._items: deque[tuple[T, int, float]] = deque()
-        self._bytes = 0
+        self.size_bytes = 0
         self._changed = threading.Condition()
         self._closed = False
 
@@ -24,18 +24,18 @@ class SheddingQueue(Generic[T]):
         size_bytes += _ITEM_BYTES
         with self._changed:
             shed = []
-            if self._bytes + size_bytes > self._limit_bytes:
-                while self._items and self._bytes + size_bytes > self._kept_bytes:
+            if self.size_bytes + size_bytes > self._limit_bytes:
+                while self._items and self.size_bytes + size_bytes > self._kept_bytes:
                     shed.append(self._pop())
             self._items.append((item, size_bytes, time.monotonic()))
-            self._bytes += size_bytes
+            self.size_bytes += size_bytes
             self._changed.notify()
         return shed
 
     def offer(self, item: T, size_bytes: int) -> bool:
         """Add an item only if nothing need be shed for it."""
         with self._changed:
-            fits = self._bytes + size_bytes + _ITEM_BYTES <= self._limit_bytes
+            fits = self.size_bytes + size_bytes + _ITEM_BYTES <= self._limit_bytes
             return fits and not self.put(item, size_bytes)
 
     def get(self, timeout_s: float | None = None) -> T | None:
@@ -58,15 +58,11 @@ class SheddingQueue(Generic[T]):
         return self._closed and not self._items
 
     @property
-    def size_bytes(self) -> int:
-        return self._bytes
-
-    @property
     def oldest_age_s(self) -> float:
         with self._changed:
             return time.monotonic() - self._items[0][2] if self._items else 0.0
 
     def _pop(self) -> T:
         item, size_bytes, _ = self._items.popleft()
-        self._bytes -= size_bytes
+        self.size_bytes -= size_bytes
         return item

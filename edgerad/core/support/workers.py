@@ -17,6 +17,7 @@ from edgerad.core.support.progress import hidden
 
 T = TypeVar("T")
 R = TypeVar("R")
+Messages = list[tuple[int, str]]  # each one's level and text
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,11 @@ class Workers:
             yield from map(function, items)
             return
         task = partial(_task, function, Path.cwd(), log.getEffectiveLevel())
-        for result, messages in (self._on_cluster if self.scheduler else self._on_cores)(task, items):
+        for result, error, messages in (self._on_cluster if self.scheduler else self._on_cores)(task, items):
             for level, message in messages:
                 log.log(level, "%s", message)
-            if isinstance(result, _Raised):
-                raise result.error
+            if error is not None:
+                raise error
             yield result
 
     def chain(self, function: Callable[[T], Iterable[R]], items: Sequence[T]) -> Iterator[R]:
@@ -79,35 +80,25 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-@dataclass(frozen=True)
-class _Raised:
-    error: EdgeradError
+def _task(function: Callable[[T], R], folder: Path, level: int, item: T) -> tuple[Any, Any, Messages]:
+    """The result or else the error, and what was logged meanwhile."""
+    thread, messages = threading.get_ident(), Messages()
 
+    def hold_back(record: logging.LogRecord) -> bool:
+        """Only this thread's messages, since a Dask worker runs a task on each of several."""
+        if record.thread == thread:
+            messages.append((record.levelno, record.getMessage()))
+        return record.thread != thread
 
-class _Collector(logging.Filter):
-    """Holds back the messages of this thread, since a Dask worker runs a task on each of several."""
-
-    def __init__(self) -> None:
-        self.thread = threading.get_ident()
-        self.messages: list[tuple[int, str]] = []
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.thread == self.thread:
-            self.messages.append((record.levelno, record.getMessage()))
-        return record.thread != self.thread
-
-
-def _task(function: Callable[[T], R], folder: Path, level: int, item: T) -> tuple[Any, list[tuple[int, str]]]:
     if folder.is_dir():
         os.chdir(folder)  # so that relative paths mean, and are printed as, what the user typed
-    collector = _Collector()
     log.setLevel(level)
-    log.addFilter(collector)
+    log.addFilter(hold_back)
     hidden.set(True)
     keep_freed_memory()
     try:
-        return function(item), collector.messages
+        return function(item), None, messages
     except EdgeradError as error:
-        return _Raised(error), collector.messages
+        return None, error, messages
     finally:
-        log.removeFilter(collector)
+        log.removeFilter(hold_back)

@@ -15,8 +15,9 @@ from tornado.web import Application, HTTPError, RequestHandler, StaticFileHandle
 
 from edgerad.core.live.view.feed import Feed
 from edgerad.core.model.loading import Model
-from edgerad.core.support.addresses import LOOPBACK, Address, listening_socket
+from edgerad.core.support.addresses import LOOPBACK, listening_socket, parse_address
 
+VIEW_PORT = 8991
 PAGE = Path(__file__).with_name("page")
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -29,11 +30,9 @@ _TIMEOUT_S, _REQUEST_BYTES = 20, 2**16
 
 
 class ViewServer:
-    def __init__(
-        self, address: Address, status: Callable[[], dict[str, Any]], model: Callable[[], Model]
-    ) -> None:
+    def __init__(self, where: str, status: Callable[[], dict[str, Any]], model: Callable[[], Model]) -> None:
         self.feed, self.status, self.model = Feed(), status, model
-        listener, address = listening_socket(address)
+        listener, address = listening_socket(parse_address(where, {"http": VIEW_PORT}))
         listener.setblocking(False)
         bound = ipaddress.ip_address(listener.getsockname()[0])
         self.url = f"{address._replace(host=LOOPBACK) if bound.is_unspecified else address}/"
