@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 @hookimpl
 def register_commands(app: "typer.Typer") -> None:
     from edgerad_sim.commands import demo, sim
-    from edgerad_sim.raw.command import raw
 
-    sim.command()(raw)
     app.command()(demo)
     app.add_typer(sim, name="sim")

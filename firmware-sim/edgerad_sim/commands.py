@@ -4,6 +4,7 @@ import itertools
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -85,11 +86,9 @@ def sea(
     from edgerad_sim.sea.conditions import named_scene
     from edgerad_sim.sender import pulse_bursts
 
-    check_destination(output, to, link)
-    if target and clutter_only:
-        raise UsageError("--clutter-only allows no --target; choose one")
+    _check_destination(output, to, link)
     radar = {"cells": cells, "prf_hz": prf, "carrier_hz": carrier, "range_step_m": range_step}
-    scene = named_scene(condition, [] if clutter_only else target, **radar)
+    scene = named_scene(condition, _targets(target, clutter_only), **radar)
     if seconds is not None and not 1 / prf <= seconds <= ENDLESS_S:
         raise UsageError(f"--seconds is {seconds:g}; give a time from one pulse to {ENDLESS_S:g}")
     capture = sea_capture(scene, seconds or (60 if output else ENDLESS_S), link.seed)
@@ -124,7 +123,7 @@ def sar(
     from edgerad_sim.sar import STRANGERS, VEHICLES, Sensor, sar_looks
     from edgerad_sim.sender import chip_bursts
 
-    check_destination(output, to, link)
+    _check_destination(output, to, link)
     labels = [*VEHICLES, *(STRANGERS if strangers else ())]
     count = len(labels) * (per_class or 100)
     looks = sar_looks(link.seed, Sensor(depression, size), labels)
@@ -201,6 +200,59 @@ def replay(
         _send(pulse_bursts(capture, link), to, link, seconds)
 
 
+@sim.command()
+@with_link
+def raw(
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar="FRONT-END", help="fmcw, fmcw-real, chirp, code, sdr, ti, ti-four-lane or infineon."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FOLDER", help="Write the samples and their description."),
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="Send in real time, to what --source would name.")
+    ] = None,
+    condition: Annotated[str, typer.Option(metavar="NAME", help="The sea, as for `sim sea`.")] = "moderate",
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CELL[,DB[,M/S[,FROM[,TO]]]]", help="A target, as for `sim sea`."),
+    ] = None,
+    clutter_only: Annotated[bool, typer.Option("--clutter-only", help="No targets.")] = False,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=ENDLESS_S, help="How long: by default 20, or endless with --to."),
+    ] = None,
+    cells: Annotated[int | None, typer.Option(help="The range cells that hold sea.")] = None,
+    *,
+    link: Link,
+) -> None:
+    """Simulate a front-end's raw samples, for --radar.
+
+    Example: edgerad sim raw ti -o harbour --seconds 10
+    """
+    from edgerad_sim.raw.kinds import named_front_end
+    from edgerad_sim.raw.wire import send_raw
+
+    _check_destination(output, to, link)
+    changes = {} if cells is None else {"cells": cells}
+    front_end = named_front_end(kind, condition, _targets(target, clutter_only), link.seed, **changes)
+    if output is None:
+        watch = partial(_shown, to=to, seconds=seconds)
+        count = send_raw(front_end, seconds or ENDLESS_S, str(to), link, watch)
+        log.info("sent %d packets to %s", count, to)
+        return
+    with naming(output):
+        output.mkdir(parents=True, exist_ok=True)
+        if any(output.iterdir()):
+            raise UsageError("it is not empty; name a new folder")
+        samples = front_end.write(output, seconds or 20)
+        log.info("wrote %s, for --radar %s", samples, front_end.describe(output))
+
+
 def demo(
     task: Annotated[Literal["sea", "sar", "scene"], typer.Argument(help="Which job to show.")] = "sea",
     model: Annotated[str | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
@@ -231,11 +283,17 @@ def demo(
         run_demo(task, model, seconds, seed, speed, view, front_end)
 
 
-def check_destination(output: Path | None, to: str | None, link: Link) -> None:
+def _check_destination(output: Path | None, to: str | None, link: Link) -> None:
     if (output is None) == (to is None):
         raise UsageError("give either -o, to write, or --to udp://HOST:PORT, to send")
     if output and link != Link(seed=link.seed):
         raise UsageError("speed and faults belong to the link, not to files; leave them out or use --to")
+
+
+def _targets(given: list[str] | None, clutter_only: bool) -> list[str] | None:
+    if given and clutter_only:
+        raise UsageError("--clutter-only allows no --target; choose one")
+    return [] if clutter_only else given
 
 
 def _send(bursts: Iterable["Burst"], to: str | None, link: Link, seconds: float | None) -> None:
@@ -243,10 +301,10 @@ def _send(bursts: Iterable["Burst"], to: str | None, link: Link, seconds: float 
     from edgerad_sim.sender import send
 
     address = parse_address(str(to), {"udp": DEFAULT_PORT})
-    log.info("sent %d packets to %s", send(shown(bursts, address, seconds), address, link), address)
+    log.info("sent %d packets to %s", send(_shown(bursts, address, seconds), address, link), address)
 
 
-def shown(bursts: Iterable["Burst"], to: object, seconds: float | None) -> Iterable["Burst"]:
+def _shown(bursts: Iterable["Burst"], to: object, seconds: float | None) -> Iterable["Burst"]:
     """The same bursts, with a progress bar."""
     shown_s = 0.0
 
