@@ -15,6 +15,7 @@ from edgerad import (
     UsageError,
     WrongTaskError,
     find_chips,
+    load_model,
     naming,
     open_capture,
     open_chip,
@@ -275,12 +276,15 @@ def demo(
     from edgerad_sim.scene_demo import run_scene_demo
 
     model, seconds = model or DEMO_MODELS[task], seconds or (300 if view else 16)
-    if task == "scene" and front_end:
-        raise UsageError("--front-end sends the sea; leave it out for scenes")
-    if task == "scene":
-        run_scene_demo(model, seconds, seed, speed, view)
+    if front_end and task != "sea":
+        raise UsageError(f"--front-end sends the sea; leave it out of demo {task}")
+    found = load_model(model).task
+    if task == "scene" and found in ("scene", "sar"):
+        run_scene_demo(found, model, seconds, Link(speed=speed, seed=seed), view)
+    elif task == found:
+        run_demo(task, model, seconds, Link(speed=speed, seed=seed), view, front_end)
     else:
-        run_demo(task, model, seconds, seed, speed, view, front_end)
+        raise UsageError(f"{model}: this is a {found} model; run: edgerad demo {found} --model {model}")
 
 
 def _check_destination(output: Path | None, to: str | None, link: Link) -> None:

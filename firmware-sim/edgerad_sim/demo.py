@@ -4,14 +4,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import Any
 
-from edgerad import EdgeradError, Records, Sink, UsageError, load_model
+from edgerad import EdgeradError, Records, Sink
 from edgerad.live import RunSettings, Runtime, stop_signals
 from edgerad_sim.demo_views import SarView, SeaView
 from edgerad_sim.link import Link
@@ -27,67 +27,53 @@ class Handover(Sink):
     """Passes records from the runtime's thread to the one that prints."""
 
     name = "demo"
-    put: Callable[[Records], None]
-
-    def __post_init__(self) -> None:
-        """It has no options to check."""
+    _arrivals: SimpleQueue[Records] = field(default_factory=SimpleQueue, init=False)
 
     def write(self, records: Records) -> None:
-        self.put(records)
+        self._arrivals.put(records)
+
+    def arrivals(self, wait_s: float = 0) -> Iterator[Records]:
+        """All that has come. Only the first is waited for."""
+        with suppress(Empty):
+            yield self._arrivals.get(timeout=wait_s)
+            while True:
+                yield self._arrivals.get_nowait()
+
+
+def demo_settings(model: str, in_browser: bool, **others: Any) -> RunSettings:
+    page = ANY_PORT if in_browser else None
+    return RunSettings(model=model, view=page, control=False, watch=False, **others)
 
 
 def run_demo(
-    task: str,
-    model: str,
-    seconds: int,
-    seed: int,
-    speed: float,
-    in_browser: bool,
-    front_end: str | None = None,
+    task: str, model: str, seconds: int, link: Link, in_browser: bool, front_end: str | None
 ) -> None:
-    link = Link(speed=speed)
-    if (found := load_model(model).task) != task:
-        raise UsageError(f"{model}: this is a {found} model; run: edgerad demo {found} --model {model}")
-    view = SeaView(seconds) if task == "sea" else SarView(seconds, seed)
-    if front_end and not isinstance(view, SeaView):
-        raise UsageError("--front-end simulates the sea; leave it out for SAR")
-    arrivals: SimpleQueue[Records] = SimpleQueue()
+    view, handover = SeaView(seconds) if task == "sea" else SarView(seconds, link.seed), Handover()
 
     def show_arrivals(wait_s: float) -> None:
-        try:
-            while True:
-                sys.stdout.writelines(f"{line}\n" for line in view.lines(arrivals.get(timeout=wait_s)))
-                sys.stdout.flush()
-                wait_s = 0
-        except Empty:
-            return
+        for records in handover.arrivals(wait_s):
+            sys.stdout.writelines(f"{line}\n" for line in view.lines(records))
+            sys.stdout.flush()
 
-    page = ANY_PORT if in_browser else None
-    settings = partial(
-        RunSettings, model=model, source=f"udp://{ANY_PORT}", view=page, control=False, watch=False
-    )
     simulator = ("raw", front_end) if front_end else (task,)
-    with (
-        _description(front_end, view) as radar,
-        tempfile.TemporaryDirectory(prefix="edgerad-demo-") as state,
-        stop_signals() as caught,
-        Runtime(
-            settings(radar=radar, rules=view.rules, state=state),
-            [Handover(put=arrivals.put)],
-            everything=True,
-        ) as runtime,
-    ):
-        print(view.heading(), flush=True)
-        deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S
-        with _front_end(
-            "sim", *simulator, "--to", runtime.source, "--seed", seed, "--speed", speed, *view.flags
-        ) as process:
-            while process.poll() is None and not caught and time.monotonic() < deadline_s:
-                show_arrivals(POLL_S)
-            if process.returncode and not caught:
-                raise EdgeradError(
-                    f"the simulated front-end failed: {process.communicate()[1].strip()[-300:]}"
-                )
+    flags = "--seed", link.seed, "--speed", link.speed, *view.flags
+    with tempfile.TemporaryDirectory(prefix="edgerad-demo-") as folder, stop_signals() as caught:
+        settings = demo_settings(
+            model, in_browser, source=f"udp://{ANY_PORT}", rules=view.rules, state=folder
+        )
+        if front_end and isinstance(view, SeaView):
+            radar = KINDS[front_end](view.scene)
+            print(f"The front-end {front_end} sends {radar.length} raw samples of each pulse as VITA 49.")
+            settings.radar = str(radar.describe(Path(folder)))
+        with Runtime(settings, [handover], everything=True) as runtime:
+            print(view.heading(), flush=True)
+            deadline_s = time.monotonic() + seconds / link.speed + _START_UP_S
+            with _front_end("sim", *simulator, "--to", runtime.source, *flags) as process:
+                while process.poll() is None and not caught and time.monotonic() < deadline_s:
+                    show_arrivals(POLL_S)
+                if process.returncode and not caught:
+                    cause = process.communicate()[1].strip()[-300:]
+                    raise EdgeradError(f"the simulated front-end failed: {cause}")
     show_arrivals(0)
     status = runtime.status()
     if not (caught or status["windows"] or status["chips"]):
@@ -97,18 +83,6 @@ def run_demo(
     print(view.summary())
     lost = "lost_samples" if task == "sea" else "lost_chips"
     print(f"Link: {status['packets']:,} packets, with {status[lost]:,} {lost.replace('_', ' ')}.")
-
-
-@contextmanager
-def _description(front_end: str | None, view: SeaView | SarView) -> Iterator[str | None]:
-    """The file for --radar, if the front-end gives raw samples."""
-    if front_end is None or not isinstance(view, SeaView):
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        radar = KINDS[front_end](view.scene)
-        print(f"The front-end {front_end} sends {radar.length} raw samples of each pulse as VITA 49.")
-        yield str(radar.describe(Path(folder)))
 
 
 @contextmanager

@@ -5,14 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
-from edgerad import EdgeradError, Records, UsageError, load_model
-from edgerad.live import RunSettings, Runtime, stop_signals
-from edgerad_sim.demo import ANY_PORT, POLL_S, Handover
+from edgerad import EdgeradError
+from edgerad.live import Runtime, stop_signals
+from edgerad_sim.demo import POLL_S, Handover, demo_settings
 from edgerad_sim.link import Link
 from edgerad_sim.scene_files import write_scene
 from edgerad_sim.scenes import SimulatedScene, ship_scene, vehicle_scene
@@ -22,25 +21,17 @@ SCENE_EVERY_S = 4.0
 PATIENCE_S = 120.0  # for one scene, on the slowest board
 
 
-def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser: bool) -> None:
+def run_scene_demo(task: str, model: str, seconds: int, link: Link, in_browser: bool) -> None:
     """Ships for a scene model, and vehicles for a chip model."""
-    link, loaded = Link(speed=speed), load_model(model)
-    if loaded.task not in ("scene", "sar"):
-        raise UsageError(
-            f"{model}: this is a {loaded.task} model; run: edgerad demo {loaded.task} --model {model}"
-        )
-    simulate, totals = ship_scene if loaded.task == "scene" else vehicle_scene, Counter[str]()
-    arrivals: SimpleQueue[Records] = SimpleQueue()
+    simulate = ship_scene if task == "scene" else vehicle_scene
+    handover, totals = Handover(), Counter[str]()
     with tempfile.TemporaryDirectory(prefix="edgerad-demo-") as folder, stop_signals() as caught:
-        page = ANY_PORT if in_browser else None
-        settings = RunSettings(
-            model=model, source=f"folder://{folder}", view=page, control=False, watch=False, state=False
-        )
-        with Runtime(settings, [Handover(put=arrivals.put)]) as runtime:
+        settings = demo_settings(model, in_browser, source=f"folder://{folder}", state=False)
+        with Runtime(settings, [handover]) as runtime:
             print("Simulated scenes appear in a watched folder.\n")
             print(f"{'scene':10}", "  ".join(COLUMNS))
             for number in range(max(round(seconds / SCENE_EVERY_S), 1)):
-                path, scene = Path(folder, f"{number:04}.tif"), simulate(seed + number)
+                path, scene = Path(folder, f"{number:04}.tif"), simulate(link.seed + number)
                 write_scene(scene, path)
                 start_s = time.monotonic()
                 while not caught and runtime.wait(POLL_S):
@@ -55,8 +46,10 @@ def run_scene_demo(model: str, seconds: int, seed: int, speed: float, in_browser
                     break
                 runtime.wait(POLL_S)  # for the sink's thread
                 path.unlink()
-                batches = [arrivals.get() for _ in range(arrivals.qsize())]
-                totals += (counts := counted(scene, (r for b in batches if b.kind == "target" for r in b)))
+                targets = (
+                    record for batch in handover.arrivals() if batch.kind == "target" for record in batch
+                )
+                totals += (counts := counted(scene, targets))
                 print(_line(path.name, counts), flush=True)
     print(_line("in all", totals))
 

@@ -64,8 +64,7 @@ class TargetEcho:
         closing_m_s = target.sway_m_s * sway - target.range_rate_m_s
         cycles = self._cycles + np.cumsum(closing_m_s) * scene.hz_per_m_s / scene.prf_hz
         self._cycles = cycles[-1] % 1
-        turn: Array = np.exp(2j * math.pi * cycles)
-        return turn
+        return np.exp(2j * math.pi * cycles)
 
 
 class InterferenceEcho:

@@ -166,8 +166,7 @@ class Scene:
         """The sea's mean power over the noise's in these cells, before any rise."""
         nearest_m = max(self.range_start_m, self.range_step_m)
         ratio = np.maximum(self.range_m(cells) / nearest_m, 1)
-        power: NDArray[np.float64] = ratio**-self.sea.falloff_exponent
-        return power * 10 ** (self.sea.clutter_to_noise_db / 10)
+        return ratio**-self.sea.falloff_exponent * 10 ** (self.sea.clutter_to_noise_db / 10)
 
     def position(self, target: Target, pulses: ArrayLike) -> NDArray[np.float64]:
         """Where a target is at these pulses, in cells; NaN while it is absent or out of range."""
