@@ -45,6 +45,7 @@ def test_columns_as_people_save_them(tmp_path, content):
         (b"n/a,2\n3,4\n", "line 1 is not"),
         (b"1,2\n#DIV/0!,4\n", "line 2 is not"),
         (b"I,Q\n1,5,2\n", "line 2 is not"),
+        (b"gain, 1+2i dB\n", "line 1 is not"),
         (b"amplitude,phase\n1,2\n", "no I and Q"),
         (b"1 2 3\n4 5 6\n", "header that names two of them I and Q"),
         (b"I,Q\n", "no rows of numbers"),

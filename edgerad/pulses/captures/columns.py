@@ -1,7 +1,8 @@
 """Finds the I and Q columns in lines of text, and parses them. No row of samples is ever passed over."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ class Layout(NamedTuple):
     first_line: int  # from 0
     delimiter: str | None  # None for white space
     width: int
-    columns: list[int] | None  # those of I and Q, if a header names them
+    columns: list[int] | None  # those of samples, if others may hold times, row numbers or notes
 
 
 def first_row(lines: list[str]) -> int | None:
@@ -64,19 +65,25 @@ def find_layout(lines: list[str], is_polar: bool) -> Layout:
     return Layout(first, delimiter, width, None)
 
 
-def samples(batches: Iterable[list[str]], layout: Layout) -> Iterator[bytes]:
-    """Each batch of lines as float64 I/Q."""
+def samples(
+    batches: Iterable[list[str]], layout: Layout, parse: Callable[[list[str], Layout], Array | None]
+) -> Iterator[bytes]:
+    """Each batch of lines as float64 I/Q. `parse` gives None for lines that hold a bad one."""
     line = skipped = layout.first_line
     for batch in batches:
         lines, skipped = batch[skipped:], 0
-        values = _parsed(lines, layout)
-        if values is None:  # most files need no cleaning, which takes far longer than parsing
-            cleaned = [_cleaned(text, layout.delimiter, layout.width) for text in lines]
-            if (values := _parsed(cleaned, layout)) is None:
-                at = next(at for at, text in enumerate(cleaned) if _parsed([text], layout) is None)
-                raise bad_row(line + at, lines[at], layout.width)
+        if (values := parse(lines, layout)) is None:
+            at = bisect(range(len(lines)), False, key=lambda last: parse(lines[: last + 1], layout) is None)
+            raise bad_row(line + at, lines[at], layout.width)
         yield values.tobytes()
         line += len(lines)
+
+
+def parse_pairs(lines: list[str], layout: Layout) -> Array | None:
+    """Most files need no cleaning, which takes far longer than parsing."""
+    if (values := _parsed(lines, layout)) is not None:
+        return values
+    return _parsed([_cleaned(line, layout.delimiter, layout.width) for line in lines], layout)
 
 
 def _header(line: str) -> tuple[int, list[int]] | None:

@@ -1,13 +1,11 @@
 """Lines of complex numbers, as MATLAB, NumPy, pandas and spreadsheets write them: 1.5-2i or (1.5-2j)."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from edgerad.core import Array
-from edgerad.pulses.captures.columns import MAX_TITLE_LINES, bad_row, without_comment
+from edgerad.pulses.captures.columns import MAX_TITLE_LINES, Layout, bad_row, without_comment
 
 _COMPLEX = re.compile(r"[\d.] ?[-+\N{MINUS SIGN}]+ ?[\d.,]+(e[-+]?\d+)?[ij](?![a-z])", re.IGNORECASE)
 _DECIMAL_COMMAS = re.compile(r"[^.]*\d,\d+[-+]\d+,\d+[ij]")
@@ -16,19 +14,12 @@ _SPACED_SIGN = re.compile(r" *([-+]) +")
 _PLAIN = str.maketrans({"i": "j", "I": "j", "J": "j", "\N{MINUS SIGN}": "-", "(": "", ")": ""})
 
 
-class ComplexLayout(NamedTuple):
-    first_line: int  # from 0
-    delimiter: str | None  # None for white space
-    width: int
-    columns: list[int]  # those of samples; the others hold times, row numbers or notes
-
-
 def first_complex_row(lines: list[str]) -> int | None:
     starts = (without_comment(line[:256]) for line in lines[:MAX_TITLE_LINES])
     return next((at for at, start in enumerate(starts) if _COMPLEX.search(start)), None)
 
 
-def find_complex_layout(lines: list[str], first: int) -> ComplexLayout:
+def find_complex_layout(lines: list[str], first: int) -> Layout:
     """The layout, from the `first` line that has an imaginary part."""
     row = without_comment(lines[first])
     delimiter = next((mark for mark in ";|\t" if mark in row), None)
@@ -38,25 +29,15 @@ def find_complex_layout(lines: list[str], first: int) -> ComplexLayout:
     width = len(rows[0])
     by_column = zip(*(fields for fields in rows if len(fields) >= width), strict=False)
     columns = [at for at, fields in enumerate(by_column) if _holds_samples(fields)]
-    layout = ComplexLayout(first, delimiter, width, columns)
+    if not columns:
+        raise bad_row(first, lines[first], width)
+    layout = Layout(first, delimiter, width, columns)
     # Rows above may be real samples, such as zeros, or the header that pandas gives: 0,1,2.
-    while first and (above := _parsed(lines[first - 1 : first], layout)) is not None:
+    while first and (above := parse_complex(lines[first - 1 : first], layout)) is not None:
         if len(above) and np.array_equal(above[0], range(len(columns))) and (len(columns) > 1 or first == 1):
             break
         first -= 1
     return layout._replace(first_line=first)
-
-
-def complex_samples(batches: Iterable[list[str]], layout: ComplexLayout) -> Iterator[bytes]:
-    """Each batch of lines as complex128."""
-    line = skipped = layout.first_line
-    for batch in batches:
-        lines, skipped = batch[skipped:], 0
-        if (values := _parsed(lines, layout)) is None:
-            at = next(at for at, text in enumerate(lines) if _parsed([text], layout) is None)
-            raise bad_row(line + at, lines[at], layout.width)
-        yield values.tobytes()
-        line += len(lines)
 
 
 def _holds_samples(fields: tuple[str, ...]) -> bool:
@@ -70,7 +51,7 @@ def _cleaned(line: str, delimiter: str | None) -> str:
     return bare if delimiter == "," else bare.replace(",", ".")
 
 
-def _parsed(lines: list[str], layout: ComplexLayout) -> Array | None:
+def parse_complex(lines: list[str], layout: Layout) -> Array | None:
     """(row, cell), or None unless every line is empty or has its samples in the layout's columns."""
     rows = [row for line in lines if (row := _cleaned(line, layout.delimiter))]
     if any(len(row.split(layout.delimiter)) > layout.width and row[-1] == "j" for row in rows):

@@ -11,18 +11,20 @@ from pathlib import Path
 import numpy as np
 
 from edgerad.core import InputError, Reader
-from edgerad.pulses.captures.columns import MAX_TITLE_LINES, Layout, find_layout, first_row, samples
-from edgerad.pulses.captures.complex_text import (
-    ComplexLayout,
-    complex_samples,
-    find_complex_layout,
-    first_complex_row,
+from edgerad.pulses.captures.columns import (
+    MAX_TITLE_LINES,
+    Layout,
+    find_layout,
+    first_row,
+    parse_pairs,
+    samples,
 )
+from edgerad.pulses.captures.complex_text import find_complex_layout, first_complex_row, parse_complex
 from edgerad.pulses.captures.datatypes import row_reader
 from edgerad.pulses.captures.matrices import read_matrix
 from edgerad.pulses.captures.pairs import as_iq
 from edgerad.pulses.data.capture import Capture
-from edgerad.shared.containers.stores import CHUNK_BYTES, in_temporary_file, unzipped
+from edgerad.shared.containers.stores import CHUNK_BYTES, Store, in_temporary_file, unzipped
 from edgerad.shared.containers.variables import Variable, mapped
 from edgerad.shared.read_options import ReadOptions
 
@@ -59,28 +61,32 @@ def read_text(path: Path, options: ReadOptions) -> Capture:
             return _complex_capture(path, chain([first], batches), find_complex_layout(first, row), options)
         layout = find_layout(first, options.pairs == "magnitude-phase")
         cell_count, radar = _cell_count(layout, options), options.radar(path)
-        store, size = in_temporary_file(samples(chain([first], batches), layout))
-    pulse_count, rest = divmod(size, 16 * cell_count)
-    if rest or not pulse_count:
-        raise InputError(
-            f"its rows are not whole pulses of {cell_count} cells; copy it again or correct --cells"
-        )
+        store, pulse_count = _stored(samples(chain([first], batches), layout, parse_pairs), cell_count)
     capture = Capture.from_rows(path, radar, pulse_count, row_reader(store, 0, np.dtype(float), cell_count))
     return capture if layout.columns else as_iq(capture, options)
 
 
 def _complex_capture(
-    path: Path, batches: Iterator[list[str]], layout: ComplexLayout, options: ReadOptions
+    path: Path, batches: Iterator[list[str]], layout: Layout, options: ReadOptions
 ) -> Capture:
     """A matrix of complex numbers, whose rows are pulses unless its shape or the options say otherwise."""
-    store, size = in_temporary_file(complex_samples(batches, layout))
-    width = len(layout.columns)
+    width = len(layout.columns or ())
     width = (options.cells or 1) if width == 1 else width
-    if size % (16 * width):
-        raise InputError(f"its rows are not whole pulses of {width} cells; copy it again or correct --cells")
-    shape = size // (16 * width), width
-    samples = Variable(shape, True, lambda index: [mapped(store, 0, shape, complex, False)[index]])
-    return read_matrix(path, replace(options, variable=None), {"its text": samples}, down="its text")
+    store, height = _stored(samples(batches, layout, parse_complex), width)
+    shape = height, width
+    matrix = Variable(shape, True, lambda index: [mapped(store, 0, shape, complex, False)[index]])
+    return read_matrix(path, replace(options, variable=None), {"its text": matrix}, down="its text")
+
+
+def _stored(chunks: Iterator[bytes], cell_count: int) -> tuple[Store, int]:
+    """A store of float64 I/Q, and the pulses in it."""
+    store, size = in_temporary_file(chunks)
+    pulse_count, rest = divmod(size, 16 * cell_count)
+    if rest or not pulse_count:
+        raise InputError(
+            f"its rows are not whole pulses of {cell_count} cells; copy it again or correct --cells"
+        )
+    return store, pulse_count
 
 
 def _zipped_texts(path: Path) -> list[str]:
