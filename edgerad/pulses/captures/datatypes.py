@@ -1,5 +1,7 @@
 """Samples that lie as (pulse, cell, I/Q), as in SigMF and raw files, and SigMF's names for their types."""
 
+from bisect import bisect
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,3 +43,15 @@ def row_reader(store: Store, offset: int, dtype: np.dtype[Any], cell_count: int,
 
     # Counts near 2**31, as offset binary has them, would lose their low bits in float32.
     return read_centred if dtype.name == "uint32" and read_stored(0, 1).mean() > 2**30 else read_stored
+
+
+def joined_rows(readers: dict[int, Rows]) -> Rows:
+    """One `read_rows` from several, each of which serves from its row until the next one's."""
+    starts = list(readers)
+
+    def read_rows(first: int, stop: int) -> Array:
+        edges = pairwise([first, *starts[bisect(starts, first) : bisect(starts, stop - 1)], stop])
+        parts = [readers[starts[bisect(starts, a) - 1]](a, b) for a, b in edges]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    return read_rows

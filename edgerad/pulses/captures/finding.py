@@ -11,7 +11,7 @@ from edgerad.core import InputError, files_under, load_radar, naming, plugins, r
 from edgerad.pulses.captures.sigmf import COLLECTION, DATA, META, recordings_of
 from edgerad.pulses.captures.twins import captures_in, raw_files_in
 from edgerad.pulses.data.capture import Capture
-from edgerad.pulses.raw.captures import RawCapture
+from edgerad.pulses.raw.captures import RawCapture, open_raw
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import NO_OPTIONS, check_file, read_file, unreadable
 
@@ -54,14 +54,12 @@ def open_capture(path: str | Path, options: ReadOptions | None = None) -> Captur
     return read_file(path, "sea", options)
 
 
-def open_raw_file(path: str | Path, options: ReadOptions | None = None) -> "RawCapture | None":
+def open_raw_file(path: str | Path, options: ReadOptions | None = None) -> RawCapture | None:
     """Raw samples and what looks wrong in them, if a radar's description is given or lies beside them."""
     path, options = Path(path), options or NO_OPTIONS
     with reading(path):
         if not (description := options.radar_file or description_of(path)):
             return None
-        from edgerad.pulses.raw.captures import open_raw
-
         check_file(path)
         return open_raw(path, load_radar(description), replace(options, radar_file=description))
 

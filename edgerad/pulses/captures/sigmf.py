@@ -1,16 +1,13 @@
 """Reads SigMF, edgerad's own format: one channel for each range cell, and the PRF as the sample rate."""
 
-from bisect import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-import numpy as np
-
-from edgerad.core import Array, InputError, Reader, log, named
-from edgerad.pulses.captures.datatypes import row_reader, sample_type
+from edgerad.core import InputError, Reader, log, named
+from edgerad.pulses.captures.datatypes import joined_rows, row_reader, sample_type
 from edgerad.pulses.captures.sigmf_fields import (
     Fields,
     count_in,
@@ -22,7 +19,7 @@ from edgerad.pulses.captures.sigmf_fields import (
     text_in,
 )
 from edgerad.pulses.captures.sigmf_segments import segments_of, spans_of
-from edgerad.pulses.data.capture import Capture, Origin, Rows
+from edgerad.pulses.data.capture import Capture, Origin
 from edgerad.pulses.data.pulses import MAX_CELLS
 from edgerad.pulses.data.samples import value_type
 from edgerad.shared.containers.stores import Store, check_unpacked_size, in_file, unpacked, unzipped
@@ -161,7 +158,7 @@ def capture_of(name: str, recording: Recording, options: ReadOptions) -> Capture
     starts = {0: shifts[0]}
     for entry, shift in zip(within[1:], shifts[1:], strict=False):
         starts |= {row_of(header, entry): shift} if entry.get("core:header_bytes") else {}
-    read_rows = _joined(
+    read_rows = joined_rows(
         {row: row_reader(store, offset + by, dtype, cell_count, parts) for row, by in starts.items()}
     )
     spans = [] if options.radar_file else spans_of(name, document, segments, cell_count)
@@ -169,17 +166,6 @@ def capture_of(name: str, recording: Recording, options: ReadOptions) -> Capture
     if digest := text_in(header, "edgerad:cut_from"):
         return replace(capture, origin=Origin(digest, count_in(header, "edgerad:cut_at", 0)))
     return capture
-
-
-def _joined(readers: dict[int, Rows]) -> Rows:
-    """One `read_rows` from several, each of which serves from its row until the next one's."""
-    starts = list(readers)
-
-    def read_rows(first: int, stop: int) -> Array:
-        edges = pairwise([first, *starts[bisect(starts, first) : bisect(starts, stop - 1)], stop])
-        return np.concatenate([readers[starts[bisect(starts, a) - 1]](a, b) for a, b in edges])
-
-    return read_rows if len(starts) > 1 else readers[0]
 
 
 def _row_count(header: Fields, size: int, row_bytes: int) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgerad.core import Array, InputError, log
-from edgerad.pulses.captures.datatypes import datatype_of, row_reader
+from edgerad.pulses.captures.datatypes import datatype_of, joined_rows, row_reader
 from edgerad.pulses.captures.matrices import choose_samples
 from edgerad.pulses.captures.raw import DATATYPES
 from edgerad.pulses.captures.sigmf import SIGMF, SIGMF_ARCHIVE, Recording, capture_of, in_archive, in_pair
@@ -78,18 +78,12 @@ def _of_rows(capture: Capture, stream: SampleStream) -> RawFile:
 
 
 def _bare(parts: Sequence[Path], stream: SampleStream, skipped: int) -> RawFile:
-    readers = [row_reader(in_file(part), 0, np.dtype(np.uint8), 1, 1) for part in parts]
-    starts = list(accumulate((part.stat().st_size for part in parts), initial=-skipped))
-
-    def read(first: int, stop: int) -> Array:
-        found = [
-            reader(max(first - start, 0), min(stop, end) - start).ravel()
-            for reader, start, end in zip(readers, starts, starts[1:], strict=False)
-            if start < stop and first < end
-        ]
-        return found[0] if len(found) == 1 else np.concatenate(found)
-
-    return RawFile(stream, [Segment(0, 0, max(starts[-1], 0))], read)
+    *starts, size = accumulate((part.stat().st_size for part in parts), initial=-skipped)
+    readers = {
+        start: row_reader(in_file(part), -start, np.dtype(np.uint8), 1, 1)
+        for start, part in zip(starts, parts, strict=True)
+    }
+    return RawFile(stream, [Segment(0, 0, max(size, 0))], _by_bytes(joined_rows(readers), 1))
 
 
 def _array(path: Path, variable: Variable, preprocessor: Preprocessor) -> RawFile:
