@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import edgerad
 import toys
-from edgerad import Capture, InputError, Pipeline, Pulses, Radar
+from edgerad import Capture, InputError, Pipeline, Pulses, Radar, Segment
 
 
 def records(pipeline, blocks):
@@ -122,6 +122,8 @@ def test_a_snapshot_carries_on_where_it_was_taken(toy_model):
         (Capture.from_array(toys.noise(), Radar(2000)), "PRF is 2000 Hz, but the model is for 1000"),
         (toys.capture(cells=1), "2 cells or more"),
         (toys.capture(100), "do not fill one window"),
+        (toys.capture().between(50, 200), "do not fill one window"),
+        (replace(toys.capture(), segments=[Segment(0, 0, 99), Segment(99, 50_000, 99)]), "do not fill one"),
     ],
 )
 def test_captures_that_the_model_cannot_judge_are_refused(toy_model, capture, cause):

@@ -17,11 +17,6 @@ _REMEDIES = {fault: remedy.format(advice="check the link") for fault, (_, remedy
 
 def judged(pipeline: Pipeline, capture: Capture) -> Iterator[WindowVerdicts]:
     length, hop = pipeline.framer.window_for(capture.radar)
-    if capture.stop_pulse - capture.first_pulse < length:
-        raise InputError(
-            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {length}; "
-            "give a longer capture"
-        )
     faults = np.zeros((len(Fault), capture.cell_count), np.int64)
     windows = capture.pulse_count / hop
     for verdicts in progress(pipeline.run(capture), capture.name, windows, lambda v: len(v.features)):
@@ -30,6 +25,11 @@ def judged(pipeline: Pipeline, capture: Capture) -> Iterator[WindowVerdicts]:
         else:
             faults[Fault.NONE] += verdicts.grid.count
         yield verdicts
+    if not faults.any():  # not even Fault.NONE, so there was no window
+        raise InputError(
+            f"{capture.name}: its {capture.pulse_count} pulses do not fill one window of {length}; "
+            "give a longer capture without gaps"
+        )
     if warning := aliasing(capture.radar):
         log.warning("%s: %s", capture.name, warning)
     for fault, remedy in _REMEDIES.items():
