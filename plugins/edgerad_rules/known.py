@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ class Known(Rule):
     range_m: list[float] | list[list[float]] = option([], "For tracks: two ranges, or a list of such pairs")  # noqa: RUF009
 
     _things: Array = field(init=False, repr=False)  # (thing, longitude/latitude/radius)
+    _held: dict[int, int] = field(default_factory=dict, init=False)  # by track: its fast events in a row
     _warned: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -40,7 +41,7 @@ class Known(Rule):
             checked_range_m([self.range_m])  # refuses it in plainer words
         super().__post_init__()
         pairs: list[Any] = self.range_m if np.ndim(self.range_m[:1]) == 2 else [self.range_m]
-        self._ranges_m, self._tracks = [*map(checked_range_m, pairs if self.range_m else ())], KnownTracks()
+        self._ranges_m = [*map(checked_range_m, pairs if self.range_m else ())]
 
     def takes(self, kind: str) -> bool:
         if kind == "track":
@@ -65,10 +66,27 @@ class Known(Rule):
     def apply(self, records: Records, verdicts: Any) -> list[Records]:
         if records.kind == "track":
             cell_m = verdicts and verdicts.grid.radar.range_step_m
-            return [self._tracks.sifted(records, lambda event: self._is_at(event, cell_m))]
-        known, radii_m = self._things[:, :2], self._things[:, 2]
+            names = [self._passed_as(event, cell_m) for event in records]
+            return [records.with_columns(event=names).where(names)]
         places = places_of(records, verdicts.scene, self.name)
-        return [records.where(not (distances_m(known, place) <= radii_m).any() for place in places)]
+        return [records.where(not self._is_near(place) for place in places)]
+
+    def _passed_as(self, event: Event, cell_m: float | None) -> str | None:
+        """Only a track that starts at a known thing is held back, so a boat that passes one stays in view.
+
+        It is let through, as a new track, once it leaves the place or gets under way.
+        """
+        track, name = event["track"], event["event"]
+        if name != "new" and track not in self._held:
+            return name
+        fast = self._held.pop(track, 0) + 1
+        fast *= abs(event["range_rate_m_s"] or 0) >= UNDER_WAY_M_S
+        if name == "end":
+            return None
+        if fast >= UNDER_WAY_EVENTS or not self._is_at(event, cell_m):
+            return "new"
+        self._held[track] = fast
+        return None
 
     def _is_at(self, event: Event, cell_m: float | None) -> bool:
         """A range counts to a cell either way, by which a fixed thing's track wanders."""
@@ -83,7 +101,9 @@ class Known(Rule):
                 )
             self._warned = True
             return False
-        place = np.array([event["longitude_deg"], event["latitude_deg"]])
+        return self._is_near(np.array([event["longitude_deg"], event["latitude_deg"]]))
+
+    def _is_near(self, place: Array) -> bool:
         return bool((distances_m(self._things[:, :2], place) <= self._things[:, 2]).any())
 
 
@@ -113,30 +133,3 @@ def _rows(path: Path) -> Iterator[tuple[float, ...]]:
                 yield thing
         except ValueError as error:
             raise InputError(f"line {count} cannot be read ({str(error)[:160]}); correct it") from error
-
-
-class KnownTracks:
-    """Only a track that starts at a known thing is held back, so a boat that passes one stays in view.
-
-    It is let through, as a new track, once it leaves the place or gets under way.
-    """
-
-    def __init__(self) -> None:
-        self._held: dict[int, int] = {}  # for each track, its latest events in a row that were fast
-
-    def sifted(self, events: Records, is_at_known: Callable[[Event], bool]) -> Records:
-        names = [self._passed_as(event, is_at_known) for event in events]
-        return events.with_columns(event=names).where(names)
-
-    def _passed_as(self, event: Event, is_at_known: Callable[[Event], bool]) -> str | None:
-        track, name = event["track"], event["event"]
-        if name != "new" and track not in self._held:
-            return name
-        fast = self._held.pop(track, 0) + 1
-        fast *= abs(event["range_rate_m_s"] or 0) >= UNDER_WAY_M_S
-        if name == "end":
-            return None
-        if fast >= UNDER_WAY_EVENTS or not is_at_known(event):
-            return "new"
-        self._held[track] = fast
-        return None

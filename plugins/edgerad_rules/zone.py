@@ -45,10 +45,10 @@ class Zone(Rule):
     dwell_s: float = option(0.0, "Alarm only on what has stayed this long", minimum=0)
     unnamed: bool = option(False, "Alarm only on tracks that an earlier rule `ais` has not named")
 
+    fault: str | None = field(default=None, init=False)
     _visits: dict[int, _Visit] = field(default_factory=dict, init=False)
     _lost: list[_Visit] = field(default_factory=list, init=False)  # those whose tracks have just ended
     _ranges_m: dict[int, float] = field(default_factory=dict, init=False)  # of each track, at its last event
-    _fault: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,10 +58,6 @@ class Zone(Rule):
 
     def takes(self, kind: str) -> bool:
         return kind == "track"
-
-    @property
-    def fault(self) -> str | None:
-        return self._fault
 
     @property
     def is_waiting(self) -> bool:
@@ -94,9 +90,9 @@ class Zone(Rule):
             last_m = first_m + radar.range_step_m * (verdicts.grid.cell_count - 1)
             if self._far_m < first_m or self._near_m > last_m:
                 fault = f"{self.label} lies outside the radar's {first_m:g} to {last_m:g} m; correct range_m"
-        if fault not in (None, NO_RANGES, self._fault) and not self.is_live:  # live, it is in the status
+        if fault not in (None, NO_RANGES, self.fault) and not self.is_live:  # live, it is in the status
             log.warning("rule zone: %s", fault)
-        self._fault = fault
+        self.fault = fault
         return radar.range_step_m
 
     def _given_up(self, time_s: float) -> list[Event]:

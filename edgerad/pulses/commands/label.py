@@ -10,7 +10,7 @@ import typer
 from edgerad.core import UsageError, with_flags
 from edgerad.core.cli import table
 from edgerad.pulses.captures.finding import open_capture, open_raw_file
-from edgerad.pulses.captures.labels import relabel
+from edgerad.pulses.captures.labels import Label, relabel
 from edgerad.pulses.commands.inspection import label_rows
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.raw.labels import relabel_raw
@@ -46,18 +46,13 @@ def label(
     """
     capture = open_capture(path, read_options)
     # In this order a target wins over the spill round it.
-    changes = [
-        (None, parse_cells(remove, capture)),
-        ("affected", parse_cells(affected, capture)),
-        ("target", parse_cells(target, capture)),
-    ]
-    if remove or affected or target:
-        runs: Any = [(name, run) for name, cells in changes for run in cells]
+    given: dict[Label | None, list[str] | None] = {None: remove, "affected": affected, "target": target}
+    if changes := [(name, run) for name, texts in given.items() for run in parse_cells(texts, capture)]:
         pulses = pulses_between(capture, start_s, stop_s)
         if raw := open_raw_file(path, read_options):
-            relabel_raw(path, capture, raw.timeline, runs, pulses)
+            relabel_raw(path, capture, raw.timeline, changes, pulses)
         else:
-            relabel(path, capture, runs, pulses)
+            relabel(path, capture, changes, pulses)
         capture = open_capture(path, read_options)
     elif start_s is not None or stop_s is not None:
         raise UsageError("--from and --to name no cells; add --target, --affected or --remove")

@@ -9,7 +9,7 @@ import numpy as np
 from edgerad.core import Array, InputError, UsageError, progress, reading
 from edgerad.pulses.captures.finding import open_capture, open_raw_file, recording_at
 from edgerad.pulses.captures.sigmf import document_of
-from edgerad.pulses.captures.sigmf_fields import ALARMS, objects_in
+from edgerad.pulses.captures.sigmf_fields import ALARMS, Fields, objects_in
 from edgerad.pulses.commands.setting_up import draw_raw
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.windowing.faults import LARGEST_SAMPLE
@@ -79,9 +79,11 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None = 
     capture = raw.capture if raw else open_capture(path, options)
     above, below = figure.subplots(2, sharex=True)
     powers, targets = range_time(capture), [span for span in capture.spans if span.label == "target"]
-    alarms = _alarms_of(path) if capture.state_path else []
-    if cell is None and alarms:
-        cell = alarms[0].cell
+    with reading(path):
+        alarms = objects_in(document_of(path)["global"], ALARMS) if capture.state_path else []
+        alarms.sort(key=lambda alarm: not alarm["zone"])  # what a clip was kept for, a zone's alarms first
+        if cell is None and alarms:
+            cell = int(alarms[0]["cell"])
     if cell is None:
         cell = targets[0].cell if targets else int(np.nansum(powers.decibels, 1).argmax())
     draw(above, powers)
@@ -94,39 +96,22 @@ def draw_file(figure: Any, path: Path, options: ReadOptions, cell: int | None = 
         start_m = capture.radar.range_start_m or 0.0
         scales = (lambda cells: start_m + step_m * cells, lambda metres: (metres - start_m) / step_m)
         above.secondary_yaxis("right", functions=scales).set_ylabel("range (m)")
+    with reading(path):
         for alarm in alarms:
-            for edge_m in alarm.zone_m:
-                above.axhline(scales[1](edge_m), color="red", linestyle="--")
-            times_s = np.array(_seconds(capture))
-            above.plot(times_s, alarm.cell + alarm.rate_m_s / step_m * (times_s - alarm.time_s), "w:")
-    for alarm in alarms:
-        above.plot(alarm.time_s, alarm.cell, "o", mfc="none", mec="red", ms=14, mew=2)
-        style = {"color": "white", "parse_math": False, "textcoords": "offset points"}
-        above.annotate(alarm.name, (alarm.time_s, alarm.cell), (10, 10), **style)
+            _mark(above, capture, alarm)
 
 
-class _Alarm(NamedTuple):
-    name: str
-    zone_m: list[float]
-    time_s: float
-    cell: int
-    rate_m_s: float
-
-
-def _alarms_of(clip: Path) -> list[_Alarm]:
-    """What a clip was kept for, with a zone's alarms first."""
-    with reading(clip):
-        notes = sorted(objects_in(document_of(clip)["global"], ALARMS), key=lambda note: not note["zone"])
-        return [
-            _Alarm(
-                ", ".join(filter(None, (note["zone"], f"track {note['track']}"))),
-                [*map(float, note["zone_m"] or ())],
-                float(note["time_s"]),
-                int(note["cell"]),
-                float(note["range_rate_m_s"] or 0),
-            )
-            for note in notes
-        ]
+def _mark(axes: Any, capture: Capture, alarm: Fields) -> None:
+    """A ring with the alarm's name and, where ranges are known, its zone and its track's course."""
+    time_s, cell = float(alarm["time_s"]), int(alarm["cell"])
+    if step_m := capture.radar.range_step_m:
+        for edge_m in alarm["zone_m"] or ():
+            axes.axhline((edge_m - (capture.radar.range_start_m or 0)) / step_m, color="red", linestyle="--")
+        times_s = np.array(_seconds(capture))
+        axes.plot(times_s, cell + (alarm["range_rate_m_s"] or 0) / step_m * (times_s - time_s), "w:")
+    axes.plot(time_s, cell, "o", mfc="none", mec="red", ms=14, mew=2)
+    name = ", ".join(filter(None, (alarm["zone"], f"track {alarm['track']}")))
+    axes.annotate(name, (time_s, cell), (10, 10), color="white", parse_math=False, textcoords="offset points")
 
 
 def _seconds(capture: Capture) -> tuple[float, float]:

@@ -1,25 +1,21 @@
 """The sea paper's measures."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from edgerad.core import Array, Estimate
 from edgerad.shared.offline.measures import block_rate
 
-# Each measure as (successes, trials), from hits, misses, false alarms and quiet clutter windows.
-MEASURES: dict[str, Callable[[Array, Array, Array, Array], tuple[Array, Array]]] = {
-    "pd": lambda hit, miss, alarm, quiet: (hit, hit + miss),
-    "pf": lambda hit, miss, alarm, quiet: (alarm, alarm + quiet),
-    "accuracy": lambda hit, miss, alarm, quiet: (hit + quiet, hit + miss + alarm + quiet),
-    "precision": lambda hit, miss, alarm, quiet: (hit, hit + alarm),
-    "f1": lambda hit, miss, alarm, quiet: (2 * hit, 2 * hit + miss + alarm),
-}
-
 
 def detection_measures(blocks: Array) -> dict[str, Estimate]:
     """From (block, 4) counts of hits, misses, false alarms and quiet clutter windows."""
-    return {name: block_rate(*measure(*blocks.T)) for name, measure in MEASURES.items()}
+    hit, miss, alarm, quiet = blocks.T
+    return {
+        "pd": block_rate(hit, hit + miss),
+        "pf": block_rate(alarm, alarm + quiet),
+        "accuracy": block_rate(hit + quiet, hit + miss + alarm + quiet),
+        "precision": block_rate(hit, hit + alarm),
+        "f1": block_rate(2 * hit, 2 * hit + miss + alarm),
+    }
 
 
 def separability(target: Array, clutter: Array) -> float:
