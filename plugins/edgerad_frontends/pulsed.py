@@ -74,7 +74,7 @@ class Pulsed(Compression):
             np.conjugate(samples, out=samples)
         # NumPy keeps single precision only with norm="ortho".
         np.fft.fft(samples, norm="ortho", out=samples)
-        samples *= self._response if samples.shape[1] == self.used_samples else self._whole_response
+        samples *= self._responses[samples.shape[1]]
         return np.fft.ifft(samples, norm="ortho", out=samples)
 
     def echoes(self, delays: Array) -> Array:
@@ -106,12 +106,9 @@ class Pulsed(Compression):
         return samples - np.complex64(complex(*np.median(values, axis=0)))
 
     @cached_property
-    def _response(self) -> Array:
-        return self._response_of(self.used_samples)
-
-    @cached_property
-    def _whole_response(self) -> Array:
-        return self._response_of(self.samples_per_pulse)
+    def _responses(self) -> dict[int, Array]:
+        """For the samples that the gate needs, and for the whole pulses that are checked."""
+        return {length: self._response_of(length) for length in {self.used_samples, self.samples_per_pulse}}
 
     def _response_of(self, length: int) -> Array:
         """The filter's spectrum, scaled to leave the noise's power as it is."""

@@ -45,31 +45,31 @@ class Cutter:
         self._cursor = 0  # a pulse begins here, and all before it is dealt with
 
     def push(self, samples: Samples) -> list[Run]:
-        self._add(samples)
-        runs = self._peek(np.inf)
-        if runs:
-            self._cursor = runs[-1].stop
-        return runs
-
-    def _add(self, samples: Samples) -> None:
-        """Keep the pieces that may still give a pulse, joined where they touch."""
+        """Keep the pieces that may still give a pulse, joined where they touch, and give what is ready."""
         pieces = []
         for piece in self._pieces:
-            first = self._first_in(piece, self._cursor)
+            first = self._first_in(piece)
             rest = piece.data[first - piece.offset :]
             if piece.stop == samples.offset and len(rest):
                 samples = Samples(np.concatenate([rest, samples.data]), first, samples.stream)
             elif len(rest) >= self._pulse_bytes:
                 pieces.append(piece)
         self._pieces = [*pieces, samples]
+        return self._ready()
 
-    def _first_in(self, piece: Samples, cursor: int) -> int:
-        return max(cursor, piece.offset + (cursor - piece.offset) % self._pulse_bytes)
+    def _ready(self) -> list[Run]:
+        runs = self._peek(np.inf)
+        if runs:
+            self._cursor = runs[-1].stop
+        return runs
+
+    def _first_in(self, piece: Samples) -> int:
+        return max(self._cursor, piece.offset + (self._cursor - piece.offset) % self._pulse_bytes)
 
     def _peek(self, most: float) -> list[Run]:
         runs, size = [], self._pulse_bytes
         for piece in self._pieces:
-            first = self._first_in(piece, self._cursor)
+            first = self._first_in(piece)
             if (count := int(min((piece.stop - first) // size, most))) > 0:
                 start = first - piece.offset
                 runs.append(Run(first, piece.data[start : start + count * size].reshape(count, size)))
@@ -99,11 +99,7 @@ class LeakageCutter(Cutter):
     def is_lost(self) -> bool:
         return self._searches >= _MOST_SEARCHES
 
-    def push(self, samples: Samples) -> list[Run]:
-        self._add(samples)
-        return self._followed()
-
-    def _followed(self) -> list[Run]:
+    def _ready(self) -> list[Run]:
         ready: list[Run] = []
         while pulses_in(group := self._peek(self._group)) == self._group:
             ready += self._follow(group)
@@ -142,8 +138,7 @@ class WatchfulCutter(LeakageCutter):
         self.first_leakage = float(power[0]) if not power.argmax() and power[0] > least else 0.0
         self._pattern, self.has_slipped = _pattern(power), False
 
-    def push(self, samples: Samples) -> list[Run]:
-        self._add(samples)
+    def _ready(self) -> list[Run]:
         if not (self.has_slipped and self.first_leakage) and (runs := self._peek(np.inf)):
             newest = runs[-1].rows[-_WATCHED_PULSES:].view(self._preprocessor.dtype)
             self._last = np.concatenate([self._last, newest])[-_WATCHED_PULSES:]
@@ -153,7 +148,7 @@ class WatchfulCutter(LeakageCutter):
                 if self.has_slipped:
                     raise InputError(SHIFTED)
                 return runs
-        return self._followed()
+        return super()._ready()
 
     def has_moved(self, pulses: Array) -> bool:
         """Whether the echoes of the last of these pulses are those that came before, shifted."""
