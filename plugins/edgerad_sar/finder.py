@@ -24,7 +24,7 @@ from edgerad import (
     progress,
     to_magnitudes,
 )
-from edgerad_sar.spotting import CELL_M, REACH, Spot, spots
+from edgerad_sar.spotting import CELL_M, REACH, spots
 
 log = logging.getLogger("edgerad")
 
@@ -123,14 +123,12 @@ class _Search:
         (down, across), (rows, columns) = self.cell_px.tolist(), roots.shape // self.cell_px
         strips = reduce(np.add, (roots[n : rows * down : down] for n in range(down)))
         sums = reduce(np.add, (strips[:, n : columns * across : across] for n in range(across)))
-        found = (self._candidate(spot, roots) for spot in spots(sums / (down * across)))
+        found, bright_px = [], math.ceil(BRIGHT_AREA_M2 / self.spacing_m.prod())
+        for box, ground in spots(sums / (down * across)):
+            left, top, right, bottom = np.multiply(box, (across, down) * 2).tolist()
+            level = np.sort(roots[top:bottom, left:right], None)[-bright_px:][0]
+            found.append(Candidate((left, top, right, bottom), 40 * math.log10(max(level / ground, 1))))
         return [candidate for candidate in found if candidate.strength_db >= WEAKEST_DB]
-
-    def _candidate(self, spot: Spot, roots: Array) -> Candidate:
-        left, top, right, bottom = (np.tile(self.cell_px[::-1], 2) * spot.box).tolist()
-        levels = np.sort(roots[top:bottom, left:right], None)
-        level = levels[-min(math.ceil(BRIGHT_AREA_M2 / self.spacing_m.prod()), len(levels))]
-        return Candidate((left, top, right, bottom), 40 * math.log10(max(level / spot.ground, 1)))
 
     def _cut_out(self, pixels: Array, usable: Array, box: tuple[int, int, int, int]) -> Chip:
         """A chip about the box. Other vehicles, no-data and what is beyond the edge become ground."""
@@ -158,8 +156,10 @@ class _Search:
         self, candidates: list[Candidate], chips: Iterator[list[Chip]], tile: Tile, roots: Array
     ) -> Targets:
         parts = [self.pipeline.classify(part).columns for part in chips]
-        # With no chip, one of bare speckle gives the names of the columns.
-        parts = parts or [{name: column[:0] for name, column in self._of_speckle().items()}]
+        if not parts:  # a chip of bare speckle gives the names of the columns
+            speckle = np.random.default_rng(0).rayleigh(size=(64, 64)).astype(np.float32)
+            verdicts = self.pipeline.classify([Chip(speckle, scale="magnitude", shadow="up")])
+            parts = [{name: column[:0] for name, column in verdicts.columns.items()}]
         strength_db = np.array([candidate.strength_db for candidate in candidates])
         boxes = np.reshape([candidate.box for candidate in candidates], (-1, 4))
         columns = dict(zip(("left", "top", "right", "bottom"), boxes.T, strict=True))
@@ -167,10 +167,6 @@ class _Search:
         columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         columns["detected"] = strength_db >= LEAST_DB
         return Targets.of_tile(self.pipeline.model.id, columns, tile, roots)
-
-    def _of_speckle(self) -> dict[str, Array]:
-        speckle = np.random.default_rng(0).rayleigh(size=(64, 64)).astype(np.float32)
-        return dict(self.pipeline.classify([Chip(speckle, scale="magnitude", shadow="up")]).columns)
 
 
 def _padded_chip(scene: Scene, scene_side_px: Array) -> tuple[slice, slice] | None:

@@ -1,7 +1,6 @@
 """Finds what is bright, compact and of a vehicle's size in a tile of a scene."""
 
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,15 +20,11 @@ _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = np.rint(np.multiply.outer([np.sin(_ANGLES), np.cos(_ANGLES)], RING)).astype(int).reshape(2, -1)
 
 
-class Spot(NamedTuple):
-    """A candidate, in cells of the tile."""
+def spots(cells: Array) -> list[tuple[tuple[int, int, int, int], float]]:
+    """Each candidate's left, top, right and bottom in cells, and the level of its surroundings.
 
-    box: tuple[int, int, int, int]  # left, top, right, bottom
-    ground: float  # the level of its surroundings
-
-
-def spots(cells: Array) -> list[Spot]:
-    """In (row, column) mean root magnitudes, which are 0 where there is no data."""
+    `cells` are (row, column) mean root magnitudes, which are 0 where there is no data.
+    """
     cells = np.pad(cells, REACH)
     brightness, detail = local_mean(cells, BODY_REACH), local_mean(cells, 1)
     is_peak = (brightness == _over_squares(np.maximum, brightness, PEAK_REACH)) & (cells > 0)
@@ -50,7 +45,7 @@ def spots(cells: Array) -> list[Spot]:
             corner = np.array([row, column]) - 2 * REACH
             top, left = (places.min(0) + corner).tolist()
             bottom, right = (places.max(0) + 1 + corner).tolist()
-            found.append(Spot((left, top, right, bottom), float(ground)))
+            found.append(((left, top, right, bottom), float(ground)))
     return found
 
 
