@@ -22,12 +22,13 @@ class KernelMachine:
     """A class's output is near 1 for its own chips, and near 0 for all else, whether trained or not."""
 
     def __init__(self, components: int, centres: int, gamma: float) -> None:
-        self.pca, self.centre_count, self.gamma = PrincipalComponents(components), centres, gamma
+        self.components, self.centre_count, self.gamma = components, centres, gamma
 
     def fit(self, rows: Array, truth: Array, copied: Array, rng: np.random.Generator) -> None:
         """Least squares over all rows, on a kernel to a few of them (Nystroem's method), in closed form."""
         order = rng.permutation(np.flatnonzero(truth != NO_CLASS))
-        self.pca.fit(normalize(rows[order[:PCA_ROWS]].astype(np.float32), copy=False))
+        some = order[:PCA_ROWS]
+        self.pca = PrincipalComponents(normalize(rows[some].astype(np.float32), copy=False), self.components)
         real = order[~copied[order]][: int(REAL_CENTRES * self.centre_count)]
         chosen = np.concatenate([real, order[copied[order]]])[: min(self.centre_count, len(order) // 2)]
         self.centres = as_stored(self._points(rows[chosen]))

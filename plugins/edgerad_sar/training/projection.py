@@ -1,8 +1,5 @@
 """Principal components (PCA)."""
 
-from typing import Self
-
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 
 from edgerad import Array
@@ -10,22 +7,18 @@ from edgerad.offline import Graph
 from edgerad_sar.training.nodes import as_stored
 
 
-class PrincipalComponents(TransformerMixin, BaseEstimator):
+class PrincipalComponents:
     """PCA, with each component divided by its standard deviation to the power `whitening`."""
 
-    def __init__(self, components: int = 120, whitening: float = 0.0) -> None:
-        self.components, self.whitening = components, whitening
-
-    def fit(self, X: Array, y: None = None) -> Self:
-        count = max(min(self.components, len(X) - 1, X.shape[1]), 1)
-        pca = PCA(count, svd_solver="covariance_eigh" if len(X) > X.shape[1] else "full").fit(X)
+    def __init__(self, rows: Array, components: int, whitening: float = 0.0) -> None:
+        count = max(min(components, len(rows) - 1, rows.shape[1]), 1)
+        pca = PCA(count, svd_solver="covariance_eigh" if len(rows) > rows.shape[1] else "full").fit(rows)
         variance = pca.explained_variance_ + 1e-4 * pca.explained_variance_[0] + 1e-12
-        self.axes_ = as_stored(pca.components_.T / variance ** (self.whitening / 2))
-        self.offset_ = -pca.mean_ @ self.axes_
-        return self
+        self.axes = as_stored(pca.components_.T / variance ** (whitening / 2))
+        self.offset = -pca.mean_ @ self.axes
 
-    def transform(self, X: Array) -> Array:
-        return X @ self.axes_ + self.offset_
+    def transform(self, rows: Array) -> Array:
+        return rows @ self.axes + self.offset
 
     def emit(self, graph: Graph, rows: str) -> str:
-        return graph("Gemm", rows, graph.compact(self.axes_), self.offset_)
+        return graph("Gemm", rows, graph.compact(self.axes), self.offset)

@@ -49,14 +49,14 @@ def test_fusion_is_the_weighted_sum_of_two_similarities(small_images):
 def test_the_most_similar_class_is_the_svms_own_choice(classes):
     truth = np.arange(100) % classes
     rows = np.eye(5)[truth] + np.random.default_rng(0).normal(0, 0.15, (100, 5))
-    svm = SvmSimilarity().fit(rows, truth)
-    np.testing.assert_array_equal(svm.similarities(rows).argmax(1), svm.svc_.predict(rows))
+    svm = SvmSimilarity(rows, truth, c=10, gamma=1)
+    np.testing.assert_array_equal(svm.similarities(rows).argmax(1), svm.svc.predict(rows))
 
 
 def test_kpca_is_exact_when_every_row_is_a_landmark(small_images):
     rows, fresh = as_stored(small_images[0]), small_images[2]
     exact = KernelPCA(5, kernel="rbf", gamma=relative_gamma(0.5, rows), eigen_solver="dense").fit(rows)
-    found = KernelPrincipalComponents(5, random_state=0).fit(rows).transform(fresh)
+    found = KernelPrincipalComponents(rows, 5, whitening=0, gamma=0.5, landmarks=512, seed=0).transform(fresh)
     np.testing.assert_allclose(np.abs(found), np.abs(exact.transform(fresh)), atol=1e-4)
 
 

@@ -35,7 +35,7 @@ def test_the_solver_agrees_with_scikit_learn(solve, sparsity):
 
 
 @pytest.mark.parametrize("solve", [pursue, in_onnx])
-def test_repeated_atoms_and_spare_steps_do_no_harm(solve):
+def test_repeated_atomsand_spare_steps_do_no_harm(solve):
     atoms = normalize(np.random.default_rng(0).normal(size=(3, 10)))[[0, 0, 1, 1, 2, 2]]
     signal = 2 * atoms[0] - atoms[2]
     code = solve((atoms @ atoms.T)[None], (atoms @ signal)[None], 6)
@@ -45,9 +45,9 @@ def test_repeated_atoms_and_spare_steps_do_no_harm(solve):
 def test_similarities_are_those_of_residuals_rebuilt_in_full():
     rng = np.random.default_rng(1)
     rows, truth, signal = rng.normal(size=(30, 12)), np.arange(30) % 3, normalize(rng.normal(size=(1, 12)))
-    coder = SparseSimilarity(gamma=0, candidates=30, sparsity=5).fit(rows, truth)
-    code = orthogonal_mp_gram(coder.atoms_ @ coder.atoms_.T, coder.atoms_ @ signal[0], n_nonzero_coefs=5)
-    residuals = np.array([np.sum((signal - code * (truth == own) @ coder.atoms_) ** 2) for own in range(3)])
+    coder = SparseSimilarity(rows, truth, gamma=0, candidates=30, sparsity=5)
+    code = orthogonal_mp_gram(coder.atoms @ coder.atoms.T, coder.atoms @ signal[0], n_nonzero_coefs=5)
+    residuals = np.array([np.sum((signal - code * (truth == own) @ coder.atoms) ** 2) for own in range(3)])
     np.testing.assert_allclose(
         coder.similarities(signal)[0], residuals**-2 / np.sum(residuals**-2), atol=1e-3
     )

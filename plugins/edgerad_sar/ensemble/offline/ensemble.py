@@ -5,7 +5,6 @@ the network tolerates a vehicle whose parts have moved.
 """
 
 import math
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from sklearn.preprocessing import normalize
 
 from edgerad import Array
 from edgerad.offline import Graph
+from edgerad_sar.ensemble.classifier import VehicleEnsemble
 from edgerad_sar.ensemble.offline.learning import learn
 from edgerad_sar.ensemble.offline.network import Network
 from edgerad_sar.training.fitting import NO_CLASS, Rows
@@ -27,20 +27,10 @@ PROTOTYPE_ROWS = 8_000  # the most rows that they are made from
 LEVEL_ROWS = 512  # the rows that set the levels of the network's integers
 
 
-class Options(Protocol):
-    """The options of `vehicle-ensemble` that shape the fit."""
-
-    channels: int
-    components: int
-    centres: int
-    gamma: float
-    mirror: bool
-
-
 class Ensemble:
     """Fitted to flattened square images. Both members learn to give a decoy no class."""
 
-    def __init__(self, options: Options, rows: Rows, passes: float, seed: int) -> None:
+    def __init__(self, options: VehicleEnsemble, rows: Rows, passes: float, seed: int) -> None:
         features, truth, rng = rows.features, rows.truth, np.random.default_rng(seed)
         side, seen = math.isqrt(features.shape[1]), round(passes * np.sum(truth != NO_CLASS))
         self.machine = KernelMachine(options.components, options.centres, options.gamma)
@@ -52,7 +42,7 @@ class Ensemble:
         self.examples = features[rng.integers(len(features), size=LEVEL_ROWS)]
         measured = features[rng.permutation(np.flatnonzero(~rows.copied))[:PROTOTYPE_ROWS]]
         hidden, _ = self.network.outputs(measured)
-        self.prototypes = Prototypes(MOST_PROTOTYPES, ROWS_FOR_EACH, seed).fit(normalize(hidden))
+        self.prototypes = Prototypes(normalize(hidden), MOST_PROTOTYPES, ROWS_FOR_EACH, seed)
 
     def scores(self, rows: Array) -> Array:
         """(row, class + 1): each class's score, then the likeness to the training rows."""

@@ -20,6 +20,7 @@ from edgerad_sar.training.projection import PrincipalComponents
 from edgerad_sar.training.prototypes import Prototypes
 
 AGREEMENT = 0.25  # the top similarity's weight in the likeness, at which both terms spread about equally
+MOST_PROTOTYPES, ROWS_FOR_EACH = 128, 8  # a prototype is the mean of about 8 rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,16 +48,18 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
         rows, self.classes_ = normalize(X), np.unique(y)
-        svm = SvmSimilarity(self.svm_c, self.svm_gamma)
-        coder = SparseSimilarity(self.coder_gamma, self.candidates, self.sparsity)
-        sides = (self.svm_weight, self.svm_features, svm), (1 - self.svm_weight, self.coder_features, coder)
-        self.sides_ = []
-        for weight, features, judge in sides:
-            if weight:
-                view = self._projection(features)
-                self.sides_.append((float(weight), view, judge.fit(view.fit_transform(rows), y)))
+        self.sides_: list[tuple[float, Any, Any]] = []  # each one's weight, projection and judge
+        if self.svm_weight:
+            view = self._projection(self.svm_features, rows)
+            svm = SvmSimilarity(view.transform(rows), y, self.svm_c, self.svm_gamma)
+            self.sides_.append((float(self.svm_weight), view, svm))
+        if self.svm_weight != 1:
+            view = self._projection(self.coder_features, rows)
+            atoms = view.transform(rows)
+            coder = SparseSimilarity(atoms, y, self.coder_gamma, self.candidates, self.sparsity)
+            self.sides_.append((float(1 - self.svm_weight), view, coder))
         # Of whole images, as centring and projection make a lone reflector look like a small vehicle.
-        self.prototypes_ = Prototypes(random_state=self.random_state).fit(rows)
+        self.prototypes_ = Prototypes(rows, MOST_PROTOTYPES, ROWS_FOR_EACH, self.random_state)
         return self
 
     def scores(self, X: Array) -> Array:
@@ -85,11 +88,11 @@ class SvmKsrc(ClassifierMixin, BaseEstimator):
         agreement = graph("Mul", graph("ReduceMax", fused, axes=[1]), AGREEMENT)
         return graph("Concat", fused, graph("Add", self.prototypes_.emit(graph, rows), agreement), axis=1)
 
-    def _projection(self, features: str) -> PrincipalComponents | KernelPrincipalComponents:
+    def _projection(self, features: str, rows: Array) -> PrincipalComponents | KernelPrincipalComponents:
         if features == "pca":
-            return PrincipalComponents(self.components, self.whitening)
+            return PrincipalComponents(rows, self.components, self.whitening)
         return KernelPrincipalComponents(
-            self.components, self.whitening, self.kpca_gamma, self.landmarks, self.random_state
+            rows, self.components, self.whitening, self.kpca_gamma, self.landmarks, self.random_state
         )
 
 

@@ -1,10 +1,6 @@
 """Kernel principal components (KPCA)."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_random_state
 
@@ -16,38 +12,32 @@ from edgerad_sar.training.projection import PrincipalComponents
 MOST_GAIN = 100  # directions of the kernel map that are amplified more than this are dropped
 
 
-@dataclass(eq=False, repr=False)
-class KernelPrincipalComponents(TransformerMixin, BaseEstimator):
+class KernelPrincipalComponents:
     """KPCA with an RBF kernel, in the span of `landmarks` training rows (Nystroem's method).
 
     It needs no matrix of every row against every other, and is exact when all rows are landmarks.
     """
 
-    components: int = 120
-    whitening: float = 0.0
-    gamma: float = 0.5
-    landmarks: int = 512
-    random_state: int | None = None
-
-    def fit(self, X: Array, y: None = None) -> Self:
-        rows, self.gamma_ = as_stored(X).astype(float), relative_gamma(self.gamma, X)
-        self.landmarks_ = rows[check_random_state(self.random_state).permutation(len(X))[: self.landmarks]]
+    def __init__(
+        self, rows: Array, components: int, whitening: float, gamma: float, landmarks: int, seed: int | None
+    ) -> None:
+        self.gamma, rows = relative_gamma(gamma, rows), as_stored(rows).astype(float)
+        self.landmarks = rows[check_random_state(seed).permutation(len(rows))[:landmarks]]
         # Landmarks that repeat each other leave directions whose gain, a million, float32 cannot follow.
-        values, directions = np.linalg.eigh(rbf_kernel(self.landmarks_, gamma=self.gamma_))
+        values, directions = np.linalg.eigh(rbf_kernel(self.landmarks, gamma=self.gamma))
         kept = values > MOST_GAIN**-2
-        self.normalisation_ = directions[:, kept] / np.sqrt(values[kept]) @ directions[:, kept].T
-        self.pca_ = PrincipalComponents(self.components, self.whitening).fit(self._mapped(rows))
-        return self
+        self.normalisation = directions[:, kept] / np.sqrt(values[kept]) @ directions[:, kept].T
+        self.pca = PrincipalComponents(self._mapped(rows), components, whitening)
 
-    def transform(self, X: Array) -> Array:
-        return self.pca_.transform(self._mapped(X.astype(float)))
+    def transform(self, rows: Array) -> Array:
+        return self.pca.transform(self._mapped(rows.astype(float)))
 
     def emit(self, graph: Graph, rows: str) -> str:
-        kernel = rbf(graph, rows, self.landmarks_, self.gamma_)
-        return graph("Gemm", kernel, self.normalisation_.T @ self.pca_.axes_, self.pca_.offset_)
+        kernel = rbf(graph, rows, self.landmarks, self.gamma)
+        return graph("Gemm", kernel, self.normalisation.T @ self.pca.axes, self.pca.offset)
 
     def _mapped(self, rows: Array) -> Array:
-        return rbf_kernel(rows, self.landmarks_, gamma=self.gamma_) @ self.normalisation_.T
+        return rbf_kernel(rows, self.landmarks, gamma=self.gamma) @ self.normalisation.T
 
 
 def relative_gamma(gamma: float, rows: Array) -> float:

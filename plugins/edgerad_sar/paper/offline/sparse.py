@@ -1,9 +1,6 @@
 """Sparse representation classification, linear (SRC) or in a kernel's space (KSRC)."""
 
-from typing import Self
-
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from edgerad import Array
@@ -14,41 +11,37 @@ from edgerad_sar.training.nodes import as_stored, unit_length
 LEAST_RESIDUAL = 1e-2  # below this a chip is a training chip, and the rest is rounding
 
 
-class SparseSimilarity(BaseEstimator):
+class SparseSimilarity:
     """Codes a row with a few training rows, and asks how well each class's share of them rebuilds it.
 
     The solver chooses among the `candidates` nearest atoms, so no Gram matrix of all atoms is ever made.
     A `gamma` of 0 stands for the linear kernel.
     """
 
-    def __init__(self, gamma: float = 0.5, candidates: int = 24, sparsity: int = 6) -> None:
-        self.gamma, self.candidates, self.sparsity = gamma, candidates, sparsity
+    def __init__(self, rows: Array, truth: Array, gamma: float, candidates: int, sparsity: int) -> None:
+        self.atoms, self.gamma = as_stored(normalize(rows)), gamma
+        self.owners = (truth[:, None] == np.unique(truth)).astype(np.float32)  # (atom, class)
+        self.candidates = min(candidates, len(rows))
+        self.sparsity = min(sparsity, self.candidates)
 
-    def fit(self, X: Array, y: Array) -> Self:
-        self.atoms_ = as_stored(normalize(X))
-        self.owners_ = (y[:, None] == np.unique(y)).astype(np.float32)  # (atom, class)
-        self.candidates_ = min(self.candidates, len(X))
-        self.sparsity_ = min(self.sparsity, self.candidates_)
-        return self
-
-    def similarities(self, X: Array) -> Array:
+    def similarities(self, rows: Array) -> Array:
         """(row, class)."""
-        cosines = normalize(X) @ self.atoms_.T
-        nearest = np.argsort(-cosines, kind="stable")[:, : self.candidates_]
-        atoms = self.atoms_[nearest]
+        cosines = normalize(rows) @ self.atoms.T
+        nearest = np.argsort(-cosines, kind="stable")[:, : self.candidates]
+        atoms = self.atoms[nearest]
         gram, products = self._kernel(atoms @ atoms.mT), self._kernel(np.take_along_axis(cosines, nearest, 1))
-        code = pursue(gram, products, self.sparsity_)
-        return residuals_to_similarities(class_residuals(gram, products, code, self.owners_[nearest]))
+        code = pursue(gram, products, self.sparsity)
+        return residuals_to_similarities(class_residuals(gram, products, code, self.owners[nearest]))
 
     def emit(self, graph: Graph, rows: str) -> str:
-        dictionary = graph.compact(self.atoms_)
+        dictionary = graph.compact(self.atoms)
         cosines = graph("Gemm", unit_length(graph, rows), dictionary, transB=1)
-        cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates_])
+        cosines, nearest = graph.several("TopK", 2, cosines, [self.candidates])
         atoms = graph("Gather", dictionary, nearest)
         gram = self._emit_kernel(graph, graph("MatMul", atoms, graph("Transpose", atoms, perm=[0, 2, 1])))
         products = graph("Unsqueeze", self._emit_kernel(graph, cosines), [1])
-        code = emit_pursuit(graph, gram, products, self.candidates_, self.sparsity_)
-        owners = graph("Transpose", graph("Gather", graph.compact(self.owners_), nearest), perm=[0, 2, 1])
+        code = emit_pursuit(graph, gram, products, self.candidates, self.sparsity)
+        owners = graph("Transpose", graph("Gather", graph.compact(self.owners), nearest), perm=[0, 2, 1])
         own = graph("Mul", owners, code)  # (row, class, atom)
         change = graph("Mul", own, graph("Sub", graph("MatMul", own, gram), graph("Mul", products, 2.0)))
         residuals = graph("Add", graph("ReduceSum", change, [2], keepdims=0), 1.0)
