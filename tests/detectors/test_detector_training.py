@@ -81,7 +81,7 @@ def test_a_crops_boxes_follow_its_pixels():
     def extent(bright):
         return np.r_[np.argwhere(bright).min(0)[::-1], np.argwhere(bright).max(0)[::-1] + 1]
 
-    source = crops.Source(crops.Labelled(pixels, extent(pixels)[None].astype(float), np.zeros(1, int)))
+    source = crops.Source(pixels, extent(pixels)[None].astype(float), np.zeros(1, int))
     random, overlaps = np.random.default_rng(0), []
     for zoom in np.geomspace(0.4, 2, 60):
         cut, classes, boxes = crops._cut(source, np.array([256, 200]), zoom, random)

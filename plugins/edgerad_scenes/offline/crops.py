@@ -1,7 +1,6 @@
 """Training batches: crops of labelled pictures at other scales and angles, with more of what is hard."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 from PIL import Image
@@ -20,39 +19,29 @@ PRODUCT_SHARE = 0.25  # of the panels are scaled by their sea, as a product is
 LAND_SIDE = 96  # of the pieces of measured land that shores are covered with
 
 
-@dataclass(frozen=True)
-class Labelled:
-    pixels: Array  # uint8 (row, column), on the detector's scale
-    boxes: Array  # (box, 4): left, top, right, bottom
-    classes: Array  # (box,) indices
-
-
 class Source:
     """A labelled picture, with what is worth working out once."""
 
-    def __init__(self, labelled: Labelled) -> None:
-        self.picture = Image.fromarray(labelled.pixels)
-        self.classes = labelled.classes
-        self.centres = (labelled.boxes[:, :2] + labelled.boxes[:, 2:]) / 2
-        self.shapes = np.array([_ellipse(labelled.pixels, box) for box in labelled.boxes]).reshape(-1, 2, 2)
+    def __init__(self, pixels: Array, boxes: Array, classes: Array) -> None:
+        """uint8 (row, column) on the detector's scale, (box, 4) corners, and (box,) indices of classes."""
+        self.picture = Image.fromarray(pixels)
+        self.classes = classes
+        self.centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+        self.shapes = np.array([_ellipse(pixels, box) for box in boxes]).reshape(-1, 2, 2)
         blocks = np.array(self.picture.reduce(8), np.float32)
         sea = np.percentile(blocks, 10)
-        for left, top, right, bottom in np.maximum(labelled.boxes // 8 + [-1, -1, 2, 2], 0).astype(int):
+        for left, top, right, bottom in np.maximum(boxes // 8 + [-1, -1, 2, 2], 0).astype(int):
             blocks[top:bottom, left:right] = sea
         bright = blocks > 1.6 * sea + 25
         self.clutter = np.argwhere(bright)[:, ::-1] * 8.0 + 4  # (place, 2) column, row
         self.weight = (1 + CLUTTER_WEIGHT * min(bright.mean() / 0.08, 1)) * (1 + len(self.classes)) ** 0.4
-        self.weight *= max(labelled.pixels.size / 512**2, 1) ** 0.5
+        self.weight *= max(pixels.size / 512**2, 1) ** 0.5
         self.is_open_sea = bright.mean() < 0.01 and sea < 60
-        side = LAND_SIDE // 8
-        self.land = [
-            labelled.pixels[8 * row :, 8 * column :][:LAND_SIDE, :LAND_SIDE]
-            for row in range(0, len(blocks) - side, side // 2)
-            for column in range(0, blocks.shape[1] - side, side // 2)
-            if (blocks[row : row + side, column : column + side] > 1.3 * sea + 8).mean() > 0.85
-            and (blocks[row : row + side, column : column + side] != sea).all()
-            and np.median(blocks[row : row + side, column : column + side]) < 150
-        ]
+        side, self.land = LAND_SIDE // 8, []
+        for row, column in product(*(range(0, length - side, side // 2) for length in blocks.shape)):
+            part = blocks[row : row + side, column : column + side]
+            if (part > 1.3 * sea + 8).mean() > 0.85 and (part != sea).all() and np.median(part) < 150:
+                self.land.append(pixels[8 * row :, 8 * column :][:LAND_SIDE, :LAND_SIDE])
 
     def somewhere(self, random: np.random.Generator) -> Array:
         """A place worth looking at: a target, bright clutter, or anywhere."""
@@ -80,23 +69,22 @@ def _ellipse(pixels: Array, box: Array) -> Array:
 class Crops:
     """A batch depends only on the seed and its number, so a resumed run sees what an unbroken one would."""
 
-    def __init__(self, pictures: Sequence[Labelled], seed: int, plain_share: float = 0) -> None:
-        self._seed, self._plain_share = seed, plain_share
-        self._sources = [Source(picture) for picture in pictures]
-        weights = np.cumsum([source.weight for source in self._sources])
+    def __init__(self, sources: list[Source], seed: int, plain_share: float = 0) -> None:
+        self._sources, self._seed, self._plain_share = sources, seed, plain_share
+        weights = np.cumsum([source.weight for source in sources])
         self._shares = weights / weights[-1]
-        land = [piece for source in self._sources for piece in source.land]
+        land = [piece for source in sources for piece in source.land]
         random = np.random.default_rng(seed)
         self._textures = looks.Textures(random, land)
-        self._seas = [source for source in self._sources if source.is_open_sea]
+        self._seas = [source for source in sources if source.is_open_sea]
         cutouts = (
             harbours.cutout(source.picture, *target)
-            for source in self._sources
+            for source in sources
             for target in zip(source.centres, source.shapes, source.classes, strict=True)
         )
         self._cutouts = list(filter(None, cutouts))
         # A drawn hull has no class but the only one.
-        if not any(source.classes.any() for source in self._sources):
+        if not any(source.classes.any() for source in sources):
             self._cutouts += [harbours.hull(random) for _ in range(len(self._cutouts) // 2)]
 
     def batch(self, number: int, size: int) -> tuple[Array, Array]:
@@ -181,16 +169,13 @@ def _panels(random: np.random.Generator) -> list[tuple[int, ...]]:
     rows, columns = (
         [0, int(random.integers(80, SIDE - 80)), SIDE] if random.random() < 0.45 else [0, SIDE] for _ in "yx"
     )
-    return [
-        (*rows[y : y + 2], *columns[x : x + 2]) for y in range(len(rows) - 1) for x in range(len(columns) - 1)
-    ]
+    return [(*down, *across) for down, across in product(pairwise(rows), pairwise(columns))]
 
 
 def _cut(source: Source, size: Array, zoom: float, random: np.random.Generator) -> tuple[Array, Array, Array]:
     """Pixels, classes and boxes of a zoomed, turned and flipped piece of `size` (width, height)."""
     turn = random.uniform(-MOST_TURN, MOST_TURN) if random.random() < 0.35 else 0.0
-    turned = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-    turned = (turned * random.choice([-1, 1], 2))[:: random.choice([-1, 1])]
+    turned = (harbours.rotation(turn) * random.choice([-1, 1], 2))[:: random.choice([-1, 1])]
     zooms = zoom * looks.log_uniform(random, 0.87, 1.15) ** np.array([1, -1])
     whole, reach = np.array(source.picture.size), abs(turned.T) @ size / 2 / zooms
     centre = source.somewhere(random) + turned.T @ (random.uniform(-0.4, 0.4, 2) * size) / zooms

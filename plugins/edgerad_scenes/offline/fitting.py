@@ -12,7 +12,7 @@ import torch
 
 from edgerad import Array, Fitted, InputError, LabelledScene, SceneSet, naming, progress
 from edgerad_scenes.network import FINE_TUNING_STEPS, STEPS, BoxNetwork
-from edgerad_scenes.offline.crops import Crops, Labelled
+from edgerad_scenes.offline.crops import Crops, Source
 from edgerad_scenes.offline.export import integer_graph
 from edgerad_scenes.offline.held_out import fitted_detector
 from edgerad_scenes.offline.network import Network
@@ -29,20 +29,18 @@ log = logging.getLogger("edgerad")
 def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
     every = min(stage.hold_out_every, max(len(data.scenes), FEWEST_IMAGES))
     spacing_m = stage.spacing_for(data)
-    scenes = [scene for number, scene in enumerate(data.scenes, 1) if number % every]
+    scenes = [scene.reduced_to(spacing_m) for number, scene in enumerate(data.scenes, 1) if number % every]
     if not any(len(scene.boxes) for scene in scenes):
         raise InputError("no image to train on has a box; give labelled scenes as VOC, COCO or YOLO")
-    pictures = [_picture(scene, data, spacing_m) for scene in progress(scenes, "Reading", len(scenes))]
-    crops, steps = (
-        Crops(pictures, data.seed, stage.plain_share),
-        stage.steps or (FINE_TUNING_STEPS if data.start else STEPS),
-    )
+    pictures = [(_pixels(s, data), s.boxes, s.classes) for s in progress(scenes, "Reading", len(scenes))]
+    crops = Crops([Source(*picture) for picture in pictures], data.seed, stage.plain_share)
+    steps = stage.steps or (FINE_TUNING_STEPS if data.start else STEPS)
     examples = crops.batch(RANGE_BATCH, RANGE_CROPS)[0]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgerad"
     folder = Path(stage.checkpoints or cache)
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    arrays = [examples, *(values for p in pictures for values in (p.pixels, p.boxes, p.classes))]
+    arrays = [examples, *(values for picture in pictures for values in picture)]
     # It is named for all that decides the weights, so that no other run goes on from it.
     name = _digest(arrays, data.start and data.start.digest, steps, data.seed, *data.classes)
     pace = TRAINED_PACE if data.start else 1
@@ -50,9 +48,9 @@ def fit_network(stage: BoxNetwork, data: SceneSet) -> Fitted:
     if data.start and stage.start_share:
         _blend(network, _first_network(data, examples), stage.start_share, examples)
     model = integer_graph(network, examples)
-    fitted = {_digest([picture.pixels]) for picture in pictures}  # lists repeat images, as SSDD's does
+    fitted = {_digest([pixels]) for pixels, _, _ in pictures}  # lists repeat images, as SSDD's does
     held_out = data.scenes[every - 1 :: every]
-    unseen = [s for s in held_out if _digest([_picture(s, data, spacing_m).pixels]) not in fitted]
+    unseen = [s for s in held_out if _digest([_pixels(s.reduced_to(spacing_m), data)]) not in fitted]
     if data.start and not any(len(scene.boxes) for scene in unseen):
         log.warning("no target is held out to compare it with %s on; give more images", data.start.id)
     notes = {"images_fitted": len(scenes), "steps": steps}
@@ -76,10 +74,8 @@ def _blend(network: Network, other: Network, share: float, examples: Array) -> N
     torch.optim.swa_utils.update_bn([torch.tensor(examples)], network)
 
 
-def _picture(scene: LabelledScene, data: SceneSet, spacing_m: float) -> Labelled:
-    scene = scene.reduced_to(spacing_m)
-    pixels = (data.features_of(scene.tile())[0, 0] * 255).round().astype(np.uint8)
-    return Labelled(pixels, scene.boxes, np.asarray(scene.classes, int))
+def _pixels(scene: LabelledScene, data: SceneSet) -> Array:
+    return (data.features_of(scene.tile())[0, 0] * 255).round().astype(np.uint8)
 
 
 def _digest(arrays: Sequence[Array], *settings: object) -> str:

@@ -148,7 +148,7 @@ def add_crowd(
             across = afloat[row, column - 4] - afloat[row, column + 4]
             angle = np.arctan2(across, afloat[row + 4, column] - afloat[row - 4, column])
         beside = None
-        turn = _turn(angle)
+        turn = rotation(angle)
         shape = turn * halves**2 @ turn.T
         reach = np.sqrt(np.diag(shape))
         if (spot < 0.6 * reach).any() or (spot > size - 0.6 * reach - 1).any():
@@ -166,7 +166,7 @@ def add_crowd(
     return np.array(classes, int), np.clip(np.reshape(boxes, (-1, 4)), 0, np.tile(size - 1e-3, 2))
 
 
-def _turn(angle: float) -> Array:
+def rotation(angle: float) -> Array:
     return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
 
 
@@ -181,7 +181,7 @@ def _touches(centre: Array, shape: Array, centres: Sequence[Array], shapes: Sequ
 def _paste(
     pixels: Array, target: Cutout, centre: Array, angle: float, zooms: Array, grain: Array, gain: float
 ) -> None:
-    turn, size = _turn(angle), np.maximum(np.round(target.picture.size * zooms), 2).astype(int)
+    turn, size = rotation(angle), np.maximum(np.round(target.picture.size * zooms), 2).astype(int)
     low = np.maximum(centre - abs(turn) @ size / 2, 0).astype(int)
     high = np.minimum(centre + abs(turn) @ size / 2 + 1, pixels.shape[::-1]).astype(int)
     mapping = np.c_[turn.T, turn.T @ (low - centre) + size / 2].ravel().tolist()

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 from statistics import fmean
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -31,10 +31,8 @@ class Trainer:
     """The network and its optimisers: Muon for the convolutions, which needs fewer steps than Adam."""
 
     def __init__(self, network: Network, steps: int) -> None:
-        device, self._bfloat16 = training_device()
-        self.device = torch.device(device)
-        self.network = network.to(self.device)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.device, self._bfloat16 = training_device()
+        self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         memory = min(AVERAGE_MEMORY, steps / (steps + 100))  # a short run forgets its start sooner
         update = get_ema_multi_avg_fn(memory)  # type: ignore[no-untyped-call]
         self.average = AveragedModel(self.network, multi_avg_fn=update, use_buffers=True)
@@ -44,9 +42,10 @@ class Trainer:
             muon(kernels, KERNEL_RATE, self._bfloat16),
             torch.optim.Adam(named.values(), OTHER_RATE, fused=True),
         ]
+        self._parts: list[Any] = [self.network, self.average, *self.optimisers]  # that a checkpoint holds
 
     def step(self, pixels: Tensor, truth: Tensor, pace: float) -> float:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+        with torch.autocast(self.device, torch.bfloat16, enabled=self._bfloat16):
             outputs = self.network(pixels.to(self.device))
         loss = detection_loss(outputs, truth.to(self.device))
         self.network.zero_grad()
@@ -70,10 +69,6 @@ class Trainer:
         except Exception as error:  # PyTorch's errors share no base class
             raise InputError(f"{path}: this checkpoint is damaged; delete it to train afresh") from error
         return saved["done"]
-
-    @property
-    def _parts(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
-        return [self.network, self.average, *self.optimisers]
 
 
 def train_network(network: Network, crops: Crops, steps: int, peak: float, checkpoint: Path) -> Network:
