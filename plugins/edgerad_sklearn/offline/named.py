@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from functools import cache
 from typing import Any
 
 from sklearn.utils import all_estimators
@@ -12,7 +11,8 @@ from edgerad import UsageError
 
 def build_estimator(name: str, parameters: Mapping[str, Any]) -> Any:
     """`name` is a class, such as `SVC` or `sklearn.svm.SVC`."""
-    known, bare = _classifiers(), name.rpartition(".")[2] if name.startswith("sklearn.") else name
+    known = dict(all_estimators("classifier"))
+    bare = name.rpartition(".")[2] if name.startswith("sklearn.") else name
     if bare not in known:
         nearest = get_close_matches(bare, known, cutoff=0)
         raise UsageError(f"{name!r} is not a scikit-learn classifier; give one such as {', '.join(nearest)}")
@@ -29,8 +29,3 @@ def _nested(value: Any) -> Any:
     if isinstance(value, dict) and "estimator" in value:
         return build_estimator(str(value["estimator"]), value.get("parameters", {}))
     return value
-
-
-@cache
-def _classifiers() -> dict[str, Any]:
-    return dict(all_estimators("classifier"))
