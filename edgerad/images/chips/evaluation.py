@@ -29,7 +29,7 @@ from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.chips.dataset import chip_key
 from edgerad.images.chips.geometry import Geometry
 from edgerad.images.chips.task import CHIPS_FOR_WORKER, advise_if_mostly_unknown, opened_chips
-from edgerad.images.data.chips import Chip
+from edgerad.images.data.chips import Chip, middle
 from edgerad.shared.offline.measures import calibration_error, jackknifed, rate
 
 NOISE_DB = (10, 5, 0, -5, -10)  # the signal-to-noise ratios of the noise sweep
@@ -182,6 +182,7 @@ def _outcomes(
         swept = [pipeline.classify(level).columns["best"].tolist() for level in zip(*noisy, strict=True)]
         for index, (chip, truth, record) in enumerate(zip(chips, truths, records, strict=True)):
             given = pairs[index][0]
+            is_right = record["label"] == (truth if truth in model.classes else None)
             yield ChipOutcome(
                 f"chip {numbers[index]}" if isinstance(given, Chip) else str(given),
                 truth,
@@ -190,7 +191,7 @@ def _outcomes(
                 record["confidence"] or 0.0,
                 [level[index] for level in swept],
                 seconds,
-                _middle(chip) if record["label"] != right_label(model, truth) else None,
+                None if is_right else Chip(middle(chip.pixels, THUMBNAIL).copy()),
                 chip_key(chip) in trained,
                 record.get("familiarity", record["confidence"]) or 0.0,
                 tuple(map(record.get, READING)),
@@ -248,18 +249,9 @@ def confusion(model: Model, outcomes: Sequence[ChipOutcome]) -> dict[str, list[i
     return {truth: [pairs[truth, label] for label in (*model.classes, None)] for truth in truths}
 
 
-def right_label(model: Model, truth: str) -> str | None:
-    return truth if truth in model.classes else None
-
-
 def noise_curve(outcomes: Sequence[ChipOutcome]) -> dict[int, Estimate]:
     swept = zip(*(outcome.best_in_noise for outcome in outcomes), strict=True)
     return {
         level_db: rate(sum(best == o.truth for best, o in zip(answers, outcomes, strict=True)), len(outcomes))
         for level_db, answers in zip(NOISE_DB, swept, strict=False)
     }
-
-
-def _middle(chip: Chip) -> Chip:
-    top, left = (max(0, (side - THUMBNAIL) // 2) for side in chip.pixels.shape)
-    return Chip(chip.pixels[top : top + THUMBNAIL, left : left + THUMBNAIL].copy())

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from edgerad.core import Array, Pipeline, naming, replacing
-from edgerad.images.data.chips import Chip
+from edgerad.images.data.chips import Chip, middle
 from edgerad.images.scales import peak_of_one
 
 SHOWN_PX = 96  # the side of the chip's middle part, which is drawn and tested
@@ -24,18 +24,19 @@ def evidence(pipeline: Pipeline, chip: Chip, best: str) -> Array:
     The chip is in the model's geometry, and a hidden part looks like even ground.
     """
     model, pixels = pipeline.model, peak_of_one(chip.pixels)
-    rows, columns = (range(0, max(side - PATCH_PX, 0) + 1, STEP_PX) for side in pixels[_middle(pixels)].shape)
+    shape = middle(pixels, SHOWN_PX).shape
+    rows, columns = (range(0, max(side - PATCH_PX, 0) + 1, STEP_PX) for side in shape)
     patches = [np.s_[top : top + PATCH_PX, left : left + PATCH_PX] for top in rows for left in columns]
     ground, own = np.median(pixels), list(model.classes).index(best)
 
     def lead(patch: Any) -> float:
         hidden = pixels.copy()
-        hidden[_middle(pixels)][patch] = ground
+        middle(hidden, SHOWN_PX)[patch] = ground
         scores = model.score(pipeline.extractor.extract([replace(chip, pixels=hidden)]).astype(np.float32))[0]
         return scores[own] - np.delete(scores[: len(model.classes)], own).max()
 
     whole = lead(np.s_[:0])
-    losses, counts = np.zeros((2, *pixels[_middle(pixels)].shape))
+    losses, counts = np.zeros((2, *shape))
     if whole > 0:  # an empty chip has no scores
         for patch in patches:
             losses[patch] += 1 - np.nan_to_num(lead(patch)) / whole
@@ -46,7 +47,7 @@ def evidence(pipeline: Pipeline, chip: Chip, best: str) -> Array:
 def explain(pipeline: Pipeline, chip: Chip, record: dict[str, Any], path: Path) -> None:
     """Save a PNG of the chip beside the same chip tinted with its `evidence`."""
     shares = evidence(pipeline, chip, record["best"])[..., None]
-    grey = 255 * np.sqrt(peak_of_one(chip.pixels[_middle(chip.pixels)]))[..., None].repeat(3, 2)
+    grey = 255 * np.sqrt(peak_of_one(middle(chip.pixels, SHOWN_PX)))[..., None].repeat(3, 2)
     tint = 0.7 * np.abs(shares) / max(np.abs(shares).max(), FAINTEST_FULL)
     panels = np.hstack([grey, (1 - tint) * grey + tint * np.where(shares > 0, FOR, AGAINST)])
     panels = panels.astype(np.uint8).repeat(ZOOM, 0).repeat(ZOOM, 1)
@@ -60,8 +61,3 @@ def explain(pipeline: Pipeline, chip: Chip, record: dict[str, Any], path: Path) 
     ImageDraw.Draw(picture).text((6, 4), caption, font_size=14)
     with naming(path), replacing(path) as file:
         picture.save(file, "PNG")
-
-
-def _middle(pixels: Array) -> tuple[slice, ...]:
-    starts = (max((side - SHOWN_PX) // 2, 0) for side in pixels.shape)
-    return tuple(slice(start, start + SHOWN_PX) for start in starts)

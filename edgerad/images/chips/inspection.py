@@ -1,19 +1,18 @@
 """What `edgerad inspect` says of chips."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from edgerad.core import InputError, WrongTaskError, log, reader_for
 from edgerad.images.chip_files.finding import find_chips, open_chip
-from edgerad.images.chip_files.lists import ChipEntry
 from edgerad.images.data.chips import Chip
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import check_drawable
 
 
 def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
+    """One chip, or how a folder, a list or a stack would be read."""
     entries = find_chips(path, options=options)
     if entries[0].path == path:
         return describe_chip(open_chip(path, options), path)
@@ -23,7 +22,14 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
         raise
     except InputError as error:
         log.warning("%s", error)
-    return describe_chips(entries)
+    classes = Counter(entry.label for entry in entries if entry.label is not None)
+    return {
+        "kind": "chips",
+        "chips": len(entries),
+        "missing": sum(not (entry.path.is_file() or entry.path.parent.is_file()) for entry in entries),
+        "unlabelled": len(entries) - classes.total(),
+        "classes": dict(sorted(classes.items())),
+    }
 
 
 def draw_file(figure: Any, path: Path, options: ReadOptions) -> None:
@@ -48,15 +54,3 @@ def describe_chip(chip: Chip, path: Path) -> dict[str, Any]:
         "scale": chip.scale,
         "shadow": chip.shadow,
     } | ({"header": dict(reader.header(path))} if reader and reader.header else {})
-
-
-def describe_chips(entries: Sequence[ChipEntry]) -> dict[str, Any]:
-    """How a folder, a list or a stack would be read."""
-    classes = Counter(entry.label for entry in entries if entry.label is not None)
-    return {
-        "kind": "chips",
-        "chips": len(entries),
-        "missing": sum(not (entry.path.is_file() or entry.path.parent.is_file()) for entry in entries),
-        "unlabelled": len(entries) - classes.total(),
-        "classes": dict(sorted(classes.items())),
-    }

@@ -29,7 +29,8 @@ def chip_or_scene(item: ChipEntry | Chip | Scene, options: ReadOptions, geometry
         chip = open_chip(item, options)
     except InputError as error:
         reader = reader_for(path) if path and path.is_file() else None
-        if path and reader and (reader.task == "scene" or _is_too_large(error, path)):
+        is_too_large = isinstance(error, ChipSizeError)
+        if path and reader and (reader.task == "scene" or (is_too_large and reader_for(path, "scene"))):
             return open_scene(path, options)
         scene = None if isinstance(error, WrongTaskError) else _stored_scene(path, options)
         if scene is None or not is_large(scene.shape, options.pixel_spacing_m, geometry):
@@ -40,10 +41,6 @@ def chip_or_scene(item: ChipEntry | Chip | Scene, options: ReadOptions, geometry
     scene = _stored_scene(path, options) or Scene.from_pixels(chip.pixels, str(path or "scene"))
     stated = {name: value for name in GEOMETRY if (value := getattr(chip, name)) is not None}
     return with_options(scene, replace(options, **stated))
-
-
-def _is_too_large(error: InputError, path: Path) -> bool:
-    return isinstance(error, ChipSizeError) and reader_for(path, "scene") is not None
 
 
 def _stored_scene(path: Path | None, options: ReadOptions) -> Scene | None:

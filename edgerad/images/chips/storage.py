@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgerad.core import Array
-from edgerad.images.data.chips import Chip
+from edgerad.images.data.chips import Chip, middle
 from edgerad.images.scales import chip_magnitudes, guess_scale, peak_of_one
 from edgerad.shared.read_options import Shadow
 
@@ -30,8 +30,7 @@ def likely_shadow(pixels: Array) -> Shadow:
     side_px = min(CELLS, min(pixels.shape) // CELL_PX) * CELL_PX
     if side_px <= SHADOW_CELLS * CELL_PX:
         return "up"
-    top, left = ((length - side_px) // 2 for length in pixels.shape)
-    roots = np.sqrt(peak_of_one(pixels[top : top + side_px, left : left + side_px]))
+    roots = np.sqrt(peak_of_one(middle(pixels, side_px)))
     coarse = roots.reshape(-1, CELL_PX, side_px // CELL_PX, CELL_PX).mean((1, 3))
     ground = np.median(coarse)
     weights = np.maximum(coarse - (ground + coarse.max()) / 2, 0) + 1e-12

@@ -66,3 +66,9 @@ class Stack(NamedTuple):
 
     labels: Sequence[str | None]  # one for each chip
     read: Callable[[int], Chip]
+
+
+def middle(pixels: Array, side_px: int) -> Array:
+    """A view of the square in the middle, or of as much of it as there is."""
+    top, left = (max((length - side_px) // 2, 0) for length in pixels.shape)
+    return pixels[top : top + side_px, left : left + side_px]
