@@ -1,10 +1,9 @@
 """`infer --picture`: draws each scene with its targets."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from edgerad.core import EdgeradError, Inference, Pipeline, Task, UsageError, check_replaceable, naming
 from edgerad.images.data.scenes import Scene
@@ -12,27 +11,20 @@ from edgerad.images.data.targets import Targets
 from edgerad.images.scene_picture import FORMATS, save_picture
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """Where each scene is drawn, by its name."""
+def drawing_run(task: Task, inference: Inference, items: Sequence[Any]) -> Callable[..., Iterator[Any]]:
+    """The task's `run`, which with --picture draws each scene once its records have been taken."""
+    if not (wanted := inference.options.picture):
+        return task.run
+    found = (item for item in items if not isinstance(item, EdgeradError))
+    paths = _picture_paths(wanted, [inference.name(getattr(item, "path", item)) for item in found])
 
-    paths: Mapping[str, Path]
-    everything: bool
-
-    @classmethod
-    def of(cls, inference: Inference, items: Sequence[Any]) -> Self:
-        if not (wanted := inference.options.picture):
-            return cls({}, False)
-        found = (item for item in items if not isinstance(item, EdgeradError))
-        names = [inference.name(getattr(item, "path", item)) for item in found]
-        return cls(_picture_paths(wanted, names), inference.everything)
-
-    def run(self, task: Task, pipeline: Pipeline, scene: Scene) -> Iterator[Any]:
-        """The task's `run`, which draws each scene once its records have been taken."""
+    def run(pipeline: Pipeline, scene: Scene) -> Iterator[Any]:
         for targets in task.run(pipeline, scene):
             yield targets
-            if isinstance(targets, Targets) and scene.name in self.paths:
-                save_picture(targets, self.paths[scene.name], self.everything)
+            if isinstance(targets, Targets) and scene.name in paths:
+                save_picture(targets, paths[scene.name], inference.everything)
+
+    return run
 
 
 def _picture_paths(wanted: Path, names: Sequence[str]) -> dict[str, Path]:

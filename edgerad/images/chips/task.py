@@ -1,6 +1,6 @@
 """The task `sar`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,7 @@ from edgerad.images.data.chips import Chip
 from edgerad.images.data.scenes import Scene
 from edgerad.images.data.targets import Targets
 from edgerad.images.options import PictureOptions, SizeOptions
-from edgerad.images.pictures import Drawing
+from edgerad.images.pictures import drawing_run
 from edgerad.shared.read_options import ReadOptions
 
 CHIP_BATCH, BATCH_PIXELS = 64, 2**21  # a batch ends at whichever comes first
@@ -91,11 +91,11 @@ class SarTask(Task):
         if folder := inference.options.explain:
             with naming(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-        drawing = Drawing.of(inference, items)
+        run = drawing_run(self, inference, items)
         is_spread = inference.workers.jobs > 1 or inference.workers.scheduler
         in_scenes = is_spread and isinstance(next(opened_images(inference, items[:1]), None), Scene)
         shares = batches(list(enumerate(items)), 1 if in_scenes else CHIPS_FOR_WORKER)
-        results = inference.workers.chain(partial(_records, inference, drawing), shares)
+        results = inference.workers.chain(partial(_records, inference, run), shares)
         labels: list[Any] = []
         shown = progress(results, "Classifying", len(items), lambda result: len(_chip_labels(result)) or 1)
         for result in shown:
@@ -188,16 +188,16 @@ def advise_if_mostly_unknown(inference: Inference, items: Sequence[Any], labels:
     rereading.advise(pipeline, unknown[: rereading.MOST_TRIED], unknown_count, len(labels))
 
 
-def _records(inference: Inference, drawing: Drawing, numbered: Sequence[tuple[int, Any]]) -> Results:
+def _records(inference: Inference, run: Callable[..., Any], numbered: Sequence[tuple[int, Any]]) -> Results:
     pipeline, (numbers, items) = Pipeline(inference.model), zip(*numbered, strict=True)
     for batch in opened_images(inference, items):
         if isinstance(batch, Scene):
-            yield from inference.judge(batch, batch.name, partial(drawing.run, SarTask()))
+            yield from inference.judge(batch, batch.name, run)
             continue
         if isinstance(batch, EdgeradError):
             yield batch
             continue
-        if drawing.paths:
+        if inference.options.picture:
             log.warning(
                 "--picture draws scenes, and passed over %d chips; for those, give --explain", len(batch)
             )

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from edgerad.core import Array, InputError, files_under, log, named, naming, reader_for, reading
 from edgerad.images.data.coverage import Coverage
-from edgerad.images.data.scenes import LabelledScene, ReadWindow, Scene
+from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
 from edgerad.images.scene_files.products import is_product_folder, read_product
 from edgerad.shared.read_options import ReadOptions
@@ -87,7 +87,15 @@ def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
 def _watched(scene: Scene, path: str | Path) -> Scene:
     """With reading that names the file in its errors, and notes where a placed scene holds data."""
     coverage = Coverage(scene.shape, scene.has_data) if scene.locate else None
-    return replace(scene, read=partial(_read, path, scene.read, coverage), coverage=coverage)
+
+    def read(rows: slice, columns: slice) -> Array:
+        with reading(path):
+            pixels = scene.read(rows, columns)
+        if coverage:
+            coverage.note(rows, columns, pixels)
+        return pixels
+
+    return replace(scene, read=read, coverage=coverage)
 
 
 def with_options(scene: Scene, options: ReadOptions) -> Scene:
@@ -112,13 +120,3 @@ def open_labelled(entry: SceneEntry, options: ReadOptions | None = None) -> Labe
         for part in ([box for box in boxes if box.is_crowd == is_crowd] for is_crowd in (False, True))
     )
     return LabelledScene(scene, corners, labels, crowds=crowds, crowd_labels=crowd_labels)
-
-
-def _read(
-    path: str | Path, read: ReadWindow, coverage: Coverage | None, rows: slice, columns: slice
-) -> Array:
-    with reading(path):
-        pixels = read(rows, columns)
-    if coverage:
-        coverage.note(rows, columns, pixels)
-    return pixels

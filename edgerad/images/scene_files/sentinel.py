@@ -85,17 +85,13 @@ class _Geometry:
         radar_m, radar_m_s = np.moveaxis(self.orbit(self.start_utc_s + times_s), 1, 0)
         right = _unit(np.cross(radar_m_s, radar_m))
         down = _unit(np.cross(radar_m_s, right))
-        ranges_m, place_m = ranges_m[:, None], radar_m
+        place_m, radar_squares = radar_m, np.vecdot(radar_m, radar_m)
         for _ in range(4):  # the law of cosines, with the Earth's radius at the place last found
-            squares = _squared(on_ellipsoid(place_m)) - _squared(radar_m) - ranges_m**2
-            cosines = (squares / (2 * ranges_m * np.vecdot(radar_m, down)[:, None])).clip(-1, 1)
-            place_m = radar_m + ranges_m * (cosines * down + np.sqrt(1 - cosines**2) * right)
+            squares = np.sum(on_ellipsoid(place_m) ** 2, 1) - radar_squares - ranges_m**2
+            cosines = (squares / (2 * ranges_m * np.vecdot(radar_m, down))).clip(-1, 1)[:, None]
+            place_m = radar_m + ranges_m[:, None] * (cosines * down + np.sqrt(1 - cosines**2) * right)
         return places_of(place_m).reshape(pixels.shape)
 
 
-def _squared(vectors: Array) -> Array:
-    return np.vecdot(vectors, vectors)[:, None]
-
-
 def _unit(vectors: Array) -> Array:
-    return vectors / np.sqrt(_squared(vectors))
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -1,10 +1,9 @@
 """Labelled scenes as data to train and to test on."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,27 +12,19 @@ from edgerad.core.offline import TRAINING_SHARE, Data, Split
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.data.training import SceneSet
 from edgerad.images.scene_files.finding import find_scenes, open_labelled
-from edgerad.images.scene_files.labels import SceneEntry
 from edgerad.shared.read_options import ReadOptions
 
 
-class Unopened(NamedTuple):
-    """An image with its labels, in a form that can be sent to a worker."""
-
-    entry: SceneEntry
-    options: ReadOptions
-
-
 def entries_of(data: Data, options: ReadOptions) -> list[object]:
-    """An item for each image of these lists and folders, or the error of one that has none."""
-    return expanded(data, lambda path: [Unopened(entry, options) for entry in find_scenes(path)])
+    """What opens each image of these lists and folders in any worker, or the error of one that has none."""
+    return expanded(data, lambda path: [partial(open_labelled, e, options) for e in find_scenes(path)])
 
 
 def labelled(item: object) -> LabelledScene:
     if isinstance(item, EdgeradError):
         raise item
-    if isinstance(item, Unopened):
-        return open_labelled(*item)
+    if isinstance(item, partial):
+        return item()
     if not isinstance(item, LabelledScene):
         raise InputError(
             f"a scene recipe takes labelled scenes, not a {type(item).__name__}; give VOC, COCO or YOLO"
@@ -77,8 +68,8 @@ def split_scenes(data: Data, test: Data, options: ReadOptions) -> Split:
     if not tested:
         labelled(training[0])
         raise InputError(f"{_name(data)}: one image cannot be split; add images, or give --test")
-    known = set(_keys(tested)) - {None}
-    apart = [item for item, key in zip(training, _keys(training), strict=True) if key not in known]
+    known = set(map(_key, tested)) - {None}
+    apart = [item for item in training if _key(item) not in known]
     if not apart:
         raise InputError(f"{_name(data)}: all its images are also tested on; test on others")
     if len(apart) < len(training):
@@ -87,12 +78,10 @@ def split_scenes(data: Data, test: Data, options: ReadOptions) -> Split:
     return Split(name, apart, tested)
 
 
-def _keys(items: Sequence[object]) -> Iterator[str | None]:
-    for item in items:
-        key = None
-        with suppress(EdgeradError):  # training or the evaluation reports it
-            key = scene_key(labelled(item).scene)
-        yield key
+def _key(item: object) -> str | None:
+    with suppress(EdgeradError):  # training or the evaluation reports it
+        return scene_key(labelled(item).scene)
+    return None
 
 
 def _name(data: Data) -> str:

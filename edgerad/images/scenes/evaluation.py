@@ -16,6 +16,7 @@ from edgerad.core import (
     Inference,
     Model,
     Pipeline,
+    Records,
     Rules,
     Table,
     batches,
@@ -119,10 +120,7 @@ class SceneEvaluation(Evaluation[SceneOutcome]):
         tables = {"detection": Table("Detection", [overall], note)}
         scores = np.union1d(SCORES, [self.min_score or SCORES[0]])
         columns = {"min_score": scores, **by_score(outcomes, scores), "in_use": scores == self.min_score}
-        rows = [
-            dict(zip(columns, row, strict=True))
-            for row in zip(*(c.tolist() for c in columns.values()), strict=True)
-        ]
+        rows = list(Records("", {name: column.tolist() for name, column in columns.items()}))
         tables["scores"] = Table("By score", rows, "To use another threshold, give --set min_score=SCORE.")
         if len(labels := _labels(outcomes)) > 1:
             tables["classes"] = Table("Each class", [{"class": c, **_figures(outcomes, c)} for c in labels])

@@ -1,7 +1,6 @@
 """The task `scene`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from edgerad.core import Array, Decision, Expects, Inference, Model, Pipeline, R
 from edgerad.images.data.scenes import Scene, Tile
 from edgerad.images.data.targets import Targets
 from edgerad.images.options import PictureOptions, SizeOptions
-from edgerad.images.pictures import Drawing
+from edgerad.images.pictures import drawing_run
 from edgerad.images.scene_files.finding import find_scenes, open_scene
 from edgerad.images.scenes.tiling import Tiler, TilingOptions
 from edgerad.shared.read_options import ReadOptions
@@ -52,4 +51,4 @@ class SceneTask(Task):
         yield Targets.in_any_polarisation(opened, lambda scene: Targets.joined(list(pipeline.push(scene))))
 
     def infer(self, inference: Inference, items: Sequence[Any]) -> Results:
-        return inference.one_by_one(items, partial(Drawing.of(inference, items).run, self))
+        return inference.one_by_one(items, drawing_run(self, inference, items))

@@ -24,7 +24,7 @@ class ImagePanel(Panel):
 
     def show(self, frame: Any, batches: Sequence[Any]) -> None:
         if isinstance(batches[0], Targets):
-            self._scene = ShownScene.of(batches[0])
+            self._scene = ShownScene(batches[0])
             return
         step, number = -(-max(frame.pixels.shape) // CHIP_SIDE), self._chips.count + 1
         self._pixels[f"{number}.png"] = frame.pixels[::step, ::step].copy()

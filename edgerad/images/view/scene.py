@@ -3,7 +3,6 @@
 import io
 import secrets
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -47,15 +46,9 @@ class CloseUp:
         return png_of(greys(Scene.from_pixels(self._pixels, nodata=self._nodata), self._pixels))
 
 
-class ShownScene(NamedTuple):
-    id: str
-    about: Item
-    jpeg: bytes
-    close_ups: dict[str, CloseUp]  # by their pictures' names
-
-    @classmethod
-    def of(cls, targets: Targets) -> Self:
-        scene, name = targets.scene, secrets.token_hex(8)
+class ShownScene:
+    def __init__(self, targets: Targets) -> None:
+        scene, self.id = targets.scene, secrets.token_hex(8)
         records = sorted(targets.kept(), key=lambda record: -record["score"])
         close_ups = [CloseUp(scene, record) for record in records[:MOST_TARGETS]]
         about = {
@@ -75,15 +68,12 @@ class ShownScene(NamedTuple):
             for close_up in close_ups:
                 close_up.add(pixels, top, left)
 
-        overview(scene, PICTURE_SIDE, gather)[0].save(content := io.BytesIO(), "JPEG", quality=85)
-        named = {f"{name}-{number}.png": near for number, near in enumerate(close_ups, 1)}
-        return cls(name, about, content.getvalue(), named)
+        overview(scene, PICTURE_SIDE, gather)[0].save(jpeg := io.BytesIO(), "JPEG", quality=85)
+        self._close_ups = {f"{self.id}-{number}.png": near for number, near in enumerate(close_ups, 1)}
+        self._whole: dict[str, bytes | Item] = {f"{self.id}.jpg": jpeg.getvalue(), f"{self.id}.json": about}
 
     def file(self, name: str) -> bytes | Item | None:
-        if name in self.close_ups:
-            return self.close_ups[name].png()
-        whole: dict[str, bytes | Item] = {f"{self.id}.jpg": self.jpeg, f"{self.id}.json": self.about}
-        return whole.get(name)
+        return self._close_ups[name].png() if name in self._close_ups else self._whole.get(name)
 
 
 def png_of(greys: Array) -> bytes:
