@@ -292,6 +292,21 @@ def test_the_rounded_doppler_of_a_detectors_memory_does_not_pull_the_rate_on_a_b
     assert rates(track, 3) == pytest.approx([3.5] * 7, abs=0.4)
 
 
+def test_a_detectors_memory_does_not_hold_a_track_back_while_its_boat_is_hidden():
+    columns = dict(echoes(20, (20, 8, 1, 10)).columns)
+    for column in columns.values():
+        column[40:70] = column[39]
+    columns["strength_db"][40:70] = np.nan
+    [track] = by_track(RangeTracker().update(verdicts(**columns)))
+    assert [e["range_m"] for e in track] == pytest.approx([2300 + 8 * e["time_s"] for e in track], abs=12)
+
+
+def test_boats_that_set_out_together_and_part_are_not_one_growing_ship():
+    tracks = follow(30, (20, 2, 1, 20), (20.5, 2.8, 1, 20), radar=replace(toys.RADAR, range_step_m=2.0))
+    assert sorted(track[-1]["range_rate_m_s"] for track in tracks) == pytest.approx([2, 2.8], abs=0.3)
+    assert all(track[-1]["length_m"] < 8 for track in tracks)
+
+
 @pytest.mark.parametrize(("fresh", "last_event"), [(True, "update"), (False, "end")])
 def test_a_detectors_memory_keeps_a_track_less_well_than_an_echo(fresh, last_event):
     columns = dict(echoes(30, (20, 0, 1, 10)).columns)

@@ -87,7 +87,7 @@ class WhitenedSpectrum(Extractor[Windows]):
             clear -= interference.rise_margins(rise, grid)[:, None]
             np.minimum(contrasts[rows], clear, out=contrasts[rows])
             zero_db[rows] = (usual.power + gains[rows, None]) / DB - _LINE_DB
-            spikes_db[rows] = usual.spikes_db
+            spikes_db[rows] = usual.spikes_db.take(peaks[rows] % usual.spikes_db.size)
 
         contrast_db = np.divide(contrasts.take(peaks), DB, dtype=np.float32)
         land = interference.is_land(levels, swath, steady) & (contrast_db < interference.PLAIN_DB)

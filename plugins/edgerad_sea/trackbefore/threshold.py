@@ -48,6 +48,7 @@ def adapt(
         at_sea = np.where(land[rows], np.float32(np.nan), scores[rows])
         state["waiting"] = np.concatenate([state["waiting"], at_sea])
         state["targets"] = np.concatenate([state["targets"], evidence[rows] > _TARGET_EVIDENCE])
+        evidence[rows] *= scores[rows] > state["confirming_score"]  # or a wake would confirm a false alarm
     state["age"] += len(scores)
     return thresholds, evidence
 

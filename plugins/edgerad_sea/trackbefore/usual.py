@@ -57,7 +57,7 @@ class Usual(NamedTuple):
 
     typical: Array  # (cell, bin): the mean level of clutter
     margins: Array  # (cell, bin): how far above that it may swell, where it would then look like a line
-    spikes_db: Array  # (cell,): how far the sea's spikes may pass `power`
+    spikes_db: Array  # (cell, bin): how far the sea's spikes may pass `power`
     swath: Array  # (part, bin): `swath_levels` of the clutter
     power: Array  # (cell,): of sea and noise together; NaN while sea and target cannot be told apart
 
@@ -152,10 +152,12 @@ def _renewed(steady: Array, sound_cells: int, grid: WindowGrid, state: State) ->
     patches = _without_lines(_mean_power(broad)[None])[0] if len(own) > 2 * LINE_BINS else 0
     rises = np.maximum(_mean_power(shared)[of_cell], patches)
     power = rises + floors[:, 0] + (math.log2(own.shape[1]) * OCTAVE + _SPECKLE_DB * DB)
+    # Spikes come only at about the sea's own speeds.
+    heights = np.minimum(_widened(np.maximum, typical, _spike_bins(grid)), rises[:, None], dtype=np.float32)
     return Usual(
         typical + floors - left,
         np.maximum(highest, typical) - typical + left,
-        np.minimum(rises * (SWELL / DB), MOST_SPIKE_DB - PLAIN_DB),
+        (heights * (SWELL / DB)).clip(0, MOST_SPIKE_DB - PLAIN_DB),
         swath_levels(typical + floors),
         power if state["trusted"] else np.full_like(power, np.nan),
     )
@@ -173,10 +175,14 @@ def _swollen(shared: Array, peaks: Array, grid: WindowGrid) -> Array:
     """
     heights = _widened(np.maximum, peaks, LINE_BINS)
     heights = heights - np.minimum(_LINE_DB * DB, _LINE_SHARE * _widened(np.maximum, shared, LINE_BINS))
-    spread = _widened(np.maximum, shared, round(SPIKE_M_S / bin_m_s(grid)) if is_coarse(grid) else 1)
+    spread = _widened(np.maximum, shared, _spike_bins(grid) if is_coarse(grid) else 1)
     clutter = np.maximum(np.exp2((spread if is_coarse(grid) else (spread + shared) / 2) / OCTAVE) - _NOISE, 0)
     most = np.log2(1 + clutter * 2 ** (most_swell(grid) / OCTAVE)) * OCTAVE
     return (most - shared) * (swell(heights, grid) / most_swell(grid))
+
+
+def _spike_bins(grid: WindowGrid) -> int:
+    return round(SPIKE_M_S / bin_m_s(grid))
 
 
 def _without_lines(levels: Array) -> Array:

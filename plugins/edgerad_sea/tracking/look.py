@@ -111,6 +111,11 @@ class Looks:
             detections,
         )
 
+    def move_as_one(self, one: Detection | Plot, other: Detection | Plot) -> bool:
+        """Whether two echoes may be parts of one hull. Without Doppler, any may."""
+        apart_m_s = abs(math.remainder(one.doppler_m_s - other.doppler_m_s, self.span_m_s))
+        return one.fresh == other.fresh and not apart_m_s > SAME_SPEED_M_S + self.resolution_m_s
+
     def _groups(self, detections: list[Detection], borders: list[float]) -> list[list[Detection]]:
         """For each of one window's detections, all that are in its plot."""
         groups: list[list[Detection]] = []
@@ -128,10 +133,9 @@ class Looks:
     def _belong_together(self, row: list[Detection], first: int, second: int, borders: list[float]) -> bool:
         """Neighbours do unless their Dopplers differ. Cells farther apart must be alike in every way."""
         near, far = row[first], row[second]
-        apart_m_s = abs(math.remainder(far.doppler_m_s - near.doppler_m_s, self.span_m_s))
-        if near.fresh != far.fresh or apart_m_s > SAME_SPEED_M_S + self.resolution_m_s:
+        if not self.move_as_one(near, far):
             return False
-        if far.cell - near.cell <= 2 - math.isnan(apart_m_s):
+        if far.cell - near.cell <= 2 - math.isnan(far.doppler_m_s - near.doppler_m_s):
             return True
         unlike = abs(_peak_db(row, first) - _peak_db(row, second)) > LIKE_DB
         parted = any(near.cell < border < far.cell for border in borders)

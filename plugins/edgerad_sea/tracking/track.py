@@ -154,9 +154,7 @@ class Track:
         if not math.isnan(plot.strength_db):  # what is not motion is a change of shape
             self._reshape(plot, plot.cell - self.cell - miss, looks.hop_s)
         self._correct_range(miss, noise)
-        # Coarse rounding repeats one error, which would not average out.
-        rounded = not plot.fresh and STALE_BINS * looks.resolution_m_s / 2 > DOPPLER_ERROR_M_S
-        if not (math.isnan(plot.doppler_m_s) or rounded):
+        if not math.isnan(plot.doppler_m_s):
             self._correct_doppler(plot, looks)
 
     def _correct_range(self, miss: float, noise: float) -> None:

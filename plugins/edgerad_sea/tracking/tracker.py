@@ -151,9 +151,9 @@ class RangeTracker(Tracker):
                 continue
             for number in costs[index]:  # the other parts of a ship whose middle has faded
                 part = plots[number]
-                if number not in owners and plot.fresh and part.fresh and track.touches(part):
+                if number not in owners and plot.fresh and looks.move_as_one(plot, part) and track.touches(part):
                     owners[number], plot = index, looks.measure([*plot.detections, *part.detections])
-            if index not in blended:
+            if plot.fresh and index not in blended:  # a detector's memory tells only where a target was
                 track.correct(plot, looks)
             track.score, track.shown_s = plot.score, track.shown_s + looks.hop_s * plot.fresh
             longest_s = max(self.coast_s if track.number else TENTATIVE_LIFE_S, looks.hop_s)

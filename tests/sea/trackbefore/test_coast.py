@@ -91,6 +91,24 @@ def test_a_strong_ship_has_its_own_doppler_and_strength(bundled, level_db, range
     assert 0 < track["strength_db"] - level_db < 7  # a spiky sea's usual power is well below its mean
 
 
+def test_a_strong_boat_in_a_hard_turn_is_detected_wherever_the_sea_has_no_echo(bundled):
+    sea = SeaSimulator(scene_of("moderate"), 1).read(9000)
+    turning_s = np.arange(len(sea)) / 1000 - 5
+    # From 3 m/s on through the wrap at 3 m/s², which smears its line over many bins.
+    travel_m = 3 * turning_s + 1.5 * turning_s.clip(0) ** 2
+    sea[3000:, 16] += (sea.std() * 10 ** (12 / 20) * np.exp(-4j * np.pi * travel_m / 0.032))[3000:]
+    capture = edgerad.Capture.from_array(sea, CONDITIONS["moderate"].radar)
+    records = [r for r in edgerad.infer(bundled, capture, everything=True) if r["cell"] == 16]
+    assert all(record["strength_db"] for record in records if 5 < record["time_s"] < 7.5)
+
+
+def test_a_weak_detection_where_a_boat_has_just_been_is_not_confirmed(bundled):
+    columns, _ = watch(bundled, scene_of("moderate", Target(10, 10, 4, start_s=2, end_s=6)), 12)
+    fading = columns["detected"] & (columns["score"] < 4)
+    assert columns["confirmed"].any() and fading[:, 10:13].any()
+    assert not columns["confirmed"][fading].any()
+
+
 @pytest.mark.parametrize(("length_m", "step_m"), [(90, 15), (240, 15), (20, 0.75)])
 def test_a_long_ship_is_one_track_with_its_length(bundled, length_m, step_m):
     scene = scene_of("moderate", Target(25, 15, 4, 2, length_m=length_m), cells=128, range_step_m=step_m)
