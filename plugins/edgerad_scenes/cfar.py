@@ -60,8 +60,8 @@ class SceneCfar(Classifier):
 
 def _smoothed(smooth: OnnxScorer, brightness: Array) -> Array:
     """(1, 1, row, column) -> (row, column)."""
-    means = np.empty(brightness.shape[2:], np.float32)
-    for left in range(0, means.shape[1], STRIP):
+    means = np.empty_like(brightness[0, 0])
+    for left in range(0, brightness.shape[3], STRIP):
         before = min(left, BLOCK)
         strip = brightness[..., left - before : left + STRIP + BLOCK]
         strip = np.rint(strip * 4096) / 4096  # so that sums are exact, wherever the tile begins
