@@ -37,8 +37,8 @@ def steps(decibels: float) -> int:
 
 
 def at_least(levels: Array, least: int) -> Array:
-    """In place. With a number, NumPy's `clip` is seven times as fast as its `maximum`."""
-    return levels.clip(least, 2**15 - 1, out=levels)
+    """In place. NumPy compares int16 in vectors only with another array."""
+    return np.maximum(levels, np.full(levels.shape[1:], least, np.int16), out=levels)
 
 
 def doppler_spectra(dwells: Windows, dwell: Dwell, state: State) -> Spectra:
