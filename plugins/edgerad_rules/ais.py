@@ -35,6 +35,15 @@ class Vessel(NamedTuple):
     shown: Array  # the place at which the image should show it
 
 
+class Reading(NamedTuple):
+    """What the files say of one scene's time."""
+
+    key: object  # that time, and the state of the files
+    reports: dict[int, list[Report]]
+    names: dict[int, str]
+    span_s: tuple[float, float]  # of all that the files hold
+
+
 @dataclass(kw_only=True)
 class Ais(Rule):
     """Names ships and tracks from AIS, and says which of a scene's ships are dark."""
@@ -57,6 +66,7 @@ class Ais(Rule):
     beam_deg: float = option(4.0, "The beam's full width", minimum=0, maximum=120)
 
     _feed: LiveFleet | None = field(default=None, init=False, repr=False)
+    _latest: Reading | None = field(default=None, init=False, repr=False)
     _lack: str | None = field(default=None, init=False, repr=False)  # of the latest tracks
 
     def __post_init__(self) -> None:
@@ -109,9 +119,8 @@ class Ais(Rule):
         places = places_of(records, scene, self.name)
         if scene.start_utc_s is None:
             raise InputError("it does not say when it was taken, which AIS needs; give --time")
-        first_s, last_s = sorted(scene.times_s(np.array([0, scene.shape[0]])).tolist())
-        files = AisFiles(self.paths, first_s - self.window_s, last_s + self.window_s, self.meanwhile)
-        vessels = self._vessels(scene, *_gathered(files, first_s, last_s))
+        reading = self._read(*sorted(scene.times_s(np.array([0, scene.shape[0]])).tolist()))
+        vessels = self._vessels(scene, reading.reports, reading.names)
         detected = np.array(records.columns["detected"], bool)
         found = self._matches(places, detected, vessels, has_orbit=scene.orbit is not None)
         recent = [vessel for vessel in vessels if vessel.fix.age_s <= RECENT_S]
@@ -121,7 +130,7 @@ class Ais(Rule):
         known = detected & np.array(covered, bool)
         known[[*found]] = True
         if (unknown := (detected & ~known).sum()) or not recent:
-            self._warn(scene, files, unknown)
+            self._warn(scene, reading.span_s, unknown)
         own = [found.get(row) for row in np.flatnonzero(known).tolist()]
         yield records.where(known).with_columns(
             dark=[vessel is None for vessel in own],
@@ -136,6 +145,16 @@ class Ais(Rule):
         matched = {vessel.mmsi for vessel in found.values()}
         missing = _without_echo(scene, [vessel for vessel in recent if vessel.mmsi not in matched])
         yield missing.with_columns(model=[verdicts.model] * len(missing))
+
+    def _read(self, first_s: float, last_s: float) -> Reading:
+        """Scenes of one time, such as the cuts of a product, share a reading while no file changes."""
+        stats = [path.stat() for path in self.paths if path.exists()]
+        stamps = [(stat.st_size, stat.st_ctime_ns) for stat in stats]
+        if self._latest is None or self._latest.key != (first_s, last_s, stamps):
+            files = AisFiles(self.paths, first_s - self.window_s, last_s + self.window_s, self.meanwhile)
+            reports, names = _gathered(files, first_s, last_s)
+            self._latest = Reading((first_s, last_s, stamps), reports, names, files.span_s)
+        return self._latest
 
     def _vessels(self, scene: Scene, reports: dict[int, list[Report]], names: dict[int, str]) -> list[Vessel]:
         """Those in and around the scene, each at the time of its own row."""
@@ -171,9 +190,9 @@ class Ais(Rule):
         miss_cost = 1 + max((cost for own in costs for cost in own.values()), default=0)
         return {row: vessels[index] for row, index in assign(costs, miss_cost).items()}
 
-    def _warn(self, scene: Scene, files: AisFiles, count: int) -> None:
+    def _warn(self, scene: Scene, span_s: tuple[float, float], count: int) -> None:
         assert scene.start_utc_s is not None
-        first_s, last_s = files.span_s
+        first_s, last_s = span_s
         span = f"is from {_clock(first_s)} to {_clock(last_s)}" if first_s <= last_s else "is empty"
         cause = f"has no vessel within {self.reach_m / 1000:g} km of them at that time"
         log.warning(

@@ -114,6 +114,19 @@ def with_ais(path, ais, **options):
     return [*edgerad.infer("cfar", path, read_options=ReadOptions(ais=ais, time=TIME), **options)]
 
 
+def test_scenes_of_one_time_share_a_reading_until_the_file_changes(path, ships, tmp_path, monkeypatch):
+    readings, read = [], AisFiles.__iter__
+    monkeypatch.setattr(AisFiles, "__iter__", lambda files: readings.append(files) or read(files))
+    ais = saved(tmp_path, american(voyage(1, ships[0])))
+    records = edgerad.infer("cfar", path, path, path, read_options=ReadOptions(ais=ais, time=TIME))
+    assert [next(records)["mmsi"] for _ in range(5)] == [1, None, None, None, None]
+    count = len(readings)
+    assert [next(records)["mmsi"] for _ in range(5)] == [1, None, None, None, None]
+    assert len(readings) == count
+    saved(tmp_path, american(voyage(1, ships[0]) + voyage(2, ships[1])))
+    assert [record["mmsi"] for record in records] == [1, 2, None, None, None]
+
+
 @pytest.mark.parametrize(
     ("layout", "name"),
     [
