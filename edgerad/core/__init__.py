@@ -49,5 +49,5 @@ from edgerad.core.support.pictures import MARK, cannot_draw, check_replaceable
 from edgerad.core.support.progress import progress
 from edgerad.core.support.shedding import SheddingQueue
 from edgerad.core.support.tables import Estimate, Table
-from edgerad.core.support.text import printable
+from edgerad.core.support.text import first_few, printable
 from edgerad.core.support.workers import Workers, batches

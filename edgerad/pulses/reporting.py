@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edgerad.core import InputError, Pipeline, log, progress
+from edgerad.core import InputError, Pipeline, first_few, log, progress
 from edgerad.pulses.data.capture import Capture
 from edgerad.pulses.data.verdicts import CAUSES, FAULT_NAMES, WindowVerdicts
 from edgerad.pulses.data.windows import Fault
@@ -36,6 +36,6 @@ def judged(pipeline: Pipeline, capture: Capture) -> Iterator[WindowVerdicts]:
         if fault == Fault.NO_REFERENCE and faults[Fault.NONE].any():  # some warming up is usual
             continue
         if len(cells := np.flatnonzero(faults[fault])):
-            where = ", ".join(map(str, cells[:8])) + (f" and {len(cells) - 8} more" if len(cells) > 8 else "")
+            where = first_few(cells.tolist())
             message = "%s: fault %s left %d windows without a score, in cell %s; %s"
             log.warning(message, capture.name, FAULT_NAMES[fault], faults[fault].sum(), where, remedy)

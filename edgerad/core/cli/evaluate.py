@@ -26,6 +26,7 @@ from edgerad.core.errors import UsageError, log, needs_extra
 from edgerad.core.model.loading import load_model
 from edgerad.core.pipeline.inference import Inference
 from edgerad.core.support.files import check_writable
+from edgerad.core.support.text import first_few
 from edgerad.core.support.workers import Workers
 
 LabelledData = Annotated[
@@ -116,4 +117,4 @@ def made_with(settings: list[str] | None, flags: Mapping[tuple[str, str], Any], 
 
 
 def listed(paths: Sequence[Path]) -> str:
-    return ", ".join(map(str, paths[:20])) + (f" and {len(paths) - 20} more" if len(paths) > 20 else "")
+    return first_few(paths, 20)

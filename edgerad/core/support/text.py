@@ -1,9 +1,16 @@
 """Values as a person reads them."""
 
+from collections.abc import Sequence
+
 
 def printable(text: str) -> str:
     """Text that stays on its line and cannot steer a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def first_few(items: Sequence[object], most: int = 8) -> str:
+    """A list that ends in "and 3 more" if it is long."""
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
 def shown(value: object) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerad.core import Array, InputError, files_under, log, named, naming, reader_for, reading
+from edgerad.core import Array, InputError, files_under, first_few, log, named, naming, reader_for, reading
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
@@ -41,9 +41,8 @@ def find_scenes(path: Path) -> list[SceneEntry]:
     return entries
 
 
-def listed(files: Sequence[Path], folder: Path, most: int = 8) -> str:
-    names = ", ".join(str(file.relative_to(folder)) for file in files[:most])
-    return names + f" and {len(files) - most} more" * (len(files) > most)
+def listed(files: Sequence[Path], folder: Path) -> str:
+    return first_few([file.relative_to(folder) for file in files])
 
 
 def scene_files(folder: Path, passed_over: list[Path] | None = None) -> list[Path]:

@@ -151,7 +151,8 @@ class RangeTracker(Tracker):
                 continue
             for number in costs[index]:  # the other parts of a ship whose middle has faded
                 part = plots[number]
-                if number not in owners and plot.fresh and looks.move_as_one(plot, part) and track.touches(part):
+                alike = plot.fresh and looks.move_as_one(plot, part)
+                if number not in owners and alike and track.touches(part):
                     owners[number], plot = index, looks.measure([*plot.detections, *part.detections])
             if plot.fresh and index not in blended:  # a detector's memory tells only where a target was
                 track.correct(plot, looks)
