@@ -307,6 +307,22 @@ def test_boats_that_set_out_together_and_part_are_not_one_growing_ship():
     assert all(track[-1]["length_m"] < 8 for track in tracks)
 
 
+def test_a_boat_that_turns_up_beside_a_like_one_does_not_make_it_a_ship():
+    both = echoes(20, (20, 2, 1, 20), (25, 2, 1, 20), radar=(radar := replace(toys.RADAR, range_step_m=2.0)))
+    columns, alone = dict(both.columns), echoes(20, (20, 2, 1, 20), radar=radar).columns
+    for name, column in columns.items():
+        column[:50] = alone[name][:50]
+    tracks = by_track(RangeTracker().update(verdicts(radar=radar, **columns)))
+    assert [track[-1]["length_m"] < 6 for track in tracks] == [True, True]
+
+
+@pytest.mark.parametrize(("windows", "count"), [(8, 1), (40, 2)])
+def test_a_faint_echo_where_a_floats_sidelobes_would_be_must_last_to_start_a_track(windows, count):
+    columns = dict(echoes(15, (20, 0, 1, 40), (32, 0, 1, 10)).columns)
+    columns["detected"][:50, 30:] = columns["detected"][50 + windows :, 30:] = False
+    assert len(by_track(RangeTracker().update(verdicts(**columns)))) == count
+
+
 @pytest.mark.parametrize(("fresh", "last_event"), [(True, "update"), (False, "end")])
 def test_a_detectors_memory_keeps_a_track_less_well_than_an_echo(fresh, last_event):
     columns = dict(echoes(30, (20, 0, 1, 10)).columns)

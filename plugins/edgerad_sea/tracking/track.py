@@ -39,6 +39,7 @@ WAKE_S = 5.0  # a detector with memory goes on detecting where a target has just
 FADED_WEIGHT = 0.08  # an end that draws in has probably only faded, so it counts for this much
 LONGEST_SHIP_M, LONGEST_SHIP_CELLS = 400.0, 32  # the shorter of these
 SIDELOBE_DB, SIDELOBE_CELLS = 30.0, 16  # range sidelobes are this far below a target, and may reach this far
+HIGHEST_SIDELOBE_DB = 17.0  # or only this far below it, on a poor radar
 SHOWING_S = 1.0  # all of a ship is detected within this long of its first part
 SIZE_MEMORY_S = 3.0  # length and strength are averaged over about this long
 
@@ -101,11 +102,17 @@ class Track:
         near = abs(plot.cell - self.cell) < min(LONGEST_SHIP_M / self.cell_m, LONGEST_SHIP_CELLS)
         return self.shown_s < SHOWING_S and near and abs(self._doppler_miss(plot)) < CROSSING_M_S
 
+    def may_leak_into(self, plot: Plot) -> bool:
+        """Whether a plot is near, faint and like this target in speed, as a range sidelobe would be."""
+        near = abs(plot.cell - self.cell) - self.reach < SIDELOBE_CELLS
+        alike = abs(self._doppler_miss(plot)) < CROSSING_M_S
+        return near and alike and plot.strength_db < self.strength_db - HIGHEST_SIDELOBE_DB
+
     def leaks_into(self, plot: Plot) -> bool:
-        """Whether a plot is so near, so faint and so like this mover in speed that it is a range sidelobe."""
-        near = abs(plot.cell - self.cell) - self.reach < min(FARTHEST_PART_M / self.cell_m, SIDELOBE_CELLS)
-        alike = abs(self._doppler_miss(plot)) < CROSSING_M_S and abs(plot.doppler_m_s) > UNDER_WAY_M_S
-        return near and alike and plot.strength_db < self.strength_db - SIDELOBE_DB
+        """Whether it is so near and so faint, beside a mover, that no while of watching could tell."""
+        near = (abs(plot.cell - self.cell) - self.reach) * self.cell_m < FARTHEST_PART_M
+        faint = plot.strength_db < self.strength_db - SIDELOBE_DB
+        return near and faint and abs(plot.doppler_m_s) > UNDER_WAY_M_S and self.may_leak_into(plot)
 
     def touches(self, other: "Track | Plot") -> bool:
         return abs(other.cell - self.cell) <= self.reach + other.reach + 1

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,11 @@ from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track
 
 MISSES_A_HIT = 5.0  # a hit makes up for this many, so a track lasts while a fifth of its windows are hits
-MISSES_A_STALE_HIT = 2.0  # the same, for one that rests on the detector's memory alone
+MISSES_A_STALE_HIT = 0.5  # the same, for one that rests on the detector's memory alone
 BLIND_MISS = 0.2  # a window in which the target could not have been seen counts as this share of a miss
 PROBATION_S = 2.5  # a track that starts near another is numbered after showing apart from it for this long
-ESTABLISHED_S = 3.0  # a track that has shown for less is too unsure of its rate to wait behind a ship
+ESTABLISHED_S = 3.0  # a track that has shown for less is too unsure of its rate to wait behind land or a ship
+SKIRT_CELLS = 1.5  # how far past its ends a target still lights cells
 TENTATIVE_LIFE_S = 0.5  # how long it outlasts its detections until then
 # Costs in the assignment, in units of a squared standard deviation.
 NO_PLOT_COST = 40.0  # of leaving a track without a plot
@@ -130,13 +130,9 @@ class RangeTracker(Tracker):
                 yield from self._start(looks, time_s, plots[number])
 
     def _borders(self) -> list[float]:
-        """Halfway between established tracks that lie apart. Their echoes stay apart as they close in."""
-        ends = sorted(
-            (track.cell - track.reach, track.cell + track.reach)
-            for track in self._tracks
-            if track.shown_s >= ESTABLISHED_S
-        )
-        return [(end + start) / 2 for (_, end), (start, _) in pairwise(ends) if start - end > 2]
+        """Just past the ends of established tracks. A hull does not grow, so what lies beyond is another."""
+        established = (track for track in self._tracks if track.shown_s >= ESTABLISHED_S)
+        return [track.cell + side * (track.reach + SKIRT_CELLS) for track in established for side in (-1, 1)]
 
     def _follow(self, looks: Looks, window: int, plots: list[Plot], gated: list[list[int]]) -> dict[int, int]:
         """Share out the plots, of which `gated` are near each track. Return each one's track."""
@@ -146,7 +142,9 @@ class RangeTracker(Tracker):
         hidden, blended = self._meet(plots, gated, owners, looks.hop_s)
         for index, track in enumerate(self._tracks):
             if (plot := own.get(index)) is None:
-                if index not in hidden or track.shown_s < ESTABLISHED_S:
+                if track.shown_s < ESTABLISHED_S:
+                    track.life_s -= looks.hop_s
+                elif index not in hidden:
                     track.life_s -= looks.hop_s * (1 if looks.sees(window, track.cell) else BLIND_MISS)
                 continue
             for number in costs[index]:  # the other parts of a ship whose middle has faded
@@ -209,7 +207,9 @@ class RangeTracker(Tracker):
         has_doppler = not math.isnan(plot.doppler_m_s)
         margin_cells = 1 + has_doppler * looks.part_cells
         crowded = any(track.explains(plot, margin_cells) for track in self._tracks)
-        crowded |= has_doppler and any(track.may_extend_to(plot) for track in self._tracks)
+        crowded |= has_doppler and any(
+            track.may_extend_to(plot) or track.may_leak_into(plot) for track in self._tracks
+        )
         touches = any(track.touches(plot) for track in self._tracks)
         if not crowded or (has_doppler and not touches):
             track = Track(time_s, TENTATIVE_LIFE_S, plot.cell, looks.cell_m, looks.span_m_s, score=plot.score)
