@@ -128,7 +128,7 @@ class ReadOptions:
         return {name: value for name in GEOMETRY if (value := getattr(self, name)) is not None}
 
     def rules(self) -> list[dict[str, Any]]:
-        """The rules that these options stand for. Land is last, so that it drops vessels in port too."""
+        """The rules that these options stand for."""
         files = [
             {"name": name, "path": str(path)} for name in ("ais", "land") if (path := getattr(self, name))
         ]

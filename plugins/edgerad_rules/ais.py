@@ -6,7 +6,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,14 +18,15 @@ from edgerad_rules.ais_feed import PORTS, Fleet, LiveFleet, LoggedFleet
 from edgerad_rules.ais_files import AisFiles
 from edgerad_rules.ais_tracks import NamedTracks
 from edgerad_rules.earth import distances_m, moved, places_of
-from edgerad_rules.vessels import Fix, Report, reckoned
+from edgerad_rules.vessels import FASTEST_M_S, Fix, Report, agreeing, reckoned
 
 log = logging.getLogger("edgerad")
 
 RECENT_S = 600.0  # a report this near a scene's time shows that AIS was being received
 MOST_ERROR_M = 2000.0  # a reckoning's error widens the gate by this at most
 SHIFT_S = 80.0  # with no orbit to say how far, a mover may be shown this long a run from its place
-FASTEST_M_S = 25.0  # bounds how far from a scene a report can matter
+SLOWEST_REPORTS_S = 180.0  # files that begin or end this near a scene's time hold a report of every vessel
+REPORTS_EACH_SIDE = 3  # of a scene's time are kept of each vessel, so that a bad one can be outvoted
 
 
 class Vessel(NamedTuple):
@@ -39,9 +41,12 @@ class Reading(NamedTuple):
     """What the files say of one scene's time."""
 
     key: object  # that time, and the state of the files
-    reports: dict[int, list[Report]]
+    reports: list[Report]  # by vessel
     names: dict[int, str]
     span_s: tuple[float, float]  # of all that the files hold
+
+    def spans(self, utc_s: float) -> bool:
+        return self.span_s[0] - SLOWEST_REPORTS_S <= utc_s <= self.span_s[1] + SLOWEST_REPORTS_S
 
 
 @dataclass(kw_only=True)
@@ -123,14 +128,14 @@ class Ais(Rule):
         vessels = self._vessels(scene, reading.reports, reading.names)
         detected = np.array(records.columns["detected"], bool)
         found = self._matches(places, detected, vessels, has_orbit=scene.orbit is not None)
-        recent = [vessel for vessel in vessels if vessel.fix.age_s <= RECENT_S]
+        recent = [each for each in vessels if each.fix.age_s <= RECENT_S and reading.spans(each.utc_s)]
         heard = np.reshape([vessel.fix.place for vessel in recent], (-1, 2))
         covered = [(distances_m(heard, place) <= self.reach_m).any() for place in places]
         # `mmsi` is null only for a ship that is dark, so the others do not have that column.
         known = detected & np.array(covered, bool)
         known[[*found]] = True
         if (unknown := (detected & ~known).sum()) or not recent:
-            self._warn(scene, reading.span_s, unknown)
+            self._warn(scene, reading, unknown)
         own = [found.get(row) for row in np.flatnonzero(known).tolist()]
         yield records.where(known).with_columns(
             dark=[vessel is None for vessel in own],
@@ -156,14 +161,15 @@ class Ais(Rule):
             self._latest = Reading((first_s, last_s, stamps), reports, names, files.span_s)
         return self._latest
 
-    def _vessels(self, scene: Scene, reports: dict[int, list[Report]], names: dict[int, str]) -> list[Vessel]:
+    def _vessels(self, scene: Scene, reports: list[Report], names: dict[int, str]) -> list[Vessel]:
         """Those in and around the scene, each at the time of its own row."""
         assert scene.locate is not None
         shares = np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]])
         middle, *corners = scene.locate(shares * scene.shape[::-1])
         radius_m = distances_m(np.array(corners), middle).max() + self.reach_m + FASTEST_M_S * self.window_s
-        lately = np.reshape([own[0].place for own in reports.values()], (-1, 2))
-        near = [*compress(reports.values(), distances_m(lately, middle) < radius_m)]
+        places = np.reshape([(report.longitude_deg, report.latitude_deg) for report in reports], (-1, 2))
+        nearby = compress(reports, distances_m(places, middle) < radius_m)
+        near = [agreeing([*own]) for _, own in groupby(nearby, attrgetter("mmsi"))]
         if not near:
             return []
         rows = np.full(len(near), scene.shape[0] / 2)
@@ -190,33 +196,34 @@ class Ais(Rule):
         miss_cost = 1 + max((cost for own in costs for cost in own.values()), default=0)
         return {row: vessels[index] for row, index in assign(costs, miss_cost).items()}
 
-    def _warn(self, scene: Scene, span_s: tuple[float, float], count: int) -> None:
+    def _warn(self, scene: Scene, reading: Reading, count: int) -> None:
         assert scene.start_utc_s is not None
-        first_s, last_s = span_s
+        first_s, last_s = reading.span_s
         span = f"is from {_clock(first_s)} to {_clock(last_s)}" if first_s <= last_s else "is empty"
         cause = f"has no vessel within {self.reach_m / 1000:g} km of them at that time"
         log.warning(
             "%s: AIS does not cover %d of its ships, so none of those is called dark; "
             "it was taken at %s, and %s %s",
             *(scene.name, count, _clock(scene.start_utc_s), ", ".join(map(str, self.paths))),
-            cause if first_s - RECENT_S <= scene.start_utc_s <= last_s + RECENT_S else span,
+            cause if reading.spans(scene.start_utc_s) else span,
         )
 
 
 def _gathered(
     reports: Iterable[Report], first_s: float, last_s: float
-) -> tuple[dict[int, list[Report]], dict[int, str]]:
-    """Each vessel's last report before a span, one a second in it, and the first after; and its name."""
-    kept, names = defaultdict[int, dict[int, Report]](dict), {}
+) -> tuple[list[Report], dict[int, str]]:
+    """Each vessel's reports, one a second, in and next to a span, with the nearest first; and its name."""
+    kept, names = defaultdict[tuple[int, int], dict[int, Report]](dict), {}
     for report in reports:
         if report.name:
             names[report.mmsi] = report.name
         if report.has_place:
-            slot = -1 if report.utc_s < first_s else -2 if report.utc_s > last_s else int(report.utc_s)
-            other = kept[report.mmsi].setdefault(slot, report)
-            if abs(report.utc_s - first_s) < abs(other.utc_s - first_s):
-                kept[report.mmsi][slot] = report
-    return {mmsi: [*kept[mmsi].values()] for mmsi in sorted(kept)}, names
+            side = (report.utc_s > last_s) - (report.utc_s < first_s)
+            (own := kept[report.mmsi, side]).setdefault(int(report.utc_s), report)
+            if side and len(own) > REPORTS_EACH_SIDE:
+                del own[max(own) if side > 0 else min(own)]
+    every = (report for own in kept.values() for report in own.values())
+    return sorted(every, key=lambda report: (report.mmsi, abs(report.utc_s - first_s))), names
 
 
 def _identities(vessels: Iterable[Vessel | None]) -> dict[str, list[Any]]:

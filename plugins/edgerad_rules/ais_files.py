@@ -48,6 +48,8 @@ class AisFiles:
     def __iter__(self) -> Iterator[Report]:
         for path in self._paths:
             with reading(path):
+                if path.is_fifo() or path.is_char_device():
+                    raise InputError("it is a pipe, and AIS is read more than once; save it as a file")
                 for file in _unpacked(path):
                     with io.TextIOWrapper(file, "utf-8-sig", "replace") as text:
                         yield from self._reports(path, itertools.chain.from_iterable(self._blocks(text)))
@@ -66,7 +68,7 @@ class AisFiles:
                 count -= bool(is_bare)
                 return self._rows(path, header, enumerate(itertools.chain(start[count:], lines), count + 1))
             if SENTENCE.search(line.encode()):
-                return self._sentences(itertools.chain(start, lines))
+                return self._sentences(path, itertools.chain(start, lines))
         raise InputError(
             "it holds no AIS; give an NMEA log, or a UTF-8 CSV file with the columns MMSI, BaseDateTime, "
             "LAT and LON (or Timestamp, Latitude and Longitude), plain or as .zip or .gz"
@@ -93,24 +95,34 @@ class AisFiles:
                 bad, first_bad = bad + 1, first_bad or f"line {count} cannot be read ({str(error)[:160]})"
                 if bad > 100 + BAD_SHARE * count:
                     break
-        if bad > BAD_SHARE * count:
-            raise InputError(f"{first_bad}; give the file as it was published, or correct such lines")
-        if bad:
-            log.warning("%s: %s; %d such lines were passed over", path, first_bad, bad)
+        _check_bad_lines(path, first_bad, bad, count)
 
-    def _sentences(self, lines: Iterator[str]) -> Iterator[Report]:
-        decoder, utc_s, is_wanted = NmeaDecoder(), math.nan, False
-        for line in map(str.encode, lines):
+    def _sentences(self, path: Path, lines: Iterator[str]) -> Iterator[Report]:
+        decoder, utc_s, is_wanted, count, first_bad = NmeaDecoder(), math.nan, False, 0, ""
+        for count, line in enumerate(map(str.encode, lines), 1):
             if (stated_s := stated_time_s(line)) is not None and stated_s != utc_s:
                 utc_s, is_wanted = stated_s, self._wants(stated_s)
-            if is_wanted and (report := decoder.add(line, utc_s)):
+            if not is_wanted or not (line.endswith(b"\n") or SENTENCE.search(line)):  # a log may be growing
+                continue
+            if report := decoder.add(line, utc_s):
                 yield report
+            elif decoder.damaged:
+                first_bad = first_bad or f"line {count} cannot be read (its sentence is damaged)"
         if math.isnan(utc_s):
             raise InputError("its sentences have no times; log them with tag blocks (\\c:) or $PGHP lines")
+        _check_bad_lines(path, first_bad, decoder.damaged, count)
 
     def _wants(self, utc_s: float) -> bool:
         self.span_s = min(self.span_s[0], utc_s), max(self.span_s[1], utc_s)
         return self._from_s <= utc_s <= self._to_s
+
+
+def _check_bad_lines(path: Path, first_bad: str, bad: int, count: int) -> None:
+    """A report that is lost can make its ship dark."""
+    if bad > BAD_SHARE * count:
+        raise InputError(f"{first_bad}; give the file as it was published, or correct such lines")
+    if bad:
+        log.warning("%s: %s; %d such lines were passed over", path, first_bad, bad)
 
 
 def _unpacked(path: Path) -> Iterator[IO[bytes] | Any]:

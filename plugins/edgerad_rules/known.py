@@ -27,6 +27,7 @@ class Known(Rule):
 
     name = "known"
     tasks = ("scene", "sar", "sea")
+    filters = ("target", "vessel")
 
     path: str | None = option(None, "Their places: GeoJSON points, or a CSV file of latitude and longitude")
     radius_m: float = option(200.0, "The radius of a place that has no radius_m of its own", minimum=0)
@@ -46,7 +47,7 @@ class Known(Rule):
     def takes(self, kind: str) -> bool:
         if kind == "track":
             return bool(self.path or self.range_m)
-        return kind in ("target", "vessel") and self.path is not None
+        return kind in self.filters and self.path is not None
 
     def open(self) -> None:
         if self.path is not None:

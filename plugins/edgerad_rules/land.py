@@ -14,6 +14,7 @@ from edgerad_rules.geojson import checked, read_geojson
 
 Polygon = list[Array]  # its rings, each (corner, x/y); a ring inside another is a hole
 Within = Callable[[Array, Array], Iterator[Polygon]]  # a box's least and most x/y, to the polygons it meets
+_OTHER_MAPS = (".zip", ".gpkg", ".kml", ".kmz", ".gml", ".dbf", ".shx", ".prj")
 _NO_POLYGONS = "it holds no polygons; give the land as polygons"
 
 
@@ -23,11 +24,12 @@ class Land(Rule):
 
     name = "land"
     tasks = ("scene", "sar")
+    filters = ("target", "vessel")
 
     path: str
 
     def takes(self, kind: str) -> bool:
-        return kind in ("target", "vessel")
+        return kind in self.filters
 
     def open(self) -> None:
         self.is_land(np.empty((0, 2)))
@@ -39,6 +41,10 @@ class Land(Rule):
         """For each (place, longitude/latitude)."""
         path, found = Path(self.path), np.zeros(len(places), bool)
         with reading(path):
+            if path.suffix.lower() in _OTHER_MAPS:
+                raise InputError(
+                    "land is read from GeoJSON or a .shp file; unpack it, or convert it with ogr2ogr"
+                )
             read = _shapefile if path.suffix.lower() == ".shp" else _geojson
             crs, box, within = read(path.absolute(), path.stat().st_mtime_ns)
             points = from_degrees(places, crs) if crs and len(places) else places

@@ -1,18 +1,21 @@
 """A vessel's AIS reports, and where they put it at another time."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from edgerad import Array
-from edgerad_rules.earth import moved, offsets_m
+from edgerad_rules.earth import distances_m, moved, offsets_m
 
 KNOT_M_S = 1852 / 3600
 # A reckoned place grows less sure by DRIFT_M_S, and by SWERVE of the distance run.
 DRIFT_M_S, SWERVE = 0.3, 0.25
 UNKNOWN_SPEED_M_S = 5.0  # how fast it does so for a vessel that does not say how it moves
+FASTEST_M_S = 25.0
+# Two reports agree if the vessel could have run between them at this much over its speed, and this far more.
+SPURT_M_S, SLACK_M = 5.0, 200.0
 
 
 class Report(NamedTuple):
@@ -49,6 +52,20 @@ class Fix(NamedTuple):
     velocity_m_s: Array  # east, north
     error_m: float  # how far the reckoning may be out
     age_s: float  # to the nearest report
+
+
+def agreeing(reports: Sequence[Report]) -> list[Report]:
+    """One vessel's reports, less those that it cannot have made: a bad fix, or another with its number.
+
+    The one that disagrees with the most others is dropped, or the last of several, until all agree.
+    """
+    times_s, *place, knots = np.array([report[1:5] for report in reports]).T
+    places, speeds_m_s = np.transpose(place), np.fmin(abs(knots) * KNOT_M_S, FASTEST_M_S) + SPURT_M_S
+    reach_m = SLACK_M + abs(times_s - times_s[:, None]) * np.maximum(speeds_m_s, speeds_m_s[:, None])
+    disagree, kept = distances_m(places, places[:, None]) > reach_m, [*range(len(reports))]
+    while (counts := disagree[kept][:, kept].sum(1)).any():
+        del kept[-1 - counts[::-1].argmax()]
+    return [reports[index] for index in kept]
 
 
 def reckoned(reports: Collection[Report], utc_s: float) -> Fix:

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import math
+import os
 import time
 import tracemalloc
 import zipfile
@@ -337,3 +338,62 @@ def test_land_that_would_drop_nothing_is_refused(cli, path, tmp_path):
     ):
         result = cli("infer", "cfar", path, "--land", land)
         assert (result.status, result.out) == (1, "") and words in result.err
+
+
+@pytest.mark.parametrize("rule", ["known", "land"])
+def test_a_fixed_thing_takes_no_ships_name_whatever_the_order(path, ships, tmp_path, rule):
+    """The vessel is the second ship, but its reckoned place is nearer to the first, which is a turbine."""
+    between = ships[0] + 0.4 * (ships[1] - ships[0])
+    ais = saved(tmp_path, american([*voyage(1, between), *voyage(2, ships[2], offsets_s=[0])]))
+    fixed = saved(tmp_path, ["lon,lat", "{},{}".format(*ships[0])], "fixed.csv")
+    if rule == "land":
+        fixed = land_file(tmp_path, "islet.json", (SQUARE * 1e-3 + ships[0]).tolist())
+    gate_m = float(distances_m(ships[0], ships[1]))
+    rules = [{"name": "ais", "path": str(ais), "distance_m": gate_m}, {"name": rule, "path": str(fixed)}]
+    found, turned = (
+        [*edgerad.infer("cfar", path, read_options=ReadOptions(time=TIME), rules=order)]
+        for order in (rules, rules[::-1])
+    )
+    assert found == turned and len(found) == 4 and {record["mmsi"] for record in found} == {1, 2, None}
+
+
+def test_a_vessel_on_land_is_not_missed_whatever_the_order(path, ships, tmp_path):
+    ais = saved(tmp_path, american(voyage(1, ships[0])))
+    land = land_file(tmp_path, "port.json", (SQUARE * 1e-3 + ships[0]).tolist())
+    rules = [{"name": "land", "path": str(land)}, {"name": "ais", "path": str(ais)}]
+    found = edgerad.infer("cfar", path, read_options=ReadOptions(time=TIME), rules=rules)
+    assert [record.get("dark") for record in found] == [True] * 4
+
+
+@pytest.mark.parametrize("offsets_s", [[-10], [0], [20], [-200], [-10, 20]])
+@pytest.mark.parametrize("out_m", [None, 4000, 40_000])
+def test_a_bad_fix_makes_no_ship_dark(path, ships, tmp_path, offsets_s, out_m):
+    wrong = np.zeros(2) if out_m is None else moved(ships[1], np.array([0, out_m]))
+    reports = [*voyage(1, wrong, offsets_s=offsets_s), *voyage(1, ships[1], (5, -3))]
+    found = with_ais(path, saved(tmp_path, american(reports)))
+    assert [record["mmsi"] for record in found] == [None, 1, None, None, None]
+    assert found[1]["ais_distance_m"] < 10
+
+
+@pytest.mark.parametrize("offsets_s", [(540, 720), (-720, -540)])
+def test_no_ship_is_dark_by_a_file_that_begins_late_or_ends_early(path, ships, tmp_path, caplog, offsets_s):
+    found = with_ais(path, saved(tmp_path, american(voyage(1, ships[0], offsets_s=offsets_s))))
+    assert [record["dark"] for record in found] == [False, None, None, None, None]
+    assert "AIS does not cover 4 of its ships" in caplog.text and "is from" in caplog.text
+
+
+@pytest.mark.parametrize("damage", [lambda line: line[:-9], lambda line: line[:-9] + "#" + line[-8:]])
+def test_damaged_sentences_are_counted_and_many_refuse_the_log(path, ships, tmp_path, caplog, damage):
+    lines = tagged(voyage(1, ships[0], offsets_s=range(40)))
+    (log := tmp_path / "growing.nmea").write_text("\n".join([*lines[:3], lines[3][:-9]]))
+    assert with_ais(path, log)[0]["mmsi"] == 1 and not caplog.text
+    assert with_ais(path, saved(tmp_path, [*lines, damage(lines[0])]))[0]["mmsi"] == 1
+    assert "line 121 cannot be read" in caplog.text and "1 such lines" in caplog.text
+    with pytest.raises(InputError, match="line 121 cannot be read"):
+        with_ais(path, saved(tmp_path, [*lines, *map(damage, lines[:9:3])]))
+
+
+def test_a_pipe_and_a_packed_map_are_refused_by_name(cli, path, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert "save it as a file" in cli("infer", "cfar", path, "--ais", tmp_path / "pipe").err
+    assert "unpack it" in cli("infer", "cfar", path, "--land", saved(tmp_path, [], "land.shp.zip")).err

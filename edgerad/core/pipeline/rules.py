@@ -104,7 +104,7 @@ class Rules:
         """What becomes of the verdicts' records. The verdicts keep it too, for pictures and counts."""
         if not self.take(records.kind):
             return [records]
-        verdicts.ruled[:] = self._applied([records], verdicts)
+        verdicts.ruled[:] = self._applied(records, verdicts)
         return verdicts.ruled
 
     def on_tracks(self, tracking: Tracking, name: str) -> list[Records]:
@@ -113,7 +113,7 @@ class Rules:
             records
             for events, verdicts in tracking.take_with_verdicts(name)
             if len(events) or any(rule.is_waiting for rule in self.rules)
-            for records in self._applied([events], verdicts)
+            for records in self._applied(events, verdicts)
             if len(records)
         ]
 
@@ -140,16 +140,26 @@ class Rules:
         self._opened.append(rule)
         return rule
 
-    def _applied(self, batches: list[Records], verdicts: Verdicts | None) -> list[Records]:
+    def _applied(self, records: Records, verdicts: Verdicts | None) -> list[Records]:
+        batches = [self._filtered(records, verdicts)]
         for rule in self.rules:
-            batches = [*_through(rule, batches, verdicts)]
+            given = _through(rule, batches, verdicts)
+            batches = [self._filtered(each, verdicts) if each.kind in rule.gives else each for each in given]
         return batches
+
+    def _filtered(self, records: Records, verdicts: Verdicts | None) -> Records:
+        """So that no rule acts on what another is there to drop, as by giving a turbine a ship's name."""
+        for rule in self.rules:
+            if records.kind in rule.filters and rule.takes(records.kind):
+                (records,) = rule.apply(records, verdicts)
+        return records
 
 
 def _through(rule: Rule, batches: list[Records], verdicts: Verdicts | None) -> Iterator[Records]:
     for records in batches:
         is_news = len(records) or records.kind != "track" or rule.is_waiting
-        given = [*rule.apply(records, verdicts)] if is_news and rule.takes(records.kind) else [records]
+        is_taken = is_news and rule.takes(records.kind) and records.kind not in rule.filters
+        given = [*rule.apply(records, verdicts)] if is_taken else [records]
         if all(other.kind != records.kind for other in given):  # later rules must still learn of the batch
             yield records.where([False] * len(records))
         yield from given

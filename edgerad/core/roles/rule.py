@@ -16,6 +16,8 @@ class Rule(Configurable, ABC):
     name: ClassVar[str]
     tasks: ClassVar[tuple[str, ...]]  # the names of the tasks that it serves
     gives: ClassVar[tuple[str, ...]] = ()  # the kinds of record that it adds
+    # Kinds that it only drops by their place. It gets them as soon as they are made, wherever it stands.
+    filters: ClassVar[tuple[str, ...]] = ()
     files: ClassVar[tuple[str, ...]] = ("path",)  # its options that are paths, relative to their TOML file
 
     is_live: bool = field(default=False, init=False)  # set before `open`: it serves `run`, and not `infer`
