@@ -75,7 +75,7 @@ class GeoJsonSink(FileSink):
                     raise InputError("it holds something other than edgerad's features; name a new file")
                 _end_with(file, 0, START)
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                size = content.rfind(b"\n", 0, len(content) - len(END) * (content[-len(END) :] == END)) + 1
+                size = content.rfind(b"\n" + END.strip()) + 1 or content.rfind(b"\n") + 1
                 line = f"{','.join(features)}\n".encode() * bool(features)
                 line *= not (may_be_there and content[max(size - len(line), 0) : size] == line)
             try:

@@ -17,6 +17,7 @@ from edgerad.core import InputError, InputFile, Source, UsageError, files_under,
 from edgerad.core.live import usual_state_folder
 from edgerad.images.judged import Judged, Stamp, fingerprint
 from edgerad.images.scene_files.finding import listed, scene_files
+from edgerad.images.scene_files.products import twin_names
 from edgerad.shared.read_options import ReadOptions
 
 MEMORY_NAME = ".edgerad-judged"
@@ -82,7 +83,9 @@ class FolderSource(Source):
         if _stamp(path) != stamp:
             return None
         self._given[name] = stamp
-        if not self._judged.knows(content, name, self._stamps):
+        twins = twin_names(path.name)
+        is_repacked = twins and any(Path(other).name in twins for other in self._judged.stamps)
+        if not (is_repacked or self._judged.knows(content, name, self._stamps)):
             return InputFile(path, self._options, partial(self._done, content, name, stamp))
         with suppress(InputError):  # this only spares the next start from reading it again
             self._judged.add(content, name, stamp)

@@ -91,6 +91,15 @@ def test_a_chip_that_was_read_again_says_so(looks):
     assert found == [(looks[0].label, *reading) for reading in [(None, None), ("db", 270), (None, None)]]
 
 
+def test_eval_says_how_many_chips_were_read_again(looks, tmp_path, cli):
+    (folder := tmp_path / looks[0].label).mkdir()
+    np.save(folder / "plain.npy", plain := looks[0].chip.pixels)
+    np.save(folder / "turned.npy", np.rot90(100 + 20 * np.log10(plain)))
+    assert "Chips read again, turned or rescaled: 1." in " ".join(
+        cli("eval", "sar-demo", tmp_path).out.split()
+    )
+
+
 def test_a_plain_chip_has_no_other_reading(looks):
     assert not [reading for look in looks for reading in other_readings(look.chip, GEOMETRY)]
 

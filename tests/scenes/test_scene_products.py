@@ -249,3 +249,34 @@ def test_a_watched_folder_knows_a_product_that_has_moved(safe, tmp_path, monkeyp
         with running("cfar", source=f"folder://{done.parent}") as runtime:
             until(lambda: runtime.status()["scenes"])
         assert {record["input"] for record in runtime.collected.of("target")} == {str(expected)}
+
+
+@pytest.mark.parametrize("zip_first", [True, False])
+def test_a_watched_product_is_not_new_for_being_zipped_or_unpacked(safe, tmp_path, monkeypatch, zip_first):
+    monkeypatch.setattr("edgerad.images.watched.SETTLED_S", 0)
+    (folder := tmp_path / "incoming").mkdir()
+    first, second = (Path(zipped(safe)), safe)[:: 1 if zip_first else -1]
+    first = first.rename(folder / first.name)
+    with running("cfar", source=f"folder://{folder}") as runtime:
+        until(lambda: runtime.status()["scenes"])
+    first.rename(tmp_path / first.name)
+    second.rename(folder / second.name)
+    tifffile.imwrite(newest := folder / "newest.tif", IMAGES["VV"])
+    with running("cfar", source=f"folder://{folder}") as runtime:
+        until(lambda: runtime.status()["scenes"])
+    assert {record["input"] for record in runtime.collected.of("target")} == {str(newest)}
+
+
+def test_a_blank_polarisation_is_named(safe, cli):
+    tifffile.imwrite(safe / "measurement" / f"{products.stem('VH')}.tiff", 0 * IMAGES["VH"])
+    assert "none of its VH pixels holds data; give another --polarisation" in cli("infer", "ships", safe).err
+
+
+@pytest.mark.parametrize(("kind", "fill"), [("u2", 0), ("u2", 65535), ("f4", -99), ("f4", -9999)])
+def test_a_border_that_is_not_stated_was_not_searched(tmp_path, kind, fill):
+    bands = [pixels[:256, :256].astype(kind) for pixels in IMAGES.values()]
+    for band in bands:
+        band[:, :64] = fill
+    path = two_bands(tmp_path / "bordered.tif", bands)
+    footprint, *_ = edgerad.infer("ships", path, read_options=ReadOptions(footprint=True))
+    assert footprint["area_km2"] == pytest.approx(2.56 * 1.92, rel=0.01)

@@ -94,3 +94,15 @@ def test_a_close_up_is_the_scenes_own_pixels_however_the_windows_cut_it(corner):
     expected = pixels[close_up.top :, close_up.left :][:64, :64]
     assert np.array_equal(Image.open(io.BytesIO(close_up.png())), expected)
     assert close_up.top <= top <= close_up.top + 54 and close_up.left <= left <= close_up.left + 54
+
+
+def test_a_ship_that_ais_does_not_cover_is_not_shown_as_named(coast, tmp_path):
+    (folder := tmp_path / "incoming").mkdir()
+    shutil.copy(coast / "images" / "0000.tif", folder)
+    (ais := tmp_path / "ais.csv").write_text(f"MMSI,BaseDateTime,LAT,LON\n219000001,{TIME},1,1\n")
+    source = f"folder://{folder}?time={TIME}&ais={ais}"
+    with running("cfar", source=source, view="127.0.0.1:0") as runtime, chromium() as browser:
+        browser.get(runtime.view_url)
+        until(lambda: browser.find_elements("css selector", "#close-up img"))
+        assert texts(browser, "#scene-keys .key") == ["AIS does not cover it"]
+        assert {*texts(browser, "#targets td:nth-child(2)")} == {"ship, no AIS cover"}

@@ -95,7 +95,7 @@ def test_a_stalled_copy_is_not_judged(coast, folder, deliver, stays_open):
     assert runtime.collected.of("target") == [*expected]
 
 
-def test_a_scene_waits_for_room_on_the_disk(folder, deliver):
+def test_a_scene_waits_for_room_on_the_disk(folder, deliver, caplog):
     sinks = [{"name": "geojson", "path": str(path := folder.parent / "ships.geojson")}]
     deliver(0, "a.tif")
     with running("cfar", source=f"folder://{folder}", sinks=sinks) as runtime:
@@ -108,6 +108,7 @@ def test_a_scene_waits_for_room_on_the_disk(folder, deliver):
         until(lambda: runtime.status()["scenes"] == 2)
     features = json.loads(path.read_text())["features"]
     assert [feature["properties"] for feature in features] == [*edgerad.infer("cfar", folder)]
+    assert "input waits until it works again" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["geojson", "jsonl", "csv"])
@@ -124,6 +125,16 @@ def test_a_full_disk_leaves_none_of_a_scene(tmp_path, name):
         sink.write_whole(scene)
     sink.close()
     assert b"".join(file.read_bytes() for file in tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("ending", [b"]}", b"]}\n\n", b"]} \r\n\n\n", b',{"type": "Fea', b""])
+def test_a_map_stays_valid_however_it_ended(tmp_path, ending):
+    (sink := edgerad.plugins().create("sink", "geojson", {"path": str(path := tmp_path / "map")})).open()
+    for score in 1, 2:
+        sink.write(Records.from_dicts("target", [{"longitude_deg": 1, "latitude_deg": 2, "score": score}]))
+        features = json.loads(path.read_text())["features"]
+        path.write_bytes(path.read_bytes().removesuffix(b"]}\n") + ending)
+    assert [feature["properties"]["score"] for feature in features] == [1, 2]
 
 
 def test_a_folder_of_refused_files_is_not_well(folder, deliver, caplog):

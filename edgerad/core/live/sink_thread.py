@@ -117,7 +117,10 @@ class SinkThread:
         while not self._queue.finished:
             parcel = self._queue.get(self._retry_s - time.monotonic() if self.outbox else None)
             if isinstance(parcel, WholeFile):
-                parcel.is_written = self._attempt(parcel, _DROPPED)
+                waits = isinstance(self.sink, FileSink)
+                parcel.is_written = self._attempt(
+                    parcel, "input waits until it works again" if waits else _DROPPED
+                )
                 parcel.tried.set()
             elif parcel is not None and parcel.length and not self._attempt(parcel, _DROPPED):
                 self._failed += parcel.length

@@ -65,7 +65,9 @@ def paired_lead(ahead: Array, behind: Array, by_seed: Sequence[Sequence[float]] 
 def verdict_table(places: Sequence[Place], ranked_by: str, notes: Sequence[str]) -> Table:
     if not places:
         return Table(
-            "Verdict: none, as the test data holds nothing to rank by", [], "Label it, and try again."
+            "Verdict: none, as the test data holds nothing to rank by",
+            [],
+            "Give data that is labelled with what the candidates know.",
         )
     best, *others = places
     if not others:

@@ -116,6 +116,8 @@ class SarEvaluation(Evaluation[ChipOutcome]):
             "Over the trained classes. A chip is named rightly if the closest class is right and it was "
             "not called unknown. In brackets: 95% intervals."
         )
+        if reread := sum(any(outcome.reading) for outcome in outcomes):
+            note += f" Chips read again, turned or rescaled: {reread}."
         tables = {
             "recognition": Table("Recognition", [overall], note),
             "classes": Table("Each class", by_class),

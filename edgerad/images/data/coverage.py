@@ -1,20 +1,20 @@
 """Which parts of a scene hold data, and so were searched."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from edgerad.core import Array
+from edgerad.images.scales import has_data
 
 STEP, CELL_SIDE = 16, 32  # every 16th pixel is looked at, and a cell holds data if one of its four does
 LONGEST_EDGE = 1024  # in pixels: a longer edge of an outline would cut across the Earth's curve
+USUAL_FILLS = 0, -99, -999, 32767, 65535  # with which borders are padded, though the file may not say so
 
 
 class Coverage:
     """It takes note of windows as they are read to be judged, so that none is read again."""
 
-    def __init__(self, shape: tuple[int, int], has_data: Callable[[Array], Array]) -> None:
-        self._shape, self._has_data = shape, has_data
+    def __init__(self, shape: tuple[int, int], nodata: float | None) -> None:
+        self._shape, self._nodata = shape, nodata
         points = [-(-side // CELL_SIDE) * (CELL_SIDE // STEP) for side in shape]
         self._held = np.zeros(points, bool)
         self._noted = np.zeros(points, bool)[: -(-shape[0] // STEP), : -(-shape[1] // STEP)]
@@ -22,7 +22,7 @@ class Coverage:
     def note(self, rows: slice, columns: slice, pixels: Array) -> None:
         points = tuple(slice(-(-part.start // STEP), -(-part.stop // STEP)) for part in (rows, columns))
         sampled = pixels[-rows.start % STEP :: STEP, -columns.start % STEP :: STEP]
-        self._held[points] |= self._has_data(sampled)
+        self._held[points] |= has_data(sampled, self._nodata) & ~np.isin(sampled, USUAL_FILLS)
         self._noted[points] = True
 
     def unread_rows(self) -> list[slice]:

@@ -21,7 +21,6 @@ WIDE_TILE_SIDE = 1216  # for pixels of 32 bits and more, which take more
 SAMPLE_BLOCKS, SAMPLE_SIDE = 16, 32  # a scene's sample is 16 x 16 blocks of 32 x 32 pixels
 NEARBY_PIXELS = 5000  # how far beyond a scene's edge a place is still given a pixel
 READ_AT_ONCE = 2**21  # pixels, of a scene that is being reduced
-NO_DATA = "none of its pixels holds data; give a scene that covers something"
 
 Window = tuple[slice, slice]  # rows and columns
 ReadWindow = Callable[[slice, slice], Array]  # rows and columns within the scene, to those pixels
@@ -133,7 +132,7 @@ class Scene(Frame):
 
     def searched(self) -> Coverage:
         """Where it holds data. Once the scene has been judged, this reads nothing."""
-        coverage, columns = self.coverage or Coverage(self.shape, self.has_data), slice(0, self.shape[1])
+        coverage, columns = self.coverage or Coverage(self.shape, self.nodata), slice(0, self.shape[1])
         for rows in coverage.unread_rows():
             coverage.note(rows, columns, self.read(rows, columns))
         return coverage
@@ -156,7 +155,14 @@ class Scene(Frame):
             pixels = self.read(*window)
             if (valid := self.has_data(pixels)).any():
                 return pixels[valid][: (SAMPLE_BLOCKS * SAMPLE_SIDE) ** 2]
-        raise InputError(NO_DATA)
+        raise self.blank_error()
+
+    def blank_error(self) -> InputError:
+        if self.polarisation:
+            return InputError(
+                f"none of its {self.polarisation} pixels holds data; give another --polarisation"
+            )
+        return InputError("none of its pixels holds data; give a scene that covers something")
 
     @cached_property
     def pixel_bytes(self) -> int:

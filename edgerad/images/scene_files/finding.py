@@ -12,7 +12,7 @@ from edgerad.core import Array, InputError, files_under, first_few, log, named, 
 from edgerad.images.data.coverage import Coverage
 from edgerad.images.data.scenes import LabelledScene, Scene
 from edgerad.images.scene_files.labels import SceneEntry, is_scene_list, labelled_beside, listed_scenes
-from edgerad.images.scene_files.products import is_product_folder, read_product
+from edgerad.images.scene_files.products import is_product_folder, read_product, twin_names
 from edgerad.shared.read_options import ReadOptions
 from edgerad.shared.reading import read_file
 
@@ -68,7 +68,7 @@ def scene_files(folder: Path, passed_over: list[Path] | None = None) -> list[Pat
             scenes[file] = None
         elif _MAY_HOLD_SCENES(file) and passed_over is not None:
             passed_over.append(file)
-    zipped = {path.with_suffix("").with_suffix(".SAFE") for path in scenes if path.suffix == ".zip"}
+    zipped = {path.with_name(*twin_names(path.name)) for path in scenes if path.suffix == ".zip"}
     return [path for path in scenes if path not in zipped]
 
 
@@ -85,7 +85,7 @@ def open_scene(path: str | Path, options: ReadOptions | None = None) -> Scene:
 
 def _watched(scene: Scene, path: str | Path) -> Scene:
     """With reading that names the file in its errors, and notes where a placed scene holds data."""
-    coverage = Coverage(scene.shape, scene.has_data) if scene.locate else None
+    coverage = Coverage(scene.shape, scene.nodata) if scene.locate else None
 
     def read(rows: slice, columns: slice) -> Array:
         with reading(path):

@@ -29,6 +29,14 @@ def is_product_folder(path: Path) -> bool:
     return (path.suffix.upper() == ".SAFE" and path.is_dir()) or os.path.isfile(path / MANIFEST)  # noqa: PTH113 (it never raises)
 
 
+def twin_names(name: str) -> tuple[str, ...]:
+    """What a product's zip is called once it is unpacked, or its folder once it is zipped."""
+    stem = name.removesuffix(".zip").removesuffix(".SAFE")
+    if name.endswith(".zip"):
+        return (f"{stem}.SAFE",)
+    return (f"{stem}.zip", f"{name}.zip") if name.endswith(".SAFE") else ()
+
+
 def _is_product(path: Path) -> bool:
     if not (name := path.name).endswith((".zip", ".ZIP")):
         return name == MANIFEST

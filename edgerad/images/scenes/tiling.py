@@ -7,8 +7,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from edgerad.core import Array, Configurable, Expects, Framer, InputError, UsageError, option, progress
-from edgerad.images.data.scenes import NO_DATA, Scene, Tile, Window
+from edgerad.core import Array, Configurable, Expects, Framer, UsageError, option, progress
+from edgerad.images.data.scenes import Scene, Tile, Window
 from edgerad.images.data.sea_level import CELL, REACH, SQUARE, SeaLevel
 
 RUN_BYTES = 4  # over a pixel's bytes, the tiles that are read at once: about 30 MB
@@ -47,7 +47,7 @@ class Tiler(Framer):
             for cores in progress(runs, scene.name, len(runs)) if len(runs) > 1 else runs:
                 yield from (tile.standing_for(scene, step) for tile in self._tiles(coarse, cores))
             if not self._has_data:
-                raise InputError(NO_DATA)
+                raise scene.blank_error()
 
     def _runs(self, scene: Scene) -> list[list[Window]]:
         """Cores side by side, which are read together so that the sea between them is measured once."""

@@ -3,14 +3,15 @@
 import { element } from "../text.js";
 
 const REACH_PX = 24; // a tap this near a box picks it, as a ship may be two pixels long
-const KEYS = { named: "named", unknown: "unknown", dark: "dark: not on AIS" };
+const KEYS = { named: "named", unknown: "unknown", dark: "dark: not on AIS", uncovered: "AIS does not cover it" };
+const AIS_STATES = { true: "dark", null: "no AIS cover" }; // by a record's `dark`
 
 let shown = { id: "", targets: [] };
 let wanted = "";
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const kindOf = (target) => (target.dark ? "dark" : target.label === null ? "unknown" : "named");
-const nameOf = (target) => [target.label ?? "unknown", target.dark ? "dark" : (target.vessel_name ?? target.mmsi)].filter(Boolean).join(", ");
+const kindOf = (target) => (target.dark ? "dark" : target.dark === null ? "uncovered" : target.label === null ? "unknown" : "named");
+const nameOf = (target) => [target.label ?? "unknown", AIS_STATES[target.dark] ?? target.vessel_name ?? target.mmsi].filter(Boolean).join(", ");
 const sizeOf = (target) => (target.length_m === null ? "–" : `${Math.round(target.length_m)} × ${Math.round(target.width_m)}\u00a0m`);
 const timeOf = (utcS) => (utcS == null ? "time unknown" : `${new Date(1000 * utcS).toISOString().slice(0, 19).replace("T", " ")} UTC`);
 const placeOf = ({ latitude_deg: latitude, longitude_deg: longitude, left, top, right, bottom }) =>
