@@ -141,6 +141,8 @@ class Assembler:
                 continue
             self._backlog.note_try(now_s)
             new = PulseStream(number, setup, waiting)
+            for other, earlier in self._setups.items():  # the antenna may have jittered while they waited
+                new.numbers[other] = other in heard and earlier.pointed_at(setup.radar.azimuth_deg) == setup
             taken = [new.add(packets, True) for _, packets in self._backlog]
             if new.heard_s > self._heard_s - TAKEOVER_S:
                 return self._switch_to(new, taken)

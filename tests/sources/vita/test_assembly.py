@@ -69,6 +69,14 @@ def is_data(datagram):
     return datagram[0] == 0x18
 
 
+def test_a_bearing_that_jitters_before_the_stream_is_believed_loses_no_pulse():
+    before, after = Run(number=1), Run(radar=replace(RADAR, azimuth_deg=128.51), number=2)
+    sent = [item for item in before.sent if item[0] < 0.1] + [item for item in after.sent if item[0] >= 0.1]
+    frames, counts = receive(sent, batch_s=0.15)
+    assert counts.keys() == {"packets"}
+    assert np.array_equal(laid_out(frames, before.iq.shape), np.r_[before.iq[:100], after.iq[100:]])
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u1", "<i2", ">i2", "u2", "i4", "u4", "f4", "f8"])
 @pytest.mark.parametrize("cells", [1, 13, 723])
 def test_every_datatype_comes_back_exactly(dtype, cells):
