@@ -98,8 +98,13 @@ def clipping(samples: Array) -> list[Finding]:
     return []
 
 
-def swapped(sign: str, swap_iq: bool | None) -> Finding:
-    return unlike("swap", f"{sign}, so I and Q seem swapped", f"set swap_iq = {str(not swap_iq).lower()}")
+def swapped(sign: str, radar: Preprocessor) -> Finding:
+    """A reversed sweep looks the same, and the wrong one of the two remedies would reverse every speed."""
+    options = radar.options()
+    remedy = f"set swap_iq = {str(not options['swap_iq']).lower()}"
+    if other := {"up": "down", "down": "up"}.get(options.get("sweep", "")):
+        remedy = f'if the sweep is really {other} set sweep = "{other}", and otherwise {remedy}'
+    return unlike("swap", f"{sign}, so I and Q seem swapped", remedy)
 
 
 def unlike(kind: str, sign: str, remedy: str) -> Finding:

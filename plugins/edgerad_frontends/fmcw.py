@@ -101,7 +101,7 @@ class Fmcw(Compression):
         """Leakage lies just past range 0, and echoes weaken with range."""
         if not self.is_complex:
             return []
-        swapped = [checks.swapped("echoes lie at negative ranges", self.swap_iq)]
+        swapped = [checks.swapped("echoes lie at negative ranges", self)]
         samples = samples[:, : self.used_samples]
         samples = samples.conj() if bool(self.swap_iq) != (self.sweep == "down") else samples
         steady = np.abs(np.fft.fft(samples.mean(0))) ** 2

@@ -19,6 +19,7 @@ _BAND_EDGE, _BAND_BINS = 0.25, 1024  # a replica's band ends where its power is 
 _MARGIN_SAMPLES = 64  # kept past the gate, for the tails of the mismatched filter
 # Leakage keeps this share of its power from pulse to pulse, and outdoes echoes so much.
 _STEADY_SHARE, _DOMINANT = 0.98, 100.0
+_QUIET = 2.0  # before the leakage, bins vary by at most this much more than the quietest fifth
 _SHARPER = 1.5  # how much sharper the mirrored profile must be to show a swap
 _SLOPE_RATIOS = 2 ** (np.r_[-8:0, 1:9] / 4)  # other chirps, with which the steady echoes are compressed
 _BETTER_FOCUS, _CLEAR_PEAK = 2.0, 100.0  # their peak's power against the described chirp's, and the median
@@ -90,15 +91,29 @@ class Pulsed(Compression):
         bins = self.transform(samples)
         power = (np.abs(bins) ** 2).mean(0)
         if _sharpness(mirrored.mean(0)) > _SHARPER * _sharpness(power):
-            return [checks.swapped("echoes are sharper with the pulse's mirror image", self.swap_iq)]
-        if self.is_continuous and self.range_zero is None:
-            peak = int(power.argmax())
-            others = np.roll(power, -peak)[math.ceil(self.guard_bins) + 1 : -math.ceil(self.guard_bins)]
-            steady = np.abs(bins[:, peak].mean()) ** 2 > _STEADY_SHARE * power[peak]
-            expected = -1 <= peak <= self.leakage_bins[1] or peak == len(power) - 1
-            if steady and not expected and power[peak] > _DOMINANT * others.max(initial=0):
-                return [checks.misplaced("what looks like the transmitter's leakage is", peak, self)]
-        return []
+            return [checks.swapped("echoes are sharper with the pulse's mirror image", self)]
+        return self._late_leakage(bins, power) if self.range_zero is None else []
+
+    def _late_leakage(self, bins: Array, power: Array) -> list[Finding]:
+        """A receiver that stores only a part of each period may be blanked while it sends, and hear none."""
+        peak, guard = int(power.argmax()), math.ceil(self.guard_bins)
+        others = np.roll(power, -peak)[guard + 1 : -guard]
+        steady = np.abs(bins[:, peak].mean()) ** 2 > _STEADY_SHARE * power[peak]
+        expected = -1 <= peak <= self.leakage_bins[1] or peak == len(power) - 1
+        if expected or not (steady and power[peak] > _DOMINANT * others.max(initial=0)):
+            return []
+        sign = "what looks like the transmitter's leakage is"
+        if self.is_continuous:
+            return [checks.misplaced(sign, peak, self)]
+        varying = bins.var(axis=0)
+        has_sea_before = varying[: max(peak - guard, 1)].mean() > _QUIET * np.quantile(varying, 0.2)
+        if self.range_start_m > 0 or has_sea_before:
+            return []
+        text = (
+            f"{sign} at sample {peak} of the pulse; set range_start_m = {-peak * self.bin_m:.1f} in the "
+            'radar\'s description, or set range_zero = "first" if that is an echo'
+        )
+        return [Finding("early", text, only_if_constant=True)]
 
     def _centred(self, samples: Array) -> Array:
         """Without the receiver's offset, which would raise every bin."""

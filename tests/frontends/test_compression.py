@@ -75,7 +75,7 @@ def test_an_oversampled_code_gives_about_one_cell_for_each_chip(tmp_path):
     np.save(tmp_path / "code.npy", code)
     samples = np.tile(np.roll(np.pad(code, (0, 228)), 100), (16, 1)) + 0.01 * noise((16, 256))
     keys = CHIRP | {"waveform": "replica", "replica": "code.npy", "duration_s": None, "bandwidth_hz": None}
-    ranges_m, cells = compressed(tmp_path, samples, keys)
+    ranges_m, cells = compressed(tmp_path, samples, keys, range_zero="first")
     assert 30 <= round(ranges_m[1] - ranges_m[0]) <= 40
     assert abs(ranges_m[decibels(cells).argmax()] - 1000) <= 20
 

@@ -7,7 +7,20 @@ from hypothesis import strategies as st
 
 import edgerad
 from edgerad.pulses.raw.streams import StreamCompressor
-from rawdata import CHIRP, FMCW, cells_of, chirps, compressed, describe, fmcw_scene, front_end, noise, opened
+from rawdata import (
+    CHIRP,
+    FMCW,
+    beats,
+    cells_of,
+    chirps,
+    compressed,
+    describe,
+    fmcw_scene,
+    front_end,
+    noise,
+    opened,
+    strongest,
+)
 
 TI = """% a comment
 sensorStop
@@ -326,6 +339,36 @@ def test_swapped_chirps_wrong_types_and_wrong_antennas_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:60_000])
     with pytest.raises(edgerad.InputError, match="no whole burst"):
         opened(path, radar)
+
+
+@pytest.mark.parametrize("keys", [FMCW, CHIRP], ids=["fmcw", "chirp"])
+def test_a_falling_sweep_is_offered_the_remedy_that_keeps_its_speeds(tmp_path, keys):
+    rising = 300 * beats(6) + 20 * beats(400) if keys is FMCW else 20 * chirps(400)
+    samples = rising.conj() * (beats(0, 3) if keys is FMCW else beats(0, -3))[:, :1]
+    np.save(tmp_path / "a.npy", samples + noise(samples.shape))
+    with pytest.raises(edgerad.InputError, match=r'set sweep = "down".* swap_iq = true'):
+        opened(tmp_path / "a.npy", describe(tmp_path, keys))
+    found = strongest(opened(tmp_path / "a.npy", describe(tmp_path, keys, sweep="down")))
+    assert found == pytest.approx((400, 3), abs=0.07)
+
+
+def test_a_receiver_that_opens_before_the_pulse_is_told_where_range_0_is(tmp_path):
+    np.save(tmp_path / "a.npy", 300 * chirps(600) + 10 * chirps(1000, 3) + noise((256, 256)))
+    with pytest.raises(edgerad.InputError, match=r"set range_start_m = -600\.0"):
+        opened(tmp_path / "a.npy", describe(tmp_path, CHIRP))
+    found = strongest(opened(tmp_path / "a.npy", describe(tmp_path, CHIRP, range_start_m=-600.0)))
+    assert found == pytest.approx((400, 3), abs=0.07)
+
+
+@pytest.mark.parametrize("why", ["late gate", "sea before it", "it came later"])
+def test_a_strong_fixed_echo_is_not_taken_for_leakage(tmp_path, why):
+    samples = 300 * chirps(600) + noise((256, 256))
+    sea = noise((256, 50), 1) @ np.vstack([chirps(10 * cell, 0, 1) for cell in range(50)])
+    samples += (why == "sea before it") * sea
+    samples[:64] -= (why == "it came later") * 300 * chirps(600)[:64]
+    start_m = 900.0 * (why == "late gate")
+    ranges_m, cells = compressed(tmp_path, samples, CHIRP, range_start_m=start_m)
+    assert ranges_m[np.abs(cells[-1]).argmax()] == pytest.approx(start_m + 600)
 
 
 def test_inspect_draws_and_says_what_looks_wrong(cli, tmp_path):

@@ -13,7 +13,7 @@ import edgerad
 from edgerad.pulses.raw.streams import StreamCompressor
 from edgerad_sim.link import Link
 from edgerad_sim.raw import wire
-from rawdata import cells_of, describe, fmcw_scene, front_end, opened
+from rawdata import CHIRP, cells_of, chirps, describe, fmcw_scene, front_end, noise, opened
 from streams import comparable, feed, running, send, until
 
 
@@ -174,3 +174,13 @@ def test_bare_floats_on_standard_input_give_each_kind_of_record_that_is_asked_fo
     samples = fmcw_scene(256).astype(np.complex64).tobytes()
     result = subprocess.run([sys.executable, "-m", "edgerad", *words], input=samples, capture_output=True)
     assert (result.returncode, b'"score"' in result.stdout, b'"state"' in result.stdout) == (0, True, True)
+
+
+@pytest.mark.parametrize("first_pulse", [0, 512])
+def test_a_steady_echo_is_taken_for_leakage_only_if_it_was_always_there(tmp_path, first_pulse):
+    samples = noise((1024, 256)) + 300 * chirps(600, 0, 1024) * (np.arange(1024) >= first_pulse)[:, None]
+    data = samples.astype(np.complex64).view(np.uint8).ravel()
+    stream, radar = edgerad.SampleStream("cf32_le"), edgerad.load_radar(describe(tmp_path, CHIRP))
+    pieces = [edgerad.Samples(data[at : at + 2**17], at, stream) for at in range(0, len(data), 2**17)]
+    frames = StreamCompressor(radar, "test").compressed(pieces)
+    assert {type(frame) for frame in frames} == {edgerad.Pulses if first_pulse else edgerad.Refusal}

@@ -166,7 +166,8 @@ def _probes(file: RawFile, stretches: Sequence[_Stretch], preprocessor: Preproce
 def _findings(probes: Sequence[Array], preprocessor: Preprocessor) -> list[Finding]:
     found = [finding for pulses in probes for finding in preprocessor.findings(pulses)]
     votes, least = Counter(finding.kind for finding in found), min(_LEAST_PROBES, len(probes))
-    return [*{each.kind: each for each in found if votes[each.kind] >= least}.values()]
+    agreed = (each for each in found if votes[each.kind] >= (len(probes) if each.only_if_constant else least))
+    return [*{each.kind: each for each in agreed}.values()]
 
 
 def _short_bursts(capture: Capture, preprocessor: Preprocessor) -> list[Finding]:

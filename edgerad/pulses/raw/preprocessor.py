@@ -25,6 +25,7 @@ class Finding(NamedTuple):
     kind: str
     text: str
     fatal: bool = True
+    only_if_constant: bool = False  # a target could pass for it now and then, so every check must show it
 
 
 @dataclass(kw_only=True)

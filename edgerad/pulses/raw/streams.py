@@ -60,6 +60,7 @@ class StreamCompressor:
         self._cutter = None
         self._settler, self._edges = Settler(self._source), BurstEdges(self._preprocessor.start_remedy)
         self._lasting: list[Finding] = []  # which only the first bursts can show
+        self._constant: set[str] | None = None  # the kinds that every check so far has found
         self._stop_pulse: int | None = None
 
     def _start(self, samples: Samples) -> list[Pulses]:
@@ -93,10 +94,14 @@ class StreamCompressor:
         pause_s = max(_CHECK_EVERY_S, pulses.nbytes / _MOST_CHECKED_BYTES_PER_S)
         self._check_offset = offset + pause_s * self._radar.pulses_per_s * preprocessor.pulse_bytes
         self._probe, self._fault = _Probe(preprocessor), None
-        self._heed(preprocessor.findings(pulses) + self._lasting)
+        found = preprocessor.findings(pulses)
+        kinds = {each.kind for each in found}
+        self._constant = constant = kinds if self._constant is None else kinds & self._constant
+        self._heed([each for each in found if each.kind in constant or not each.only_if_constant])
+        self._heed(self._lasting)
 
     def _heed(self, findings: list[Finding]) -> None:
-        for kind, text, fatal in findings:
+        for kind, text, fatal, _ in findings:
             if kind == "start" and isinstance(self._cutter, WatchfulCutter) and self._cutter.first_leakage:
                 continue  # the cutter finds range 0 again
             if fatal and self._preprocessor.checks:
