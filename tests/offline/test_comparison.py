@@ -127,6 +127,28 @@ def test_detectors_are_ranked_at_one_stated_pf(cli, toy_recipe, tmp_path):
         assert loose["equal_pf"] == alone["equal_pf"] == equal_pf and loose["pd"] == alone["pd"]
 
 
+def test_a_pf_that_the_data_cannot_show_names_no_winner(cli, toy_recipe, tmp_path):
+    train, test = (edgerad.write_capture(faint_capture(seed), tmp_path / f"c{seed}") for seed in (0, 1))
+    words = "compare", train, "--test", test, "-r", toy_recipe, "-r", f"{toy_recipe}:window=64", "--pfa", 1e-6
+    result = cli(*words)
+    assert "Verdict: none" in result.out and "1,000,000 windows of clutter" in " ".join(result.out.split())
+    assert f"training on {train}; testing on {test}" in result.err
+    assert [row["pd_at_equal_pf"] for row in cli(*words, "--format", "jsonl").records] == [None, None]
+
+
+def test_a_table_stays_whole_among_a_candidates_options():
+    word = "sklearn:parameters={a=5,b={c=1,d=2},e=3},seed=1"
+    assert with_own_settings(word) == (
+        "sklearn",
+        {"parameters": {"a": 5, "b": {"c": 1, "d": 2}, "e": 3}, "seed": 1},
+    )
+
+
+def test_a_model_that_is_given_as_a_recipe_is_told_its_flag(cli, toy_model, tmp_path):
+    result = cli("compare", edgerad.write_capture(faint_capture(0), tmp_path / "c"), "-r", toy_model)
+    assert result.status == 2 and "compare -m" in result.err
+
+
 def test_reading_flags_reach_the_test_chips_and_the_report(cli, training, tmp_path):
     flipped = [
         [(Chip(chip.pixels[::-1]), label) for chip, label in some] for some in (training, pairs(6, 2, KNOWN))

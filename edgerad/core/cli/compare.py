@@ -96,6 +96,8 @@ def compare(
         parts = {str(path): [path] for path in test or data} if each else {"all": test or data}
         splits = [offline.Split(name, (), part, read_options) for name, part in parts.items()]
         about = f"Tested on {listed(test or data)}."
+    if recipes and test:  # a second path after one --test is trained on
+        log.info("training on %s; testing on %s", listed(data), listed(test))
     equal_pfa = changes.get("decision.pfa", changes.get("pfa"))
     comparison = offline.compare(
         candidates, splits, Workers(jobs, scheduler), noise=bool(report), seeds=seeds or 1, pfa=equal_pfa

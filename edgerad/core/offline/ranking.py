@@ -67,7 +67,7 @@ def verdict_table(places: Sequence[Place], ranked_by: str, notes: Sequence[str])
         return Table(
             "Verdict: none, as the test data holds nothing to rank by",
             [],
-            "Give data that is labelled with what the candidates know.",
+            "\n".join(filter(None, ("Give data that is labelled with what the candidates know.", *notes))),
         )
     best, *others = places
     if not others:

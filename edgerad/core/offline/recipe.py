@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import pairwise
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
@@ -115,12 +116,18 @@ def load_recipe(
 
 def with_own_settings(word: str) -> tuple[str, dict[str, Any]]:
     """`NAME:KEY=VALUE,KEY=VALUE` as the name and its settings. A file of that very name has none."""
-    name, *settings = [word] if isfile(word) else re.split(r"[:,](?=[\w.]+=)", word)  # noqa: PTH113
+    if isfile(word):  # noqa: PTH113
+        return word, {}
+    marks = (mark.start() for mark in re.finditer(r"[:,](?=[\w.]+=)", word))
+    cuts = [at for at in marks if word.count("{", 0, at) <= word.count("}", 0, at)]  # not within a table
+    name, *settings = (word[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(word)]))
     return name, parse_settings(settings)
 
 
 def _read(recipe: str | PathLike[str]) -> dict[str, Any]:
     path, bundled = Path(recipe), plugins().offers("recipe")
+    if path.suffix == ".onnx":
+        raise UsageError(f"{recipe}: a trained model is no recipe; give it to compare -m, or to train --from")
     if not path.is_file():
         if str(recipe) not in bundled:
             raise UsageError(f"{recipe}: no such recipe; give a TOML file or one of: {', '.join(bundled)}")

@@ -42,6 +42,10 @@ class SeaOutcome:
     def scores_of(self, label: int) -> Array:
         return self.score[self.truth == label]
 
+    def shows(self, pfa: float) -> bool:
+        """Whether there is clutter enough for one false alarm at this rate."""
+        return bool(np.isfinite(self.scores_of(CLUTTER)).sum() * pfa >= 1)
+
     def block_sums(self, flags: Array) -> Array:
         """(window, cell) flags, counted over all cells for each block of time."""
         block = ((self.time_s - self.time_s[0]) // BLOCK_S).astype(int)
@@ -100,15 +104,18 @@ class SeaEvaluation(Evaluation[SeaOutcome]):
     def tallies(self) -> dict[Hashable, tuple[float, float]]:
         tallies: dict[Hashable, tuple[float, float]] = {}
         for outcome in self.outcomes:
-            hits, targets = _hits_at_equal_pf(outcome, self.pfa), outcome.block_sums(outcome.truth == TARGET)
-            for block, counts in enumerate(zip(hits, targets, strict=True)):
-                tallies[outcome.name, outcome.capture.pulse_count, block] = counts
+            for block, (hits, targets) in enumerate(_at_equal_pf(outcome, self.pfa)):
+                tallies[outcome.name, outcome.capture.pulse_count, block] = hits, targets
         return tallies
 
     @classmethod
     def contest(cls, evaluations: Sequence[Self]) -> Contest:
         note = "Every candidate's threshold is moved to give that Pf on each capture; --pfa chooses another."
-        return Contest(f"Pd at Pf {evaluations[0].pfa:g}", [each.tallies() for each in evaluations], note)
+        pfa = evaluations[0].pfa
+        short = {o.name: None for each in evaluations for o in each.outcomes if not o.shows(pfa)}
+        if short:
+            note += f" Left out, as that Pf needs {1 / pfa:,.0f} windows of clutter: {', '.join(short)}."
+        return Contest(f"Pd at Pf {pfa:g}", [each.tallies() for each in evaluations], note)
 
     def inputs(self, given: Sequence[Any]) -> list[Capture]:
         return [outcome.capture for outcome in self.outcomes]
@@ -156,8 +163,7 @@ def sea_outcome(model: Model, capture: Capture) -> SeaOutcome:
 def detection_figures(outcomes: Sequence[SeaOutcome], pfa: float) -> dict[str, Any]:
     """The paper's five measures, pooled, and Pd with each capture's threshold moved to give `pfa` on it."""
     blocks = np.concatenate([outcome.counts() for outcome in outcomes])
-    hits = np.concatenate([_hits_at_equal_pf(outcome, pfa) for outcome in outcomes])
-    at_equal_pf = block_rate(hits, blocks[:, :2].sum(1))
+    at_equal_pf = block_rate(*np.concatenate([_at_equal_pf(outcome, pfa) for outcome in outcomes]).T)
     return {**detection_measures(blocks), "equal_pf": pfa, "pd_at_equal_pf": at_equal_pf}
 
 
@@ -192,7 +198,9 @@ def _separabilities(model: Model, outcome: SeaOutcome) -> dict[str, float]:
     return found | {"all features": separability(target, clutter)}
 
 
-def _hits_at_equal_pf(outcome: SeaOutcome, pfa: float) -> Array:
-    is_target, hits = outcome.truth == TARGET, np.zeros(outcome.truth.shape, np.float32)
+def _at_equal_pf(outcome: SeaOutcome, pfa: float) -> Array:
+    """(block, 2): hits and targets. A capture that cannot show this rate counts for nothing."""
+    is_target = (outcome.truth == TARGET) & outcome.shows(pfa)
+    hits = np.zeros(outcome.truth.shape, np.float32)
     hits[is_target] = detected_at(pfa, outcome.score[is_target], outcome.scores_of(CLUTTER))
-    return outcome.block_sums(hits).astype(np.float64)
+    return np.stack([outcome.block_sums(hits), outcome.block_sums(is_target)], 1, dtype=np.float64)
