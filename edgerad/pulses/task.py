@@ -95,7 +95,7 @@ class SeaTask(Task):
         step = max(1, needs_of(extractor).batch_samples // (batch.length * batch.cell_count))
         runs = [batch.part(first, first + step) for first in range(0, batch.count, step)]
         with np.errstate(all="ignore"):  # a dead cell divides by zero, and is masked below
-            parts = [extractor.extract(run) for run in runs]
+            parts = [extractor.checked_features(run, run.faults.shape) for run in runs]
         batch.measured.update(joined_measurements(runs))
         features = joined_float32(parts)
         return (

@@ -123,6 +123,41 @@ def test_check_plugin_names_the_broken_contract(toy_recipe, monkeypatch, flaw, c
         check_plugin(toy_recipe)
 
 
+def test_check_plugin_names_an_extractor_that_writes_to_its_frames(toy_recipe, monkeypatch):
+    def doubling(self, frames, sound=toys.Power.extract):
+        frames.samples[:] *= 2
+        return sound(self, frames)
+
+    monkeypatch.setattr(toys.Power, "extract", doubling)
+    with pytest.raises(AssertionError, match=r"^frames"):
+        check_plugin(toy_recipe)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [
+        (lambda features: features[..., 0], r"toy gives float32 of shape .* must return float32 of shape"),
+        (lambda features: features.swapaxes(0, 1), "must return float32 of shape"),
+        (lambda features: features * 1j, "toy gives complex64"),
+        (lambda features: None, "toy gives object"),
+        (lambda features: features * np.nan, "toy gives features that are not finite"),
+    ],
+)
+def test_training_names_an_extractors_mistake(toy_recipe, monkeypatch, flaw, cause):
+    sound = toys.Power.extract
+    monkeypatch.setattr(toys.Power, "extract", lambda self, frames: flaw(sound(self, frames)))
+    with pytest.raises(edgerad.EdgeradError, match=cause):
+        edgerad.train(toy_recipe, [toys.capture(target=2)])
+
+
+def test_a_stage_with_options_is_told_to_be_a_dataclass():
+    class Forgetful(toys.Power):
+        gain: float = edgerad.option(1.0, "A gain")
+
+    with pytest.raises(edgerad.UsageError, match=r"Forgetful has options; put @dataclass"):
+        Forgetful.from_options({})
+
+
 def test_a_lone_path_is_one_input(toy_recipe, tmp_path):
     edgerad.write_capture(toys.capture(target=2), path := tmp_path / "pier.sigmf-meta")
     model = edgerad.train(toy_recipe, str(path))

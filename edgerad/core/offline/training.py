@@ -113,7 +113,10 @@ def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Fitted, Callable[[Array], A
         return fitted, board_scorer(recipe, fitted)
     samples = [rows for sequence in data.sequences if len(rows := sequence.rows(most=512)[0])]
     if not samples:
-        raise InputError("too little of it can be used, as its samples are faulty or blank; check the data")
+        raise InputError(
+            "too little of it can be used, as its samples are faulty or blank, or the extractor "
+            f"{recipe.extractor['name']} gives features that are not finite; check the data"
+        )
     alike = [rows for rows in samples if rows.shape[1] == samples[0].shape[1]]  # widths may vary by radar
     fitted = in_model_form(recipe, _fitted(recipe, data), data, samples[0])
     return fitted, checked_scorer(recipe, fitted, np.concatenate(alike))

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from edgerad.core.data.arrays import Array
+from edgerad.core.errors import ModelError
 from edgerad.core.roles.stage import Stage
 
 Frames = TypeVar("Frames")
@@ -31,3 +34,14 @@ class Extractor(Stage, Generic[Frames]):
     @abstractmethod
     def extract(self, frames: Frames) -> Array:
         """Return float32 (..., feature). A row with a NaN gets no score."""
+
+    def checked_features(self, frames: Frames, leading: tuple[int, ...] | None = None) -> Array:
+        """What `extract` gives, if it is real numbers and has these axes before the features' own."""
+        features = np.asarray(self.extract(frames))
+        if features.dtype.kind not in "biuf" or leading not in (None, features.shape[:-1]):
+            shape = f" of shape ({', '.join(map(str, leading))}, features)" if leading else ""
+            raise ModelError(
+                f"the extractor {self.name} gives {features.dtype} of shape {features.shape}; "
+                f"its `extract` must return float32{shape}"
+            )
+        return features

@@ -90,7 +90,7 @@ class Task(ABC):
 
     def features(self, extractor: Extractor[Any], batch: Any) -> Array | None:
         """The features of one of the framer's batches, or None where there is nothing to extract."""
-        return np.ascontiguousarray(extractor.extract(batch), np.float32)
+        return np.ascontiguousarray(extractor.checked_features(batch), np.float32)
 
     def verdicts(self, model: "Model", decision: Decision[Any], batch: Any, features: Any) -> Verdicts:
         """Score a batch, and decide on it."""

@@ -44,6 +44,8 @@ class Configurable:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
+        if any(isinstance(value, Field) for parent in cls.__mro__ for value in vars(parent).values()):
+            raise UsageError(f"the class {cls.__name__} has options; put @dataclass(kw_only=True) above it")
         known = {declared.name: declared for declared in cls.declared_options()}
         for name in options:
             if name not in known:

@@ -110,7 +110,8 @@ class SarTask(Task):
         return ChipFramer(expects)
 
     def features(self, extractor: Extractor[Sequence[Chip]], batch: Sequence[Chip]) -> Array:
-        return joined_float32([extractor.extract(part) for part in batches(batch, CHIP_BATCH)])
+        parts = batches(batch, CHIP_BATCH)
+        return joined_float32([extractor.checked_features(part, (len(part),)) for part in parts])
 
     def verdicts(self, model: Model, decision: Decision[Any], batch: Any, features: Any) -> ChipVerdicts:
         """A chip that gets no label is read once more, if its pixels suggest another way of storing."""

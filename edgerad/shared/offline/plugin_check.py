@@ -21,9 +21,9 @@ from edgerad.core.offline import (
 def check_plugin(recipe: RecipeSource, data: Data = (), *, classifier: str | None = None) -> None:
     """Train the recipe, on `data` or on made-up data, and raise AssertionError at the first broken contract.
 
-    The contracts: shapes and types; a graph that agrees with its estimator, loads and beats chance; the
-    same model from the same seed; no look ahead; the same results however frames are batched; all memory
-    in `state`; and a faulty cell that spoils no other.
+    The contracts: shapes and types; frames left unchanged; a graph that agrees with its estimator, loads and
+    beats chance; the same model from the same seed; no look ahead; the same results however frames are
+    batched; all memory in `state`; and a faulty cell that spoils no other.
 
     >>> check_plugin("dml-eocsvm", classifier="cart")
     """
@@ -46,6 +46,8 @@ def check_features(recipe: Recipe, frames: Any, leading: tuple[int, ...]) -> Non
     require(
         features.shape[:-1] == leading, f"shapes: the features are {features.shape}, not {leading} + (n,)"
     )
+    is_alike = same(features.copy(), recipe.new_stage("extractor").extract(frames))
+    require(is_alike, "frames: the same frames gave other features; do not write to them, or draw at random")
 
 
 def results(batches: Iterable[Verdicts], column: str) -> Array:
