@@ -10,9 +10,10 @@ import numpy as np
 from edgerad import CLUTTER, Array, Decision, Examples, InputError, WindowGrid, option
 from edgerad_sea.receiver import State, recent_sum
 from edgerad_sea.trackbefore import site, tail
+from edgerad_sea.trackbefore.crossing import trails_s
 from edgerad_sea.trackbefore.dwell import span_m_s
 from edgerad_sea.trackbefore.neighbourhoods import LATELY_S, windows_in
-from edgerad_sea.trackbefore.paths import follow_paths
+from edgerad_sea.trackbefore.paths import HIGHEST_SCORE, follow_paths
 from edgerad_sea.trackbefore.site import is_land
 from edgerad_sea.trackbefore.site_check import is_this_site
 from edgerad_sea.trackbefore.threshold import adapt, near_targets
@@ -58,6 +59,8 @@ class TrackBeforeDetect(Decision[WindowGrid]):
         score, speed_m_s, strength_db, present = _echoes(scores, frames, self.state)
         land = is_land(frames)
         threshold, evidence = adapt(score, land, frames, self.pfa, self._prior, self.state)
+        crossing = trails_s(scores, frames, self.state) > self.confirm_evidence  # as at log odds of 1
+        score[crossing] = np.maximum(score[crossing], HIGHEST_SCORE)
         detected = score > threshold
         echoes = site.in_view(self.calibration.get("fixed_echoes", []), frames) if self.site_map else []
         if "ceilings_db" not in self.state:
@@ -73,7 +76,7 @@ class TrackBeforeDetect(Decision[WindowGrid]):
             "detected": detected,
             "threshold": threshold,
             "doppler_m_s": speed_m_s,
-            "confirmed": detected & seen & ~mapped & (evidence >= self.confirm_evidence),
+            "confirmed": detected & seen & ~mapped & (crossing | (evidence >= self.confirm_evidence)),
             "strength_db": strength_db,
             "land": land,
             "mapped": mapped,

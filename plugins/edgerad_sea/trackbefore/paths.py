@@ -8,6 +8,7 @@ Odds are in units of the odds that a target is born in a cell within one look, s
 near 0. A look is one dwell's worth of new pulses.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ _MIDDLE = (1 - 1 / BINS_PER_STATE) / 2  # of a state, from its first bin
 
 _SURVIVAL = 0.94  # the chance that a target is still there one look later
 _CERTAIN_ODDS = 4e3  # the most that a state carries forward, which bounds the time to clear
+HIGHEST_SCORE = math.log(_CERTAIN_ODDS) + _MOST_EVIDENCE  # of one state
 _ROCKING_M_S = 0.38  # how far a target's speed wanders in a second, as a random walk
 _LEAST_WANDER = 0.1  # variance in states a window: a line on the border of two states flits between them
 _UNDER_WAY_M_S = 1.4  # anything slower may be only rocking, and is not expected in the next cell

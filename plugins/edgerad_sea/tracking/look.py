@@ -16,6 +16,8 @@ SAME_SPEED_M_S = 0.5  # parts whose Dopplers differ by less, beyond the radar's 
 UNDER_WAY_M_S = 0.9  # slower echoes all share one Doppler, so it says nothing of what belongs together
 LIKE_DB = 12.0  # echoes with a gap between them are one target's only if their strengths differ by less
 BODY_DB = 18.0  # cells this much weaker than a plot's strongest do not count towards its place and length
+HIGHEST_SIDELOBE_DB = 17.0  # on a poor radar, a range sidelobe is only this far below its target
+IN_STEP_M_S = 0.06  # a sidelobe's Doppler stays this near its target's, while another boat rocks by itself
 POINT_CELLS = 1.9  # how many cells a point echo lights within BODY_DB, on average
 
 
@@ -115,6 +117,14 @@ class Looks:
         """Whether two echoes may be parts of one hull. Without Doppler, any may."""
         apart_m_s = abs(math.remainder(one.doppler_m_s - other.doppler_m_s, self.span_m_s))
         return one.fresh == other.fresh and not apart_m_s > SAME_SPEED_M_S + self.resolution_m_s
+
+    def is_copy(self, plot: Plot, plots: Sequence[Plot]) -> bool:
+        """Whether a plot has the very Doppler of a much stronger one, as a range sidelobe has."""
+        return any(
+            abs(math.remainder(plot.doppler_m_s - other.doppler_m_s, self.span_m_s)) < IN_STEP_M_S
+            for other in plots
+            if other.strength_db > plot.strength_db + HIGHEST_SIDELOBE_DB
+        )
 
     def _groups(self, detections: list[Detection], borders: list[float]) -> list[list[Detection]]:
         """For each of one window's detections, all that are in its plot."""

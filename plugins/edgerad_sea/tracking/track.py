@@ -10,7 +10,7 @@ speed. Where it is not, or the model gives no Doppler, the drift is a plain cons
 import math
 from dataclasses import dataclass
 
-from edgerad_sea.tracking.look import FARTHEST_PART_M, UNDER_WAY_M_S, Looks, Plot
+from edgerad_sea.tracking.look import FARTHEST_PART_M, HIGHEST_SIDELOBE_DB, UNDER_WAY_M_S, Looks, Plot
 
 PLOT_VARIANCE = 0.3**2  # cells squared: rounding to a cell
 WEIGHED_VARIANCE = 0.2**2  # the same, for a centre that is weighted by power
@@ -30,16 +30,15 @@ ACCELERATION_S = 1.0  # the Doppler's corrections are averaged over this long, a
 TURN_DOUBT_S = 0.5  # a turn may stop at any time: its variance grows by acceleration squared times this
 FIRST_DRIFT_M_S = 10.0  # the standard deviation of a new track's drift
 DRIFT_SHARE = 0.1  # of a manoeuvre's variance: what is left to the drift while Doppler measures the rest
-USUAL_SPEED_M_S = 5.0  # each step of this size makes a speed e times less likely beforehand
+USUAL_SPEED_M_S = 3.5  # each step of this size makes a speed e times less likely beforehand
 SURE_LOG_ODDS = 3.9  # an alias is reported once it is 50 times as likely as the next
 TRUSTED_DRIFT_M_S = 1.0  # a drift this far from every alias, beyond its own error, overrules the Doppler
 KNOWN_RATE_M_S = 2.0  # a rate that is less certain than this is reported as unknown
-WIDEST_GATE_CELLS, WIDEST_GATE_M = 6.0, 5.0  # a plot is looked for within the larger of these
+WIDEST_GATE_CELLS, WIDEST_GATE_M = 6.0, 10.0  # a plot is looked for within the larger of these
 WAKE_S = 5.0  # a detector with memory goes on detecting where a target has just been
 FADED_WEIGHT = 0.08  # an end that draws in has probably only faded, so it counts for this much
 LONGEST_SHIP_M, LONGEST_SHIP_CELLS = 400.0, 32  # the shorter of these
-SIDELOBE_DB, SIDELOBE_CELLS = 30.0, 16  # range sidelobes are this far below a target, and may reach this far
-HIGHEST_SIDELOBE_DB = 17.0  # or only this far below it, on a poor radar
+SIDELOBE_DB, SIDELOBE_CELLS = 30.0, 16  # near sidelobes are this far below a target, and may reach this far
 SHOWING_S = 1.0  # all of a ship is detected within this long of its first part
 SIZE_MEMORY_S = 3.0  # length and strength are averaged over about this long
 
@@ -103,10 +102,14 @@ class Track:
         return self.shown_s < SHOWING_S and near and abs(self._doppler_miss(plot)) < CROSSING_M_S
 
     def may_leak_into(self, plot: Plot) -> bool:
-        """Whether a plot is near, faint and like this target in speed, as a range sidelobe would be."""
+        """Whether a plot is faint and like this target in speed, as a range sidelobe would be.
+
+        A long pulse has sidelobes far away too, but there only a mover's very speed is a sign of one.
+        """
         near = abs(plot.cell - self.cell) - self.reach < SIDELOBE_CELLS
-        alike = abs(self._doppler_miss(plot)) < CROSSING_M_S
-        return near and alike and plot.strength_db < self.strength_db - HIGHEST_SIDELOBE_DB
+        widest_m_s = CROSSING_M_S if near else DOPPLER_ERROR_M_S * (abs(plot.doppler_m_s) > UNDER_WAY_M_S)
+        alike = abs(self._doppler_miss(plot)) < widest_m_s
+        return alike and plot.strength_db < self.strength_db - HIGHEST_SIDELOBE_DB
 
     def leaks_into(self, plot: Plot) -> bool:
         """Whether it is so near and so faint, beside a mover, that no while of watching could tell."""
@@ -215,6 +218,7 @@ class Track:
     def _alias_cost(self, alias_m_s: float) -> float:
         """Minus the log of the chance that the true rate is the Doppler plus this."""
         misfit = (alias_m_s - self.drift_m_s) ** 2 / (2 * self.drift_variance)
+        misfit -= alias_m_s**2 / (2 * FIRST_DRIFT_M_S**2)  # the filter's prior, which the speed's replaces
         return misfit + abs(self.doppler_m_s + alias_m_s) / USUAL_SPEED_M_S
 
 

@@ -16,6 +16,7 @@ MISSES_A_HIT = 5.0  # a hit makes up for this many, so a track lasts while a fif
 MISSES_A_STALE_HIT = 0.5  # the same, for one that rests on the detector's memory alone
 BLIND_MISS = 0.2  # a window in which the target could not have been seen counts as this share of a miss
 PROBATION_S = 2.5  # a track that starts near another is numbered after showing apart from it for this long
+COPY_WEIGHT = 0.5  # a window in which it copies a stronger echo takes this share of a window off that time
 ESTABLISHED_S = 3.0  # a track that has shown for less is too unsure of its rate to wait behind land or a ship
 SKIRT_CELLS = 1.5  # how far past its ends a target still lights cells
 TENTATIVE_LIFE_S = 0.5  # how long it outlasts its detections until then
@@ -126,8 +127,9 @@ class RangeTracker(Tracker):
                 track.reported_s = time_s
                 yield self._event("update", track)
         for number in dict.fromkeys(found[0] for found in nearby[len(gates) :]):
-            if number not in owners and plots[number].fresh:
-                yield from self._start(looks, time_s, plots[number])
+            plot = plots[number]
+            if number not in owners and plot.fresh and not looks.is_copy(plot, plots):
+                yield from self._start(looks, time_s, plot)
 
     def _borders(self) -> list[float]:
         """Just past the ends of established tracks. A hull does not grow, so what lies beyond is another."""
@@ -154,7 +156,9 @@ class RangeTracker(Tracker):
                     owners[number], plot = index, looks.measure([*plot.detections, *part.detections])
             if plot.fresh and index not in blended:  # a detector's memory tells only where a target was
                 track.correct(plot, looks)
-            track.score, track.shown_s = plot.score, track.shown_s + looks.hop_s * plot.fresh
+            copies = not track.number and looks.is_copy(plot, plots)
+            track.shown_s = max(track.shown_s + looks.hop_s * (-COPY_WEIGHT if copies else plot.fresh), 0)
+            track.score = plot.score
             longest_s = max(self.coast_s if track.number else TENTATIVE_LIFE_S, looks.hop_s)
             misses = MISSES_A_HIT if plot.fresh else MISSES_A_STALE_HIT
             track.life_s = min(track.life_s + (misses - 1) * looks.hop_s, longest_s)

@@ -135,6 +135,29 @@ def test_a_boat_that_crosses_several_small_cells_in_a_window_is_tracked(bundled)
     assert track["range_rate_m_s"] == pytest.approx(10, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("speed_m_s", "step_m", "level_db"), [(22, 1.5, 12), (-26, 1.5, 12), (-26, 0.75, 20), (30, 3, 12)]
+)
+def test_a_speedboat_in_fine_cells_is_one_track_at_its_speed(bundled, speed_m_s, step_m, level_db):
+    boat = Target(10 if speed_m_s > 0 else 246, level_db, speed_m_s, 2)
+    _, (track,) = watch(bundled, scene_of("moderate", boat, cells=256, range_step_m=step_m), 8)
+    assert track["range_rate_m_s"] == pytest.approx(speed_m_s, abs=1)
+    assert track["age_s"] > 4
+
+
+def test_a_long_pulses_far_sidelobe_starts_no_track(bundled):
+    scene = scene_of("moderate", Target(10, 35, 4, 2), cells=96, receiver=Receiver(noise_counts=2, bits=16))
+    samples = SeaSimulator(scene, 1).read(14_000)
+    samples[:, 60:] += 10 ** (-28 / 20) * samples[:, :36]
+    events = edgerad.infer(bundled, edgerad.Capture.from_array(samples, scene.radar), tracker={})
+    assert {event["track"] for event in events} == {1}
+
+
+def test_a_far_boat_at_a_ships_speed_is_tracked(bundled):
+    _, tracks = watch(bundled, scene_of("moderate", Target(10, 30, 4, 2), Target(70, 0, 4, 4), cells=96), 16)
+    assert [track["cell"] for track in tracks] == pytest.approx([14, 73], abs=1)
+
+
 @pytest.mark.parametrize("sea_cells", [18, 38])
 def test_the_edge_of_the_sea_starts_no_track(bundled, simulate, sea_cells):
     samples, scene = simulate(30, cells=64)
