@@ -15,6 +15,7 @@ from edgerad.core import hookspecs
 from edgerad.core.errors import InputError, UsageError, log, naming
 from edgerad.core.hookspecs import ROLES
 from edgerad.core.roles.task import Task
+from edgerad.core.support.text import withheld
 
 
 class Offer(NamedTuple):
@@ -86,7 +87,7 @@ class Registry:
         offers = self.offers(role, name)
         if name not in offers:
             raise UsageError(
-                f"no installed plugin offers the {role} {name!r}; "
+                f"no installed plugin offers the {role} {withheld(name)!r}; "
                 f"install its plugin, or choose from: {', '.join(sorted(offers))}"
             )
         return offers[name].item

@@ -1,6 +1,7 @@
 """Alarms for a person, by mail, chat, push or a web hook."""
 
 import logging
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from edgerad import Records, Sink, UsageError, naming, needs_extra, option
+
+PATIENCE_S = (
+    30.0  # for a receiver to answer. One that is given up on has the alarm, and would get it for ever
+)
 
 
 @dataclass(kw_only=True)
@@ -24,10 +29,6 @@ class NotifySink(Sink):
     _service: Any = field(default=None, init=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.address, str):  # the usual message would show it
-            raise UsageError(
-                "option address is not text; give one URL, and another sink for each further one"
-            )
         super().__post_init__()
         if bool(self.address) == bool(self.address_file):
             raise UsageError("it needs to know whom to tell; give either address or address_file")
@@ -39,7 +40,7 @@ class NotifySink(Sink):
 
     @property
     def destination(self) -> str:
-        return self.address or str(Path(str(self.address_file)).absolute())
+        return self.address or os.path.abspath(str(self.address_file))  # noqa: PTH100, as Path keeps ".."
 
     def open(self) -> None:
         if self._service is not None:
@@ -51,10 +52,12 @@ class NotifySink(Sink):
             logging.getLogger(library).propagate = False
         with naming(self.address_file or "sink notify"):
             address = self.address or Path(str(self.address_file)).read_text("utf-8-sig", "replace")
-            if not (service := apprise.Apprise()).add(address.strip()):
+            if not (service := apprise.Apprise()).add(address.strip().strip("\"'")):
                 raise UsageError("its address is no URL that apprise knows; check its scheme and its parts")
             if len(service) > 1:  # one that is down would make the others repeat
                 raise UsageError("it has several addresses; give each a sink of its own")
+        if service[0].socket_read_timeout == apprise.URLBase.socket_read_timeout:
+            service[0].socket_read_timeout = PATIENCE_S
         self._service = service
 
     def carries(self, kind: str) -> bool:
@@ -65,6 +68,7 @@ class NotifySink(Sink):
         for alarm in records if self.carries(records.kind) else ():
             is_raised = alarm.get("event") != "cleared"
             if (is_raised or self.cleared) and not self._send(alarm, is_raised):
+                self._service = None  # so that a corrected file is read
                 raise ConnectionError("the message was not taken; check the network and the address")
 
     def _send(self, alarm: dict[str, Any], is_raised: bool) -> bool:
@@ -73,10 +77,11 @@ class NotifySink(Sink):
         title = ["Alarm" if is_raised else "Cleared", alarm.get("zone"), alarm.get("unit")]
         moment = alarm.get("utc_s") and f"{datetime.fromtimestamp(alarm['utc_s'], UTC):%Y-%m-%d %H:%M:%S} UTC"
         lines = [alarm.get("message") or title[0], moment, alarm.get("id") and f"id {alarm['id']}"]
-        picture = None
+        pictures: list[AttachMemory | None] = [None]  # a receiver or a slow link may take only words
         if is_raised and alarm.get("picture"):
-            with suppress(OSError):  # the words matter more
-                picture = AttachMemory((path := Path(alarm["picture"])).read_bytes(), path.name, "image/png")
+            with suppress(OSError):
+                path = Path(alarm["picture"])
+                pictures.insert(0, AttachMemory(path.read_bytes(), path.name, "image/png"))
         body, heading = "\n".join(filter(None, lines)), ", ".join(filter(None, title))
         level = "warning" if is_raised else "info"
-        return bool(self._service.notify(body, heading, level, body_format="text", attach=picture))
+        return any(self._service.notify(body, heading, level, "text", attach=picture) for picture in pictures)

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import threading
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -28,15 +29,18 @@ class Receiver:
     """A web hook on loopback, which can be taken away and brought back at the same port."""
 
     def __init__(self):
-        self.messages, self.port = [], 0
+        self.messages, self.port, self.takes_pictures, self.delay_s = [], 0, True, 0
         self.start()
         self.address = f"json://127.0.0.1:{self.port}/{SECRET}"
 
     def start(self):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(handler):
-                self.messages.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
-                handler.send_response(200)
+                message = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
+                is_taken = self.takes_pictures or not message["attachments"]
+                self.messages += [message] * is_taken
+                time.sleep(self.delay_s)
+                handler.send_response(200 if is_taken else 413)
                 handler.end_headers()
 
             def log_message(self, *_):
@@ -127,6 +131,54 @@ def test_an_address_in_the_place_of_its_file_is_not_shown(cli, tmp_path):
     )
     result = cli("run", "sea", "--source", ":0", "--config", settings)
     assert result.status == 2 and "is a URL" in result.err and "secret" not in result.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[sinks]\nname = 'notify'\naddress = 'URL'",
+        "[sinks.notify]\naddress = 'URL'",
+        "sinks = ['notify=URL']",
+        "[[sinks]]\nname = 'URL'",
+        "[[sinks]]\nname = 'URL'\nall = 1",
+        "[[sinks]]\nname = 'notify'\naddress = ['URL']",
+        "[[sinks]]\nname = 'notify'\ncleared = 'URL'",
+        "[[sinks]]\nname = 'notify'\n'URL' = true",
+    ],
+)
+def test_no_slip_in_the_settings_shows_the_address(cli, tmp_path, text):
+    (settings := tmp_path / "run.toml").write_text(text.replace("URL", f"json://127.0.0.1/{SECRET}"))
+    result = cli("run", "sea", "--source", ":0", "--config", settings)
+    assert (result.status, result.err.count("\n"), SECRET in result.err) == (2, 1, False)
+
+
+def test_an_address_in_the_models_place_is_not_shown(cli):
+    result = cli("run", "--source", ":0", "--sink", "notify", f"json://127.0.0.1/{SECRET}")
+    assert result.status and SECRET not in result.err
+
+
+def test_a_corrected_address_file_is_read_and_words_go_where_pictures_cannot(receiver, tmp_path):
+    (gone := Receiver()).stop()
+    (path := tmp_path / "address").write_text(gone.address)
+    Image.new("L", (9, 9)).save(picture := tmp_path / "alarm.png")
+    sink = new_sink({"name": "notify", "address_file": str(path)})
+    alarm = edgerad.Records("alarm", {"id": ["first"], "picture": [str(picture)]})
+    with pytest.raises(ConnectionError):
+        sink.write(alarm)
+    path.write_text(f'"{receiver.address}"')
+    receiver.takes_pictures = False
+    sink.write(alarm)
+    assert receiver.ids() == ["first"]
+    roundabout = new_sink({"name": "notify", "address_file": f"{tmp_path}/../{tmp_path.name}/address"})
+    assert roundabout.destination == sink.destination
+
+
+def test_a_receiver_that_is_slow_to_answer_gets_an_alarm_once(receiver):
+    receiver.delay_s = 4.5  # apprise's own patience is 4 s
+    new_sink({"name": "notify", "address": receiver.address}).write(
+        edgerad.Records("alarm", {"id": ["first"]})
+    )
+    assert receiver.ids() == ["first"]
 
 
 def test_notify_without_a_zone_says_that_it_sends_nothing(toy_model, receiver, caplog):

@@ -14,6 +14,7 @@ from edgerad.core.registry import plugins
 from edgerad.core.roles.source import DEFAULT_SOURCE
 from edgerad.core.support.files import read_toml
 from edgerad.core.support.options import Configurable, option
+from edgerad.core.support.text import withheld
 
 
 def record_kinds() -> list[str]:
@@ -101,7 +102,7 @@ def split_sink(table: Mapping[str, Any]) -> tuple[Routing, dict[str, Any]]:
         raise UsageError('a sink has no name; give it one, such as name = "jsonl"')
     if isinstance(own.get("records"), str):
         own["records"] = own["records"].split(",")
-    with naming(f"sink {own['name']}"):
+    with naming(f"sink {withheld(own['name'])}"):
         return Routing.from_options({key: own.pop(key) for key in ("records", "all") if key in own}), own
 
 

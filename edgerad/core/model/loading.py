@@ -19,6 +19,7 @@ from edgerad.core.roles.classifier import Diagnostics
 from edgerad.core.roles.decision import Decision
 from edgerad.core.roles.extractor import Extractor
 from edgerad.core.roles.task import option_names
+from edgerad.core.support.text import withheld
 
 
 class Model:
@@ -162,14 +163,14 @@ def model_path(model: str | PathLike[str]) -> Path:
         )
     if not path.exists():
         raise ModelError(
-            f"{model}: no such file; give a model's path or a bundled name ({', '.join(bundled)})"
+            f"{withheld(model)}: no such file; give a model's path or a bundled name ({', '.join(bundled)})"
         )
     return path
 
 
 def load_model(model: str | PathLike[str], **decision_options: Any) -> Model:
     """Load a model by path or bundled name, as in `load_model("sea", pfa=0.001)`."""
-    with naming(model):
+    with naming(withheld(model)):
         loaded = Model(modelfile.read_bytes(model_path(model)), decision_options)
     if loaded.successor:
         log.warning(

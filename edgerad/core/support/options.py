@@ -10,6 +10,7 @@ from types import UnionType
 from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from edgerad.core.errors import UsageError
+from edgerad.core.support.text import withheld
 
 T = TypeVar("T")
 
@@ -31,7 +32,8 @@ class Configurable:
             name, limits = declared.name, declared.metadata
             value, kind = getattr(self, name), _type_hints(type(self))[name]  # type: ignore[arg-type]
             if not _is_of_type(value, kind):
-                raise UsageError(f"option {name} is {value!r}; give {_describe(kind)}")
+                given = "one table" if isinstance(value, dict) else withheld(repr(value))
+                raise UsageError(f"option {name} is {given}; give {_describe(kind)}")
             low, high = limits.get("minimum", -math.inf), limits.get("maximum", math.inf)
             if isinstance(value, int | float) and not low <= value <= high:
                 raise UsageError(f"option {name} is {value}; give a number from {low:.10g} to {high:.10g}")
@@ -49,7 +51,9 @@ class Configurable:
         known = {declared.name: declared for declared in cls.declared_options()}
         for name in options:
             if name not in known:
-                raise UsageError(f"there is no option {name!r}; choose from: {', '.join(known) or 'none'}")
+                raise UsageError(
+                    f"there is no option {withheld(name)!r}; choose from: {', '.join(known) or 'none'}"
+                )
         for name, declared in known.items():
             if name not in options and declared.default is declared.default_factory is MISSING:
                 raise UsageError(f"option {name} has no default; give it a value")
@@ -65,7 +69,7 @@ def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
     for setting in settings:
         key, equals, text = setting.partition("=")
         if not equals:
-            raise UsageError(f"{setting!r} has no value; write KEY=VALUE")
+            raise UsageError(f"{withheld(setting)!r} has no value; write KEY=VALUE")
         try:
             parsed[key.strip()] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
@@ -95,6 +99,8 @@ def _describe(kind: Any) -> str:
         return " or ".join(_describe(argument) for argument in arguments if argument is not type(None))
     if origin is Literal:
         return f"one of {', '.join(map(repr, arguments))}"
+    if origin is list and get_origin(arguments[0]) is dict:
+        return "a list of tables, each under a heading in [[double brackets]]"
     if origin in (list, tuple):
         return f"a list, each item {_describe(arguments[0])}"
     words = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a path"}

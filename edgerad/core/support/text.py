@@ -1,11 +1,17 @@
 """Values as a person reads them."""
 
+import re
 from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
     """Text that stays on its line and cannot steer a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def withheld(value: object) -> str:
+    """A mistaken value's text up to its first address, since that may hold a secret."""
+    return re.sub(r"(?s)(\w\w:/).*", r"\1/...", str(value))  # a path keeps only one of its slashes
 
 
 def first_few(items: Sequence[object], most: int = 8) -> str:
