@@ -1,11 +1,14 @@
 """What a unit needs when nobody is there: the last good model, rollback, a name and a health check."""
 
+import time
 import urllib.request
+from contextlib import closing
 
 import pytest
 
 import edgerad
 import toys
+from edgerad.core.live.watch import FileWatch
 from edgerad.core.sinks import new_sink
 from streams import feed, packets_of, running, until
 
@@ -76,6 +79,27 @@ def test_rollback_goes_back_through_the_models_and_outlasts_a_restart(cli, model
         until(lambda: runtime.status()["model"] == models[2].id)
     with running(path) as runtime:
         assert runtime.status()["model"] == models[2].id
+
+
+def test_the_last_good_model_is_found_by_another_spelling_of_its_path(toy_model):
+    with running(toy_model) as runtime:
+        good = runtime.status()["model"]
+    install(toy_model, b"damaged")
+    with running(toy_model.parent / ".." / toy_model.parent.name / toy_model.name) as runtime:
+        assert runtime.status()["model"] == good
+
+
+def test_a_new_mode_or_date_is_no_new_model(tmp_path, monkeypatch):
+    monkeypatch.setattr("edgerad.core.live.watch.POLL_S", 0.01)
+    install(path := tmp_path / "pier.onnx", b"old")
+    seen = []
+    with closing(watch := FileWatch(path, lambda: seen.append(path.read_bytes()))):
+        watch.start()
+        path.chmod(0o600)
+        path.touch()
+        time.sleep(0.2)
+        install(path, b"new")
+        assert until(lambda: seen) == [b"new"]
 
 
 def test_a_state_folder_that_cannot_be_written_stops_nothing(toy_model, caplog):

@@ -1,6 +1,7 @@
 """Copies of the last models that the model's file has held, so that a bad one cannot stop the next start."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ class KeptModels:
     """Each copy is named NUMBER-DIGEST, since a board's clock may be wrong. With no `state`, none is kept."""
 
     def __init__(self, file: Path, state: Path | None) -> None:
-        key = hashlib.sha256(bytes(file.absolute())).hexdigest()[:8]
+        key = hashlib.sha256(os.fsencode(os.path.abspath(file))).hexdigest()[:8]  # noqa: PTH100
         self.file, self._folder = file, state and state / f"models-{key}"
         self.fault: str | None = None  # why a copy runs in the file's place
 

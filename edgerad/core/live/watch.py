@@ -1,5 +1,6 @@
 """Notices that the model's file has been replaced."""
 
+import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,11 +12,14 @@ POLL_S = 0.25  # a changed file must also stay the same for this long
 
 
 class FileWatch:
-    """Once started, calls `changed` when the file differs from before and has stopped changing."""
+    """Once started, calls `changed` when another file or other content is there, and has stopped changing.
+
+    A new date or mode is no change, or a `chmod` would undo a rollback.
+    """
 
     def __init__(self, path: Path, changed: Callable[[], object]) -> None:
         self._path, self._changed = path, changed
-        self._known = self._look()
+        self._known, self._held = self._look(), self._identity()
         self._closed = threading.Event()
 
     def start(self) -> None:
@@ -30,9 +34,18 @@ class FileWatch:
             now = self._look()
             if now == before and now not in (self._known, None):
                 self._known = now
-                with suppress(EdgeradError):  # whoever refused it has said why
-                    self._changed()
+                if (held := self._identity()) != self._held:
+                    self._held = held
+                    with suppress(EdgeradError):  # whoever refused it has said why
+                        self._changed()
             before = now
+
+    def _identity(self) -> tuple[int, bytes] | None:
+        with suppress(OSError):
+            if self._path.is_file():
+                with self._path.open("rb") as file:
+                    return self._path.stat().st_ino, hashlib.file_digest(file, "sha256").digest()
+        return None
 
     def _look(self) -> tuple[int, ...] | None:
         try:
