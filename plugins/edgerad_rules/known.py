@@ -27,7 +27,7 @@ class Known(Rule):
 
     name = "known"
     tasks = ("scene", "sar", "sea")
-    filters = ("target", "vessel")
+    filters = ("target", "vessel", "track")
 
     path: str | None = option(None, "Their places: GeoJSON points, or a CSV file of latitude and longitude")
     radius_m: float = option(200.0, "The radius of a place that has no radius_m of its own", minimum=0)

@@ -16,6 +16,7 @@ LEAVING_S, LEAVING_CELLS = 4.0, 2.0
 NEARBY_SHARE, NEARBY_S = 0.25, 30.0
 # A track that starts this soon and this near to where one was lost goes on with that one's visit.
 LOST_S, SAME_CELLS = 4.0, 6.0
+NO_NAMES = "no track comes to it with a name, so it alarms on all; put the rule ais before it"
 
 
 @dataclass
@@ -61,11 +62,11 @@ class Zone(Rule):
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self._lost)
+        return True  # to clear alarms on time, and to check the radar's ranges while the water is empty
 
     def apply(self, records: Records, verdicts: WindowVerdicts) -> list[Records]:
         alarms: list[Event] = []
-        if len(records) and (cell_m := self._cell_m(records, verdicts)):
+        if verdicts and (cell_m := self._checked_cell_m(records, verdicts)):
             for event in records:
                 alarms += [*self._given_up(event["time_s"]), *self._follow(event, cell_m)]
         if self._lost:
@@ -76,23 +77,26 @@ class Zone(Rule):
         return [records, Records.from_dicts("alarm", alarms)] if alarms else [records]
 
     def finish(self) -> list[Records]:
+        self.fault = self.fault if self.is_live or self.fault != NO_RANGES else None  # to refuse the next too
         return [Records.from_dicts("alarm", self._given_up(math.inf))]
 
-    def _cell_m(self, records: Records, verdicts: WindowVerdicts) -> float | None:
+    def _checked_cell_m(self, records: Records, verdicts: WindowVerdicts) -> float | None:
         """The size of a cell. A zone that the radar cannot see must not pass for a quiet one."""
         radar, fault = verdicts.grid.radar, None
         if radar.range_step_m is None:
-            if not self.is_live and "new" in records.columns["event"]:
-                raise InputError(f"rule zone: {NO_RANGES}")
             fault = NO_RANGES
         else:
             first_m = radar.range_start_m or 0.0
             last_m = first_m + radar.range_step_m * (verdicts.grid.cell_count - 1)
             if self._far_m < first_m or self._near_m > last_m:
                 fault = f"{self.label} lies outside the radar's {first_m:g} to {last_m:g} m; correct range_m"
-        if fault not in (None, NO_RANGES, self.fault) and not self.is_live:  # live, it is in the status
+            elif self.unnamed and ("mmsi" not in records.columns if len(records) else self.fault == NO_NAMES):
+                fault = NO_NAMES
+        is_news, self.fault = fault not in (None, self.fault), fault
+        if is_news and not self.is_live:  # live, it is in the status
+            if fault == NO_RANGES:
+                raise InputError(f"rule zone: {fault}")
             log.warning("rule zone: %s", fault)
-        self.fault = fault
         return radar.range_step_m
 
     def _given_up(self, time_s: float) -> list[Event]:

@@ -96,6 +96,27 @@ def test_infer_prints_alarms_alone(cli, toy_model, rules, tmp_path):
     assert cli("infer", toy_model, path, "--alarms").status == 2
 
 
+def test_a_zone_that_cannot_work_says_so_while_the_water_is_empty(cli, rules, tmp_path):
+    quiet = edgerad.write_capture(toys.capture(2048), tmp_path / "quiet")
+    assert cli("infer", "sea", quiet, *rules("range_m = [2.02, 2.04]")).err.count("lies outside") == 1
+    bare = edgerad.write_capture(
+        edgerad.Capture.from_array(toys.noise(), edgerad.Radar(1000)), tmp_path / "x"
+    )
+    result = cli("infer", "sea", bare, bare, *rules("range_m = [1, 9]"))
+    assert (result.status, result.err.count("states no ranges")) == (1, 2)
+
+
+def test_a_rule_that_is_added_at_the_end_acts_or_is_named(cli, toy_model, rules, tmp_path):
+    path, place = (
+        edgerad.write_capture(toys.capture(8192, target=2), tmp_path / "pier"),
+        "range_m = [2020, 2040]",
+    )
+    result = cli("infer", toy_model, path, *rules(f'{place}\n[[rules]]\nname = "known"\n{place}'))
+    assert (result.status, result.records) == (0, [])
+    result = cli("infer", toy_model, path, *rules(f"{place}\nunnamed = true"))
+    assert (len(result.records), result.err.count("put the rule ais before it")) == (2, 1)
+
+
 def test_a_radar_without_ranges_is_no_quiet_night(cli, toy_model, rules, tmp_path):
     capture = edgerad.Capture.from_array(toys.noise(target=2), edgerad.Radar(1000))
     result = cli(
