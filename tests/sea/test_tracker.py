@@ -237,6 +237,15 @@ def test_a_hard_turn_is_followed_through_the_wrap():
     assert rates(track, 3) == pytest.approx([speed(e["time_s"]) for e in track if e["age_s"] >= 3], abs=0.8)
 
 
+@pytest.mark.parametrize(("level_db", "numbers"), [(15, 1), (35, 2)])
+def test_a_boat_that_is_lost_in_a_turn_keeps_its_number_but_gives_it_to_no_ship(level_db, numbers):
+    columns = dict(echoes(20, (30, 6, 1, 15)).columns)
+    for name, column in echoes(20, (35, -3, 1, level_db)).columns.items():
+        columns[name][80:] = column[80:]
+    found = RangeTracker(coast_s=5).update(verdicts(**columns))
+    assert (len(by_track(found)), [*found][-1]["range_rate_m_s"]) == (numbers, pytest.approx(-3, abs=0.3))
+
+
 @pytest.mark.parametrize("speed_m_s", [2, -5, 12])
 def test_swapped_i_and_q_are_overruled_by_the_range(speed_m_s):
     (track,) = follow(25, (32, speed_m_s, 1, 15), sense=-1)

@@ -56,6 +56,7 @@ class Track:
     born_s: float = 0.0
     reported_s: float = 0.0
     shown_s: float = 0.0  # how long it has had a fresh plot of its own
+    seen_s: float = 0.0  # when it last had one
     score: float = 0.0
     doppler_m_s: float = 0.0  # unwrapped; positive going away
     doppler_variance: float = math.inf
@@ -90,7 +91,7 @@ class Track:
                 return self.doppler_m_s + alias
         return self.doppler_m_s + self.drift_m_s if drift_error <= KNOWN_RATE_M_S else None
 
-    def explains(self, plot: Plot, margin_cells: float) -> bool:
+    def explains(self, plot: "Track | Plot", margin_cells: float) -> bool:
         """Whether a plot is so near this target, or its wake, that it may be the target's own."""
         behind = self.cell - (self.doppler_m_s + self.drift_m_s) * WAKE_S / self.cell_m
         margin = self.gate_cells + margin_cells + plot.reach
@@ -159,7 +160,7 @@ class Track:
         return cost + self._range_miss(plot, looks) ** 2 / variance + math.log(variance)
 
     def correct(self, plot: Plot, looks: Looks) -> None:
-        miss = self._range_miss(plot, looks)
+        miss, self.seen_s = self._range_miss(plot, looks), self.time_s
         noise = self._range_noise(plot) * max(1.0, PLOT_CORRELATION_S / looks.hop_s)
         if not math.isnan(plot.strength_db):  # what is not motion is a change of shape
             self._reshape(plot, plot.cell - self.cell - miss, looks.hop_s)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from edgerad import Array, Radar, Records, Tracker, UsageError, WindowGrid, WindowVerdicts, assign, option
-from edgerad_sea.tracking.look import Looks, Plot
+from edgerad_sea.tracking.look import LIKE_DB, Looks, Plot
 from edgerad_sea.tracking.position import destination
 from edgerad_sea.tracking.track import Track
 
@@ -121,7 +121,7 @@ class RangeTracker(Tracker):
                 if track.number:
                     yield self._event("end", track)
             elif not track.number:
-                if track.shown_s >= PROBATION_S:
+                if track.shown_s >= PROBATION_S and not self._succeeds(track, looks):
                     yield self._announce(track)
             elif time_s - track.reported_s > self.update_s - 1e-6:
                 track.reported_s = time_s
@@ -221,6 +221,17 @@ class RangeTracker(Tracker):
             self._tracks.append(track)
             if not crowded:
                 yield self._announce(track)
+
+    def _succeeds(self, track: Track, looks: Looks) -> bool:
+        """Take over from a like track nearby that has not shown meanwhile: its boat has turned hard."""
+        for elder in self._tracks:
+            is_lost = elder.number and elder.life_s > 0 and track.time_s - elder.seen_s >= PROBATION_S
+            is_like = abs(track.strength_db - elder.strength_db) < LIKE_DB
+            if is_lost and is_like and elder.explains(track, looks.part_cells):
+                track.number, track.born_s, track.reported_s = elder.number, elder.born_s, elder.reported_s
+                track.life_s, elder.number, elder.life_s = self.coast_s, 0, -math.inf
+                return True
+        return False
 
     def _announce(self, track: Track) -> dict[str, Any]:
         self.state["count"] = self.state.get("count", np.array(0)) + 1
