@@ -72,14 +72,16 @@ class WhitenedSpectrum(Extractor[Windows]):
         """The features, and what is measured beside them."""
         levels, state = spectra.levels, self.state
         swath = interference.swath_levels(levels)
-        gains = (interference.noise_floor(swath.sum(axis=1, dtype=np.float32)) / len(swath[0])).astype("i2")
-        steady = interference.keeps_its_phase(spectra.zero_hz, grid, state)
+        totals = swath.sum(axis=1, dtype=np.float32)
+        gains = (interference.noise_floor(totals) / len(swath[0])).astype("i2")
+        afresh = interference.is_new_sea(totals.max(axis=1) / len(swath[0]) - gains, grid, state)
+        steady = interference.keeps_its_phase(spectra.zero_hz, afresh, grid, state)
         bins = levels.argmax(axis=-1)
         peaks = interference.firsts_of(levels) + bins
         contrasts = interference.leakage(levels, strongest := levels.take(peaks), steady)
         np.subtract(levels, contrasts, out=contrasts)
         whitened, (zero_db, spikes_db) = np.empty_like(levels), np.empty((2, *steady.shape), np.float32)
-        for rows, usual in usual_levels(levels, gains, steady, grid, self.memory_s, state):
+        for rows, usual in usual_levels(levels, gains, steady, afresh, grid, self.memory_s, state):
             rise = interference.common_rise(swath[rows] - gains[rows, None, None] - usual.swath, grid, state)
             np.subtract(levels[rows], usual.typical, out=whitened[rows])
             whitened[rows] -= (gains[rows, None] + rise)[:, None]

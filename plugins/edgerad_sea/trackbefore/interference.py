@@ -80,10 +80,19 @@ def common_rise(rises: Array, grid: WindowGrid, state: State) -> Array:
     return np.minimum(rise, SWELL * rise.clip(0, 2**12) - (SWELL - 1) * steps(CHANCE_DB)).clip(0, 2**13)
 
 
-def keeps_its_phase(zero_hz: Array, grid: WindowGrid, state: State) -> Array:
+def is_new_sea(heights: Array, grid: WindowGrid, state: State) -> Array:
+    """(window,): where the swath's peak over its noise has leapt, as when a transmitter is switched on."""
+    both = np.stack([heights, np.ones_like(heights)], axis=1).astype(np.int32)
+    totals, counts = recent_sum(both, windows_in(LATELY_S, grid), state, "heights").T
+    return (both[:, 0] * counts > totals + steps(PLAIN_DB) * counts) & (
+        grid.cell_count >= 2 * OUTVOTING_CELLS
+    )
+
+
+def keeps_its_phase(zero_hz: Array, afresh: Array, grid: WindowGrid, state: State) -> Array:
     """Complex (window, cell) -> where the echo is fixed. Anything afloat soon moves by a wavelength.
 
-    In the first window all is taken as fixed, so that land has no time to start a track.
+    In the first window, and in a new sea, all is taken as fixed, so that land has no time to start a track.
     """
     lag = max(min(windows_in(MOMENT_S, grid), round(MOMENT_S / grid.hop_s)), round(1 / new_share(grid)))
     phasors, begun = zero_hz * (1 / np.abs(zero_hz)), "phasors" in state
@@ -91,8 +100,9 @@ def keeps_its_phase(zero_hz: Array, grid: WindowGrid, state: State) -> Array:
     state["phasors"] = phasors[-lag:].copy()
     votes = (phasors[lag:] * phasors[:-lag].conj()).real - np.float32(_STEADY_COSINE)
     votes[np.isnan(votes)] = votes[: int(not begun)] = 0
+    votes[afresh] = 1
     tallies = recent_sum((votes * 2**15).astype(np.int32), windows_in(LATELY_S, grid), state, "steady")
-    return _without_gaps(tallies >= 0)
+    return _without_gaps((tallies >= 0) | afresh[:, None])
 
 
 def is_land(levels: Array, swath: Array, steady: Array) -> Array:

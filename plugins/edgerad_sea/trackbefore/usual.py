@@ -6,6 +6,8 @@ what no target can be: what most cells nearby share, what is broad in Doppler, a
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,9 +65,24 @@ class Usual(NamedTuple):
 
 
 def usual_levels(
+    levels: Array, gains: Array, steady: Array, afresh: Array, grid: WindowGrid, memory_s: float, state: State
+) -> Iterator[tuple[slice, Usual]]:
+    """Learn from levels, (window, cell, bin), and yield each run of windows with what was usual before it.
+
+    At each window that is marked `afresh`, all that was learned is forgotten.
+    """
+    for first, stop in pairwise(sorted({0, *afresh.nonzero()[0].tolist(), len(levels)})):
+        for name in ("age", "reached", "rises") if afresh[first] else ():
+            state.pop(name, None)
+        part = slice(first, stop)
+        part_grid = replace(grid, faults=grid.faults[part])
+        for rows, usual in _learn(levels[part], gains[part], steady[part], part_grid, memory_s, state):
+            yield slice(first + rows.start, first + rows.stop), usual
+
+
+def _learn(
     levels: Array, gains: Array, steady: Array, grid: WindowGrid, memory_s: float, state: State
 ) -> Iterator[tuple[slice, Usual]]:
-    """Learn from levels, (window, cell, bin), and yield each run of windows with what was usual before it."""
     if "age" not in state:
         state["age"], state["trusted"], state["learned"] = np.array(0), np.array(False), np.array(0)
         state["sum"], state["summed"] = levels[0].astype(np.int32) - gains[0], np.array(1)

@@ -102,6 +102,19 @@ def test_a_strong_boat_in_a_hard_turn_is_detected_wherever_the_sea_has_no_echo(b
     assert all(record["strength_db"] for record in records if 5 < record["time_s"] < 7.5)
 
 
+@pytest.mark.parametrize("condition", ["calm", "moderate", "high"])
+def test_a_transmitter_that_is_switched_on_late_starts_only_the_boats_track(bundled, judge, condition):
+    scene = scene_of(condition, BOAT)
+    samples = SeaSimulator(scene, 1).read(34_000)
+    spectrum = np.mean(abs(np.fft.fft(samples[:12_800].reshape(100, 128, -1), axis=1)) ** 2, axis=(0, 2))
+    noise = np.random.default_rng(0).normal(0, np.sqrt(spectrum.min() / 256), (10_000, 32, 2))
+    samples[:10_000] = noise.view(complex)[..., 0] + samples.mean()
+    events = edgerad.infer(bundled, edgerad.Capture.from_array(samples, scene.radar), tracker={})
+    assert [event["time_s"] > BOAT.start_s for event in events if event["event"] == "new"] == [True]
+    whole, pieces = judge(samples, scene.radar), judge(samples, scene.radar, block=300)
+    np.testing.assert_array_equal(pieces["score"], whole["score"])
+
+
 def test_a_weak_detection_where_a_boat_has_just_been_is_not_confirmed(bundled):
     columns, _ = watch(bundled, scene_of("moderate", Target(10, 10, 4, start_s=2, end_s=6)), 12)
     fading = columns["detected"] & (columns["score"] < 4)
