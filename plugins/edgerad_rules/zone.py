@@ -66,7 +66,7 @@ class Zone(Rule):
 
     def apply(self, records: Records, verdicts: WindowVerdicts) -> list[Records]:
         alarms: list[Event] = []
-        if verdicts and (cell_m := self._checked_cell_m(records, verdicts)):
+        if cell_m := self._checked_cell_m(records, verdicts):
             for event in records:
                 alarms += [*self._given_up(event["time_s"]), *self._follow(event, cell_m)]
         if self._lost:

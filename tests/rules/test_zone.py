@@ -106,6 +106,17 @@ def test_a_zone_that_cannot_work_says_so_while_the_water_is_empty(cli, rules, tm
     assert (result.status, result.err.count("states no ranges")) == (1, 2)
 
 
+def test_an_input_that_gives_no_window_is_not_judged_by_the_radar_before_it(cli, toy_model, rules, tmp_path):
+    captures = {
+        "bare": edgerad.Capture.from_array(toys.noise(), edgerad.Radar(1000)),
+        "short": toys.capture(16),
+        "pier": toys.capture(8192, target=2),
+    }
+    paths = [edgerad.write_capture(capture, tmp_path / name) for name, capture in captures.items()]
+    result = cli("infer", toy_model, *paths, *rules("range_m = [2020, 2040]"))
+    assert (result.status, result.err.count("states no ranges"), len(result.records)) == (1, 1, 2)
+
+
 def test_a_rule_that_is_added_at_the_end_acts_or_is_named(cli, toy_model, rules, tmp_path):
     path, place = (
         edgerad.write_capture(toys.capture(8192, target=2), tmp_path / "pier"),

@@ -31,8 +31,10 @@ class Tracking:
         self._events.append((self.tracker.update(verdicts), verdicts))
 
     def finish(self) -> None:
-        """End the open tracks."""
-        self._events.append((self.tracker.finish(), self._latest))
+        """End the open tracks. The verdicts go with them, as they say nothing of the next input."""
+        ended, latest, self._latest = self.tracker.finish(), self._latest, None
+        if len(ended) or latest is not None:
+            self._events.append((ended, latest))
 
     def take(self, name: str) -> list[Records]:
         """The events since the last call, with `name` as their input."""
