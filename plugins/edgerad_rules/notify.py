@@ -11,9 +11,8 @@ from typing import Any
 
 from edgerad import Records, Sink, UsageError, naming, needs_extra, option
 
-PATIENCE_S = (
-    30.0  # for a receiver to answer. One that is given up on has the alarm, and would get it for ever
-)
+# For a receiver to answer. One that is given up on already has the alarm, and would be sent it for ever.
+PATIENCE_S = 30.0
 
 
 @dataclass(kw_only=True)

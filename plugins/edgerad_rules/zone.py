@@ -77,7 +77,8 @@ class Zone(Rule):
         return [records, Records.from_dicts("alarm", alarms)] if alarms else [records]
 
     def finish(self) -> list[Records]:
-        self.fault = self.fault if self.is_live or self.fault != NO_RANGES else None  # to refuse the next too
+        if self.fault == NO_RANGES and not self.is_live:
+            self.fault = None  # so that the next such input is refused too
         return [Records.from_dicts("alarm", self._given_up(math.inf))]
 
     def _checked_cell_m(self, records: Records, verdicts: WindowVerdicts) -> float | None:

@@ -73,7 +73,8 @@ class Runtime:
             path = Path(settings.model)
             is_bundled = settings.model in plugins().offers("model") and not path.is_file()
             self._kept = KeptModels(path, None if is_bundled else settings.state_folder)
-            watch = FileWatch(path, lambda: self._swapper.take_file())
+            is_watched = settings.watch and not is_bundled
+            watch = FileWatch(path, lambda: self._swapper.take_file()) if is_watched else None
             self._kept.start(partial(load_model, **settings.decision_options), self._prepare)
             self._open_sinks()
             self._open_desk()
@@ -82,7 +83,7 @@ class Runtime:
                 stack.callback(ControlSocket(self.control, self._commands()).close)
             if settings.view:
                 self._open_view(settings.view, stack)
-            if settings.watch and not is_bundled:
+            if watch is not None:
                 stack.callback(watch.close)
                 watch.start()
             self._cleanup = stack.pop_all()

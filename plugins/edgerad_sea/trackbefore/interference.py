@@ -7,7 +7,7 @@ at a fixed level, or it keeps its phase. Levels are (window, cell, bin).
 import numpy as np
 
 from edgerad import Array, WindowGrid
-from edgerad_sea.receiver import State, recent_sum
+from edgerad_sea.receiver import State, recent_mean, recent_sum
 from edgerad_sea.trackbefore.dwell import bin_m_s, new_share
 from edgerad_sea.trackbefore.neighbourhoods import (
     LATELY_S,
@@ -82,11 +82,11 @@ def common_rise(rises: Array, grid: WindowGrid, state: State) -> Array:
 
 def is_new_sea(heights: Array, grid: WindowGrid, state: State) -> Array:
     """(window,): where the swath's peak over its noise has leapt, as when a transmitter is switched on."""
-    both = np.stack([heights, np.ones_like(heights)], axis=1).astype(np.int32)
-    totals, counts = recent_sum(both, windows_in(LATELY_S, grid), state, "heights").T
-    return (both[:, 0] * counts > totals + steps(PLAIN_DB) * counts) & (
-        grid.cell_count >= 2 * OUTVOTING_CELLS
-    )
+    if grid.cell_count < 2 * OUTVOTING_CELLS:
+        return np.zeros(len(heights), bool)
+    heights = np.trunc(heights)  # whole steps, whose sums are exact
+    lately = recent_mean(heights[:, None], windows_in(LATELY_S, grid), state, "heights")[:, 0]
+    return heights > lately + steps(PLAIN_DB)
 
 
 def keeps_its_phase(zero_hz: Array, afresh: Array, grid: WindowGrid, state: State) -> Array:
